@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(miniapp VERSION 0.1.0 LANGUAGES C CXX) # C only because FindHDF5 needs it
+
+option(MINIAPP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MINIAPP_WARNINGS_AS_ERRORS "Fail on any compiler warning in miniapp's own code" OFF)
+option(MINIAPP_FORCE_FALLBACK "On CUDA, take the routes that HIP and SYCL take" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/kokkos.cmake)
+include(cmake/libraries.cmake)
+include(cmake/compiler_options.cmake)
+
+add_subdirectory(src)
+if(MINIAPP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+# miniapp_compile_options(TARGET [KOKKOS]): the project's warnings and code generation.
+# KOKKOS marks a target that depends on Kokkos, which a CUDA build sends through nvcc.
+function(miniapp_compile_options target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=fast -fno-math-errno)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 warns about its own AVX-512 headers.
+    target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+  endif()
+  if(MINIAPP_WITH_CUDA)
+    target_compile_definitions(${target} PRIVATE MINIAPP_WITH_CUDA)
+  endif()
+  if("KOKKOS" IN_LIST ARGN AND Kokkos_ENABLE_CUDA AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE --expt-relaxed-constexpr)
+    set(as_errors "SHELL:-Werror all-warnings")
+  else()
+    set(as_errors -Werror)
+  endif()
+  if(MINIAPP_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE ${as_errors})
+  endif()
+endfunction()

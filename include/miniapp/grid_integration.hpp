@@ -1,0 +1,58 @@
+#pragma once
+
+#include "miniapp/context.hpp"
+#include "miniapp/pair_layout.hpp"
+
+namespace miniapp {
+
+/// Integrals of atom-centred orbitals over a periodic real-space grid at the Gamma point, as in ABACUS.
+///
+/// Below, p_i is orbital i summed over its periodic images, and <f> is the sum of f over the grid times the
+/// volume per point. Units are Hartree atomic units. Matrices are symmetric and laid out by `layout()`.
+///
+/// Real is the type of the orbitals and of the products within one tile of the grid. Sums over tiles are
+/// always double. A rank owns a range of tiles: its results are their contribution, and ranks' results add up.
+template <class Real>
+class GridIntegration {
+ public:
+  using Input = View<const double*>;  ///< a field on the grid, or a matrix
+  using Output = View<double*>;       ///< overwritten
+
+  /// With `cache_values`, the orbitals' values on the whole grid are kept for the potential matrix and density.
+  GridIntegration(Context context, const Structure& structure, GridShape grid, Variant variant = Variant::best,
+                  bool cache_values = false);
+
+  Variant variant() const;
+  const PairLayout& layout() const;
+  std::int64_t cache_bytes() const;
+
+  /// Takes new positions, one per atom. The layout changes with them.
+  void move_atoms(const std::vector<Vector3>& positions);
+
+  /// Writes out p_i as values(i, point) and its gradient as gradients(axis, i, point). Either may be empty.
+  void orbitals(const View<double**>& values, const View<double***>& gradients);
+
+  /// H_ij = <p_i V p_j>. A meta-GGA adds <W grad p_i . grad p_j>; otherwise `w` is empty.
+  void potential_matrix(const Input& v, const Output& matrix, const Input& w = {});
+
+  /// rho = sum_ij D_ij p_i p_j.
+  void density(const Input& matrix, const Output& rho);
+
+  /// t = sum_ij D_ij grad p_i . grad p_j, with no factor 1/2: twice the usual kinetic energy density.
+  void kinetic_density(const Input& matrix, const Output& t);
+
+  /// Derivatives of E = <V rho> + <W t> through the orbitals alone, with V, W, D and the volume per point fixed.
+  /// @param forces  -dE/dX, a row per atom
+  /// @param stress  -(1/volume) dE/de_ab for the strain x_a += e_ab x_b, as xx, xy, xz, yy, yz, zz
+  void force_stress(const Input& v, const Input& matrix, const View<double* [3]>& forces, const Output& stress,
+                    const Input& w = {});
+
+  /// The size of the problem: over all grid points, the number of pairs i <= j with p_i and p_j both non-zero.
+  double count_products();
+
+ private:
+  struct State;
+  std::shared_ptr<State> m_state;
+};
+
+}  // namespace miniapp

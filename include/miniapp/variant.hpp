@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace miniapp {
+
+/// Which implementation a plan uses. A plan that lacks the one asked for takes the nearest, and says which.
+enum class Variant {
+  best,      ///< the fastest for this back end
+  parent,    ///< the production code's algorithm and launch structure
+  portable,  ///< the fastest in Kokkos and the math libraries
+  cuda,      ///< a CUDA specialisation
+};
+
+/// The look-up for team sizes, tile shapes and batch sizes, by names such as "constraints.team_size".
+class LaunchParameters {
+ public:
+  /// Overrides a parameter in the plans that are made from now on.
+  void set(const std::string& name, int value) { m_overrides[name] = value; }
+
+  /// The override, or else `fallback`. Throws InputError unless it is a multiple of `step` in [low, high].
+  int get(const std::string& name, int fallback, int low, int high, int step = 1);
+
+  /// Every parameter looked up so far, with its latest value.
+  const std::map<std::string, int>& used() const { return m_used; }
+
+ private:
+  std::map<std::string, int> m_overrides;
+  std::map<std::string, int> m_used;
+};
+
+}  // namespace miniapp

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/options.hpp"
+
+namespace miniapp::app {
+
+enum ExitStatus { verified = 0, failed = 1, bad_input = 2, no_resources = 3 };
+
+/// The whole program. `adjust` may change the settings before anything runs.
+ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors,
+                       const std::function<void(workloads::Settings&)>& adjust);
+
+}  // namespace miniapp::app

@@ -1,0 +1,25 @@
+#pragma once
+
+// Coupled groups of any size and shape, with a thread per constraint.
+
+#include "constraints/graph.hpp"
+#include "constraints/step.hpp"
+
+namespace miniapp::constraints {
+
+/// The slots in a block of GROMACS's GPU kernel, and so the largest group that it accepts.
+constexpr int parent_block = 256;
+
+/// Where the phases of the algorithm wait for each other.
+enum class Sync {
+  team,    ///< each group belongs to one team, and everything is one launch
+  launch,  ///< groups span teams, and each phase is a launch
+};
+
+/// `parent` moves atoms by atomic adds from their constraints. `portable` gathers each atom's move instead.
+template <class Real>
+std::unique_ptr<Solver<Real>> make_coupled_solver(const Context& context, const Graph& graph,
+                                                  const std::vector<int>& groups, LincsSettings settings,
+                                                  Variant variant, Sync sync);
+
+}  // namespace miniapp::constraints

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "miniapp/geometry.hpp"
+#include "miniapp/topology.hpp"
+
+namespace miniapp::constraints {
+
+/// Lists of indices, stored end to end.
+struct Lists {
+  std::vector<int> items;
+  std::vector<std::int64_t> first{0};
+
+  std::int64_t size() const { return std::ssize(first) - 1; }
+  std::span<const int> operator[](std::int64_t list) const {
+    return {items.data() + first[list], items.data() + first[list + 1]};
+  }
+  /// Ends the list that `items` has been growing.
+  void close() { first.push_back(std::ssize(items)); }
+};
+
+/// Which constraints are coupled to which.
+class Graph {
+ public:
+  /// Throws InputError, naming the constraint or the atom, if the topology is not valid. Keeps a reference.
+  explicit Graph(const Topology& topology);
+
+  const Topology& topology() const { return m_topology; }
+  std::span<const int> constraints_of(int atom) const { return m_by_atom[atom]; }
+  /// The coupled groups, each a list of constraints in which neighbours lie close together.
+  const Lists& groups() const { return m_groups; }
+
+  int other_atom(int constraint, int atom) const;
+  bool bonded(int atom, int other) const;
+
+ private:
+  void index_by_atom();
+  void find_groups();
+
+  const Topology& m_topology;
+  Lists m_by_atom;
+  Lists m_groups;
+};
+
+/// Throws InputError unless the box is as miniapp/constraints.hpp describes.
+void validate_box(const Cell& box);
+
+}  // namespace miniapp::constraints

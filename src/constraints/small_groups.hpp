@@ -1,0 +1,23 @@
+#pragma once
+
+// Groups of up to three constraints, which is every group when only bonds to hydrogen are held.
+
+#include <optional>
+
+#include "constraints/graph.hpp"
+#include "constraints/step.hpp"
+
+namespace miniapp::constraints {
+
+/// One to three bonds from a central atom, or three atoms bonded in pairs.
+enum class Shape { one_bond, two_bonds, three_bonds, triangle };
+constexpr int shape_count = 4;
+
+std::optional<Shape> small_shape(const Graph& graph, std::span<const int> group);
+
+/// A solver for groups that all have the given shape. It holds a whole group in registers.
+template <class Real>
+std::unique_ptr<Solver<Real>> make_small_group_solver(const Context& context, const Graph& graph, Shape shape,
+                                                      const std::vector<int>& groups);
+
+}  // namespace miniapp::constraints

@@ -1,0 +1,86 @@
+#pragma once
+
+// What every LINCS kernel is given for one call.
+
+#include "core/pack.hpp"
+#include "miniapp/constraints.hpp"
+
+namespace miniapp::constraints {
+
+template <class Real>
+struct Box {
+  Real row[3][3] = {};
+  Real inverse_diagonal[3] = {};  ///< zero where not periodic
+
+  explicit Box(const Cell& cell) {
+    for (int k = 0; k < 3; ++k) {
+      for (int a = 0; a < 3; ++a) row[k][a] = static_cast<Real>(cell[k][a]);
+      if (cell[k][k] != 0) inverse_diagonal[k] = static_cast<Real>(1 / cell[k][k]);
+    }
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void to_minimum_image(T (&d)[3]) const {
+    for (int k = 2; k >= 0; --k) {
+      const T shift = nearest_whole(d[k] * T(inverse_diagonal[k]));
+      for (int a = 0; a <= k; ++a) d[a] = d[a] - shift * T(row[k][a]);
+    }
+  }
+};
+
+/// A bond of length d has turned by more than 30 degrees if p^2 = 2 d^2 - |bond|^2 is below this times d^2.
+constexpr double least_projection_squared = 0.75;
+
+/// The series diverges if the squared norm of its last term is over this times that of its first. The matrix
+/// is symmetric, so a convergent series never grows.
+constexpr double most_growth = 1.01;
+
+constexpr int virial_components = 6;
+constexpr int virial_row = 8;
+
+/// The first faulty pair of atoms for each LincsFault::Cause, so that the report does not depend on timing.
+struct FaultLog {
+  static constexpr std::uint64_t none = ~std::uint64_t{0};
+  static constexpr int causes = 2;
+  std::uint64_t* first;
+
+  KOKKOS_INLINE_FUNCTION void record(LincsFault::Cause cause, int i, int j) const {
+    const auto low = static_cast<std::uint64_t>(Kokkos::min(i, j));
+    const auto high = static_cast<std::uint64_t>(Kokkos::max(i, j));
+    Kokkos::atomic_min(&first[static_cast<int>(cause)], low << 32U | high);
+  }
+};
+
+template <class Real>
+struct Step {
+  Box<Real> box;
+  LincsSettings settings;
+  bool projecting;     ///< `moved` holds velocities, whose parts along the bonds are to be removed
+  const Real* before;  ///< the positions that give the bonds' directions
+  Real* moved;
+  Real* velocities;  ///< or null
+  Real inverse_dt;
+  double* virial_rows;  ///< a row per team; or null
+  FaultLog faults;
+
+  /// Stores a team's sum of d L r r^T.
+  template <class Sum>
+  KOKKOS_INLINE_FUNCTION void store_virial(std::int64_t row, const Sum& sum) const {
+    const double scale = 0.5 * inverse_dt * inverse_dt;
+    for (int k = 0; k < virial_components; ++k) virial_rows[row * virial_row + k] = scale * sum[k];
+  }
+};
+
+/// Constrains some of a topology's coupled groups.
+template <class Real>
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  virtual std::int64_t virial_rows() const = 0;
+  virtual void apply(const Step<Real>& step) = 0;
+  /// Logs the faults that `apply` leaves to be worked out on demand.
+  virtual void find_faults(const FaultLog& /*faults*/) {}
+};
+
+}  // namespace miniapp::constraints

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <sstream>
+#include <string>
+
+#include "miniapp/error.hpp"
+
+namespace miniapp {
+
+/// Its arguments, printed one after another. (fmt stays out of the files that nvcc compiles.)
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return out.str();
+}
+
+/// Throws InputError with the given message unless the condition holds.
+template <class... Parts>
+void require(bool condition, const Parts&... message) {
+  if (!condition) throw InputError(text(message...));
+}
+
+}  // namespace miniapp

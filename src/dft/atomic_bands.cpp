@@ -1,0 +1,84 @@
+#include "dft/atomic_bands.hpp"
+
+#include "core/threads.hpp"
+#include "math/lattice.hpp"
+#include "math/orbitals.hpp"
+
+namespace miniapp::dft {
+
+namespace {
+
+constexpr double momentum_spacing = 0.05;
+
+/// An orbital's Fourier transform is again a radial function times the same harmonic: here the integral of
+/// r^2 j_l(q r) R(r), as a plain sum over the table.
+Species in_momentum_space(const ExecutionSpace& space, const Species& species, double largest_momentum) {
+  Species transformed{momentum_spacing, species.functions};
+  const auto points = static_cast<std::int64_t>(largest_momentum / momentum_spacing) + 5;
+  for (auto& function : transformed.functions) function.values.assign(points, 0.0);
+  share_among_threads("miniapp::dft::radial_transform", space, points * std::ssize(species.functions), [&](std::int64_t item, int) {
+    const auto& [l, values] = species.functions[item / points];
+    const double q = momentum_spacing * static_cast<double>(item % points);
+    double sum = 0;
+    for (int i = 1; i < std::ssize(values); ++i) {
+      const double r = i * species.spacing;
+      sum += r * r * std::sph_bessel(l, q * r) * values[i];
+    }
+    transformed.functions[item / points].values[item % points] = sum * species.spacing;
+  });
+  return transformed;
+}
+
+struct BandSource {
+  Vector3 position;
+  int species;
+  int orbital;
+  int l;
+};
+
+std::vector<BandSource> choose_orbitals(const Structure& structure, int bands) {
+  std::vector<BandSource> all;
+  for (const Atom& atom : structure.atoms) {
+    int orbital = 0;
+    for (const auto& function : structure.species[atom.species].functions) {
+      for (int m = 0; m <= 2 * function.l; ++m) all.push_back({atom.position, atom.species, orbital++, function.l});
+    }
+  }
+  require(bands <= std::ssize(all), bands, " bands cannot be made from ", all.size(), " orbitals");
+  std::vector<BandSource> chosen(bands);
+  for (int b = 0; b < bands; ++b) chosen[b] = all[b * all.size() / bands];
+  return chosen;
+}
+
+}  // namespace
+
+View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const Structure& structure,
+                                             const PlaneWaves& waves, int bands) {
+  std::vector<Vector3> vectors;
+  double largest = 0;
+  for (const auto& g : waves.miller()) largest = std::max(largest, norm(vectors.emplace_back(waves.wave_vector(g))));
+  std::vector<Species> species;
+  for (const Species& one : structure.species) species.push_back(in_momentum_space(space, one, largest));
+
+  const SpeciesTables store(space, species);
+  const auto tables = store.tables;
+  const auto momenta = upload(space, "miniapp::dft::momenta", vectors);
+  const auto sources = upload(space, "miniapp::dft::band_sources", choose_orbitals(structure, bands));
+  const auto out = allocate<Kokkos::complex<double>**>(space, "miniapp::dft::atomic_bands", bands, waves.size());
+  const double scale = 4 * pi / std::sqrt(volume(structure.cell));
+  for_each_in_rows(
+      "miniapp::dft::atomic_bands", space, bands, waves.size(), KOKKOS_LAMBDA(std::int64_t band, int g) {
+        const BandSource& source = sources(band);
+        const double q[3] = {momenta(g)[0], momenta(g)[1], momenta(g)[2]};
+        double amplitude = 0;
+        for_each_orbital<0>(tables(source.species), q, [&](int index, const Orbital<double>& orbital) {
+          if (index == source.orbital) amplitude = scale * orbital.value;
+        });
+        const double phase = -dot(momenta(g), source.position) - source.l * pi / 2;
+        out(band, g) = Kokkos::complex<double>(amplitude * Kokkos::cos(phase), amplitude * Kokkos::sin(phase));
+      });
+  space.fence("miniapp::dft::atomic_bands");
+  return out;
+}
+
+}  // namespace miniapp::dft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <complex>
+
+#include "miniapp/context.hpp"
+#include "miniapp/plane_waves.hpp"
+#include "miniapp/structure.hpp"
+
+namespace miniapp::dft {
+
+/// The plane-wave coefficients of some atomic orbitals, a row each. Of n orbitals, band b is the Bloch sum of
+/// orbital floor(b n / bands).
+View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const Structure& structure,
+                                             const PlaneWaves& waves, int bands);
+
+}  // namespace miniapp::dft

@@ -1,0 +1,53 @@
+#include "dft/system.hpp"
+
+#include "core/arithmetic.hpp"
+#include "math/lattice.hpp"
+#include "math/spline.hpp"
+
+namespace miniapp::dft {
+
+System replicated(const System& system, GridShape copies) {
+  System whole = system;
+  whole.structure.atoms.clear();
+  for (int a = 0; a < 3; ++a) {
+    whole.structure.cell[a] = copies[a] * system.structure.cell[a];
+    whole.grid[a] *= copies[a];
+  }
+  for (std::int64_t copy = 0; copy < point_count(copies); ++copy) {
+    const Vector3 shift = combine(point_at(copies, copy), system.structure.cell);
+    for (const Atom& atom : system.structure.atoms) whole.structure.atoms.push_back({atom.species, atom.position + shift});
+  }
+  return whole;
+}
+
+std::vector<double> replicated(const std::vector<double>& field, GridShape grid, GridShape copies) {
+  std::vector<double> whole;
+  whole.reserve(field.size() * point_count(copies));
+  for (int i = 0; i < grid[0] * copies[0]; ++i) {
+    for (int j = 0; j < grid[1] * copies[1]; ++j) {
+      const auto row = field.begin() + point_index(grid, i % grid[0], j % grid[1], 0);
+      for (int copy = 0; copy < copies[2]; ++copy) whole.insert(whole.end(), row, row + grid[2]);
+    }
+  }
+  return whole;
+}
+
+std::vector<double> superposed_potential(const System& system) {
+  const Structure& structure = system.structure;
+  std::vector<std::vector<Cubic>> splines;
+  for (std::size_t s = 0; s < structure.species.size(); ++s) {
+    splines.push_back(radial_spline(system.neutral_atom_potentials[s], structure.species[s].spacing, 0));
+  }
+  std::vector<double> potential(point_count(system.grid));
+  for (const Atom& atom : structure.atoms) {
+    const auto& spline = splines[atom.species];
+    const double spacing = structure.species[atom.species].spacing;
+    const double reach = spacing * static_cast<double>(spline.size() - 1);
+    for_each_point_near(structure.cell, system.grid, atom.position, reach, [&](std::int64_t index, const Vector3& d) {
+      potential[index] += evaluate(spline, norm(d) / spacing);
+    });
+  }
+  return potential;
+}
+
+}  // namespace miniapp::dft

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "miniapp/structure.hpp"
+
+namespace miniapp::dft {
+
+/// Atoms in a cell, and a grid.
+struct System {
+  Structure structure;
+  GridShape grid = {};
+  /// Per species: the local pseudopotential plus the Hartree potential of the atom's own electrons. The atom is
+  /// neutral, so this has a short range. It is tabulated at the spacing of the species' orbitals.
+  std::vector<std::vector<double>> neutral_atom_potentials;
+};
+
+/// Copies of the cell along each lattice vector. Copy c holds atoms c n to (c + 1) n - 1, in their first order.
+System replicated(const System& system, GridShape copies);
+
+/// A field repeated as `replicated` repeats its system.
+std::vector<double> replicated(const std::vector<double>& field, GridShape grid, GridShape copies);
+
+/// The potential of the ions plus the superposed atomic densities, on the grid.
+std::vector<double> superposed_potential(const System& system);
+
+}  // namespace miniapp::dft

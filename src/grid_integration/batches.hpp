@@ -1,0 +1,121 @@
+#pragma once
+
+#include <functional>
+
+#include "core/threads.hpp"
+#include "grid_integration/steps.hpp"
+
+namespace miniapp::grid {
+
+/// The working arrays of an operation.
+struct Needs {
+  unsigned parts;
+  int products;
+  bool dense;
+};
+
+/// Cuts the tiles into batches that fit a workspace of fixed size, so memory does not grow with the grid.
+template <class Real>
+class Batches {
+ public:
+  /// Keeps references to the store and the steps, until it is called again.
+  void arrange(const ExecutionSpace& space, const TileStore& store, Steps<Real>& steps, bool cache_values) {
+    m_space = space;
+    m_store = &store;
+    m_steps = &steps;
+    const bool per_thread = steps.arrangement.tile_per_thread;
+    const Needs most = adjusted({values | gradients | (per_thread ? 0U : hessians), 4, true});
+    std::int64_t largest_tile = 0;
+    for (int t = 0; t < store.count(); ++t) largest_tile = std::max(largest_tile, elements(most, t, t + 1));
+    const std::int64_t budget = steps.arrangement.batch_bytes / std::int64_t{sizeof(Real)};
+    m_capacity = round_up(std::max(largest_tile, std::min(budget, elements(most, 0, store.count()))), 64);
+    const std::size_t size = m_capacity * (per_thread ? space.concurrency() : 1);
+    if (m_workspace.size() < size) {
+      m_workspace = {};
+      m_workspace = allocate<Real*>(space, "miniapp::grid_integration::workspace", size);
+    }
+
+    m_cache = {};
+    m_cache_filled = false;
+    if (!cache_values) return;
+    m_cache = allocate<Real*>(space, "miniapp::grid_integration::cache", store.list().back().first_row * steps.tiles.points);
+    for_each({values, 0, false}, [](const Batch<Real>&) {});
+    m_cache_filled = true;
+  }
+
+  std::int64_t cache_bytes() const { return static_cast<std::int64_t>(m_cache.size() * sizeof(Real)); }
+
+  /// Evaluates the orbitals of each batch, then hands it to `work`.
+  void for_each(Needs wanted, const std::function<void(const Batch<Real>&)>& work) const {
+    const Needs needs = adjusted(wanted);
+    const auto run = [&](int first, int end, Real* memory) {
+      const Batch<Real> batch = lay_out(needs, first, end, memory);
+      if (!m_cache_filled || needs.parts != values) m_steps->evaluate(batch, needs.parts);
+      work(batch);
+    };
+    if (m_steps->arrangement.tile_per_thread) {
+      return share_among_threads("miniapp::grid_integration::tiles", m_space, m_store->count(), [&](std::int64_t tile, int thread) {
+        run(static_cast<int>(tile), static_cast<int>(tile) + 1, m_workspace.data() + thread * m_capacity);
+      });
+    }
+    constexpr int most_tiles = 1 << 15;  // within any launch's grid
+    for (int first = 0, end = 0; first < m_store->count(); first = end) {
+      while (end < std::min(m_store->count(), first + most_tiles) && elements(needs, first, end + 1) <= m_capacity) ++end;
+      run(first, end, m_workspace.data());
+    }
+  }
+
+ private:
+  /// The parent has no dense matrices, but always a second array for its separate passes.
+  Needs adjusted(Needs needs) const {
+    return m_steps->arrangement.like_parent ? Needs{needs.parts, std::max(needs.products, 1), false} : needs;
+  }
+
+  static bool stores(Needs needs, int component) {
+    const unsigned derivatives = component < 4 ? gradients : hessians;
+    return (needs.parts & (component == 0 ? values : derivatives)) != 0;
+  }
+
+  std::int64_t array_size(int first, int end) const {
+    return (m_store->list()[end].first_row - m_store->list()[first].first_row) * m_steps->tiles.points;
+  }
+
+  std::int64_t elements(Needs needs, int first, int end) const {
+    int arrays = needs.products;
+    for (int c = 0; c < component_count; ++c) arrays += stores(needs, c) ? 1 : 0;
+    const auto& tiles = m_store->list();
+    return arrays * array_size(first, end) + (needs.dense ? tiles[end].first_dense - tiles[first].first_dense : 0);
+  }
+
+  Batch<Real> lay_out(Needs needs, int first, int end, Real* memory) const {
+    const auto& tiles = m_store->list();
+    Batch<Real> batch{};
+    batch.first_tile = first;
+    batch.tile_count = end - first;
+    batch.first_visitor = tiles[first].first_visitor;
+    batch.visitor_count = static_cast<int>(tiles[end].first_visitor - batch.first_visitor);
+    batch.first_row = tiles[first].first_row;
+    batch.row_count = tiles[end].first_row - batch.first_row;
+    batch.first_dense = tiles[first].first_dense;
+    for (int t = first; t < end; ++t) {
+      batch.most_rows = std::max(batch.most_rows, tiles[t].rows);
+      batch.most_visitors = std::max(batch.most_visitors, tiles[t].visitors);
+    }
+    const auto take = [&] { return std::exchange(memory, memory + array_size(first, end)); };
+    for (int c = 0; c < component_count; ++c) batch.orbitals[c] = stores(needs, c) ? take() : nullptr;
+    for (int c = 0; c < needs.products; ++c) batch.products[c] = take();
+    batch.dense = memory;
+    if (m_cache.size() > 0) batch.orbitals[0] = m_cache.data() + array_size(0, first);
+    return batch;
+  }
+
+  ExecutionSpace m_space;
+  const TileStore* m_store = nullptr;
+  Steps<Real>* m_steps = nullptr;
+  std::int64_t m_capacity = 0;  ///< of one batch, in elements
+  View<Real*> m_workspace;
+  View<Real*> m_cache;
+  bool m_cache_filled = false;
+};
+
+}  // namespace miniapp::grid

@@ -1,0 +1,217 @@
+// The CUDA variant: the portable steps, with the dense products on the tensor cores. Each warp skips the parts
+// of its square that lie above the diagonal or past the tile's last row.
+
+#include "grid_integration/device_steps.hpp"
+#include "grid_integration/tensor_cores_cuda.hpp"
+
+namespace miniapp::grid {
+
+namespace {
+
+static_assert(stage_depth == dense_padding && device_panel % stage_depth == 0);
+
+/// A block of Side x Side warps integrates a square of a tile's matrix.
+template <class Real, int Side>
+struct Integrate {
+  static constexpr int threads = Side * Side * 32;
+  static constexpr int rows = Side * warp_side;
+  static constexpr int stage_size = 2 * rows * depth_pitch;
+
+  static CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
+    const unsigned blocks = divide_up(batch.most_rows, rows);
+    return {{blocks, blocks, static_cast<unsigned>(batch.tile_count)}, threads,
+            tiles.points * sizeof(double) + stage_count * stage_size * sizeof(Real)};
+  }
+};
+
+template <class Real, int Side>
+__global__ void __launch_bounds__(Integrate<Real, Side>::threads, 18 / (Side * Side))
+    integrate(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, double* matrix) {
+  using Shape = Integrate<Real, Side>;
+  const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
+  const int top = blockIdx.y * Shape::rows;
+  const int left = blockIdx.x * Shape::rows;
+  if (top >= tile.rows || left > top) return;
+
+  extern __shared__ __align__(16) char shared[];
+  auto* weight = reinterpret_cast<double*>(shared);
+  auto* stages = reinterpret_cast<Real*>(weight + tiles.points);
+  for (int point = threadIdx.x; point < tiles.points; point += Shape::threads) weight[point] = weights(tiles, tile, point);
+  orbitals += batch.start(tiles, tile);
+
+  const int warp = threadIdx.x / 32;
+  const int down = warp / Side * warp_side;
+  const int along = warp % Side * warp_side;
+  const int i = top + down;
+  const int j = left + along;
+  const int top_columns = i < tile.rows ? i + 16 - j : 0;
+  const int bottom_columns = i + 16 < tile.rows && j <= i ? warp_side : 0;
+  const int right_offset = top == left ? 0 : Shape::rows * depth_pitch;  // on the diagonal one copy serves both
+
+  WarpProduct product;
+  run_pipeline(
+      tiles.points / stage_depth,
+      [&](int step, int stage) {
+        const auto fetch = [&](int first_row, int offset) {
+          const Real* from = orbitals + place<device_panel>(tile, first_row, step * stage_depth);
+          start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
+              stages + stage * Shape::stage_size + offset, tile.rows - first_row,
+              [&](int row, int k) { return from + row * device_panel + k; });
+        };
+        fetch(top, 0);
+        if (top != left) fetch(left, right_offset);
+      },
+      [&](int step, int stage) {
+        if (top_columns <= 0) return;
+        const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
+        const Real* rights = stages + stage * Shape::stage_size + right_offset + along * depth_pitch;
+        product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k] * weight[step * stage_depth + k]; },
+                          [&](int column, int k) { return rights[column * depth_pitch + k]; }, top_columns, bottom_columns);
+      });
+
+  if (top_columns <= 0) return;
+#pragma unroll
+  for (int n = 0; n < 32; ++n) {
+    tiles.add_element(matrix, tile, i + WarpProduct::row(n / 8), j + WarpProduct::column(n % 8), product.sum[n / 8][n % 8]);
+  }
+}
+
+/// A block of Down x 4 warps multiplies some rows of the dense matrix into 128 points. Each of the SM's four
+/// schedulers gets one column of warps, and so the same work.
+template <class Real, int Down>
+struct ApplyMatrix {
+  static constexpr int threads = Down * 4 * 32;
+  static constexpr int rows = Down * warp_side;
+  static constexpr int points = 4 * warp_side;
+  static constexpr int point_pitch = points + 32 / sizeof(Real);
+  static constexpr int stage_size = rows * depth_pitch + stage_depth * point_pitch;
+
+  static CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
+    return {dim3(tiles.points / points, divide_up(batch.most_rows, rows), batch.tile_count), threads,
+            stage_count * stage_size * sizeof(Real)};
+  }
+};
+
+template <bool ToField, class Real, int Down>
+__global__ void __launch_bounds__(ApplyMatrix<Real, Down>::threads, 4 / Down)
+    apply_matrix(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, Real* products, double* field) {
+  using Shape = ApplyMatrix<Real, Down>;
+  const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
+  const int top = (gridDim.y - 1 - blockIdx.y) * Shape::rows;  // the triangle's long rows first
+  const int left = blockIdx.x * Shape::points;
+  if (top >= tile.rows) return;
+
+  extern __shared__ __align__(16) char shared[];
+  auto* stages = reinterpret_cast<Real*>(shared);
+  const int stride = round_up(tile.rows, dense_padding);
+  const Real* dense = batch.dense_of(tile) + top * stride;
+  orbitals += batch.start(tiles, tile);
+  const int down = threadIdx.x / 128 * warp_side;
+  const int along = threadIdx.x / 32 % 4 * warp_side;
+  const int i = top + down;
+
+  WarpProduct product;
+  run_pipeline(
+      (ToField ? min(top + Shape::rows, stride) : stride) / stage_depth,
+      [&](int step, int stage) {
+        Real* to = stages + stage * Shape::stage_size;
+        const int first = step * stage_depth;
+        start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
+            to, tile.rows - top, [&](int row, int k) { return dense + row * stride + first + k; });
+        // Rows past the end meet zeros in the matrix, and need only be finite.
+        start_copy<Shape::threads, stage_depth, Shape::points, Shape::point_pitch>(
+            to + Shape::rows * depth_pitch, stage_depth, [&](int k, int point) {
+              return orbitals + place<device_panel>(tile, min(first + k, tile.rows - 1), left + point);
+            });
+      },
+      [&](int step, int stage) {
+        const auto needed = [&](int row) { return row < tile.rows && (!ToField || step * stage_depth <= row) ? warp_side : 0; };
+        if (needed(i) + needed(i + 16) == 0) return;
+        const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
+        const Real* rights = stages + stage * Shape::stage_size + Shape::rows * depth_pitch + along;
+        product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k]; },
+                          [&](int point, int k) { return rights[k * Shape::point_pitch + point]; }, needed(i), needed(i + 16));
+      });
+
+  if (i >= tile.rows) return;
+  struct alignas(2 * sizeof(Real)) Two {
+    Real first, second;
+  };
+#pragma unroll
+  for (int c = 0; c < 8; c += 2) {
+    const int point = left + along + WarpProduct::column(c);
+    double factors[2] = {};
+    if (!ToField) factors[0] = weights(tiles, tile, point), factors[1] = weights(tiles, tile, point + 1);
+    double totals[2] = {};
+#pragma unroll
+    for (int r = 0; r < 4; ++r) {
+      const int row = i + WarpProduct::row(r);
+      if (row >= tile.rows) continue;
+      const int at = place<device_panel>(tile, row, point);
+      if (ToField) {
+        const Two values = *reinterpret_cast<const Two*>(orbitals + at);
+        totals[0] += product.sum[r][c] * values.first;
+        totals[1] += product.sum[r][c + 1] * values.second;
+      } else {
+        *reinterpret_cast<Two*>(products + batch.start(tiles, tile) + at) = {
+            static_cast<Real>(factors[0] * product.sum[r][c]), static_cast<Real>(factors[1] * product.sum[r][c + 1])};
+      }
+    }
+    for (int n = 0; n < 2 && ToField; ++n) {
+      for (int distance = 4; distance < 32; distance *= 2) totals[n] += __shfl_xor_sync(~0U, totals[n], distance);
+      const std::int64_t index = tiles.field_index(tile, point + n);
+      if (WarpProduct::lane() < 4 && index >= 0) atomicAdd(field + index, totals[n]);
+    }
+  }
+}
+
+template <class Real>
+class CudaSteps final : public DeviceSteps<Real> {
+  using DeviceSteps<Real>::tiles;
+
+ public:
+  explicit CudaSteps(const Context& context)
+      : DeviceSteps<Real>(context),
+        m_side(context.launch->get("grid_integration.integrate_warps", 3, 2, 4)),
+        m_down(context.launch->get("grid_integration.apply_warps", 2, 1, 4)) {}
+
+  void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
+    with_constant<2, 3, 4>(m_side, [&](auto side) {
+      constexpr int warps = decltype(side)::value;
+      launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate", Integrate<Real, warps>::shape(tiles, batch),
+                  integrate<Real, warps>, tiles, batch, batch.orbitals[component], weights, matrix);
+    });
+  }
+  void add_field(const Batch<Real>& batch, int component, const double* /*matrix*/, double* field) override {
+    apply<true>(batch, component, {}, field);
+  }
+  void multiply(const Batch<Real>& batch, int component, const double* /*matrix*/, Weights weights) override {
+    apply<false>(batch, component, weights, nullptr);
+  }
+
+ private:
+  template <bool ToField>
+  void apply(const Batch<Real>& batch, int component, Weights weights, double* field) {
+    with_constant<1, 2, 3, 4>(m_down, [&](auto down) {
+      constexpr int warps = decltype(down)::value;
+      launch_cuda(this->space(), "miniapp::grid_integration::cuda::apply_matrix", ApplyMatrix<Real, warps>::shape(tiles, batch),
+                  apply_matrix<ToField, Real, warps>, tiles, batch, batch.orbitals[component], weights,
+                  batch.products[component], field);
+    });
+  }
+
+  int m_side;
+  int m_down;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Steps<Real>> make_cuda_steps(const Context& context) {
+  return std::make_unique<CudaSteps<Real>>(context);
+}
+
+template std::unique_ptr<Steps<float>> make_cuda_steps(const Context&);
+template std::unique_ptr<Steps<double>> make_cuda_steps(const Context&);
+
+}  // namespace miniapp::grid

@@ -1,0 +1,114 @@
+#include "grid_integration/device_steps.hpp"
+
+#include "grid_integration/visitor.hpp"
+
+namespace miniapp::grid {
+
+namespace {
+
+constexpr int most_threads = 256;
+
+/// A team per visitor, with its threads over the points.
+template <unsigned Stored, class Real>
+void evaluate_visitors(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch) {
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::evaluate", teams(space, batch.visitor_count, threads), KOKKOS_LAMBDA(const Team& team) {
+        const Visitor visitor = tiles.visitors[batch.first_visitor + team.league_rank()];
+        const Tile tile = tiles.tiles[visitor.tile];
+        const SpeciesTable species = tiles.species[visitor.species];
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tiles.points), [&](int point) {
+          evaluate_visitor<Stored, device_panel, double>(tiles, batch, tile, visitor, species, point);
+        });
+      });
+}
+
+/// A team per visitor fills that visitor's rows, with its threads over the columns.
+template <class Real>
+void gather_matrix(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch,
+                   const double* matrix, bool triangle) {
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::gather_matrix", teams(space, batch.visitor_count, threads), KOKKOS_LAMBDA(const Team& team) {
+        const std::int64_t v = batch.first_visitor + team.league_rank();
+        const Visitor visitor = tiles.visitors[v];
+        const Tile tile = tiles.tiles[visitor.tile];
+        const auto own = static_cast<int>(v - tile.first_visitor);
+        const int stride = round_up(tile.rows, dense_padding);
+        const int columns = triangle ? Kokkos::min(stride, round_up(visitor.row + visitor.orbitals, 64)) : stride;
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
+          std::int64_t first = -1;
+          int step = 1;
+          if (j < (triangle ? visitor.row + visitor.orbitals : tile.rows)) {
+            const RowOwner other = tiles.row_owners[tile.first_row + j];
+            const RowOwner top{own, 0, static_cast<std::int16_t>(visitor.orbitals)};
+            first = other.visitor <= own ? tiles.element(tile, other, top) : tiles.element(tile, top, other);
+            if (other.visitor > own) step = other.orbitals;
+          }
+          const double* __restrict__ from = matrix + first;
+          Real* __restrict__ to = batch.dense_of(tile) + visitor.row * stride + j;
+          for (int n = 0; n < visitor.orbitals; ++n) {
+            const int i = visitor.row + n;
+            const int factor = triangle ? static_cast<int>(j <= i) + static_cast<int>(j < i) : 1;
+            to[n * stride] = first < 0 ? 0 : static_cast<Real>(factor * from[n * step]);
+          }
+        });
+      });
+}
+
+/// A vector of threads per visitor, reduced by shuffles.
+template <bool MetaGga, class Real>
+void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, const Tiles& tiles,
+                   const Batch<Real>& batch, const ForceSums& sums) {
+  using Totals = Sums<double, force_components>;
+  const int per_team = threads / vector_length;
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::forces", TeamPolicy(space, divide_up(batch.visitor_count, per_team), per_team, vector_length),
+      KOKKOS_LAMBDA(const Team& team) {
+        const int v = team.league_rank() * per_team + team.team_rank();
+        if (v >= batch.visitor_count) return;
+        const Visitor visitor = tiles.visitors[batch.first_visitor + v];
+        const Tile tile = tiles.tiles[visitor.tile];
+        const SpeciesTable species = tiles.species[visitor.species];
+        Totals totals;
+        Kokkos::parallel_reduce(
+            Kokkos::ThreadVectorRange(team, tiles.points),
+            [&](int point, Totals& partial) {
+              add_visitor_forces<MetaGga, device_panel>(tiles, batch, tile, visitor, species, point, partial.value);
+            },
+            Kokkos::Sum<Totals>(totals));
+        Kokkos::single(Kokkos::PerThread(team), [&] {
+          for (int k = 0; k < force_components; ++k) sums.add(visitor.atom, k, totals[k]);
+        });
+      });
+}
+
+}  // namespace
+
+template <class Real>
+DeviceSteps<Real>::DeviceSteps(const Context& context)
+    : m_space(context.space),
+      m_team_size(context.launch->get("grid_integration.team_size", 128, 64, most_threads, 64)),
+      m_vector_length(std::min(TeamPolicy::vector_length_max(), 64)) {
+  this->arrangement = {.tile_shape = look_up_tile_shape(context, {8, 8, 8}, 128), .panel = device_panel, .fold = true,
+                       .tile_per_thread = false, .like_parent = false, .batch_bytes = look_up_batch_bytes(context, 2048)};
+}
+
+template <class Real>
+void DeviceSteps<Real>::evaluate(const Batch<Real>& batch, unsigned parts) {
+  with_parts(parts, [&](auto stored) { evaluate_visitors<decltype(stored)::value>(m_space, m_team_size, this->tiles, batch); });
+}
+
+template <class Real>
+void DeviceSteps<Real>::load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) {
+  gather_matrix(m_space, m_team_size, this->tiles, batch, matrix, triangle);
+}
+
+template <class Real>
+void DeviceSteps<Real>::add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) {
+  const auto reduce = meta_gga ? reduce_forces<true, Real> : reduce_forces<false, Real>;
+  reduce(m_space, m_team_size, m_vector_length, this->tiles, batch, sums);
+}
+
+template class DeviceSteps<float>;
+template class DeviceSteps<double>;
+
+}  // namespace miniapp::grid

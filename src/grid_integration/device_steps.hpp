@@ -1,0 +1,29 @@
+#pragma once
+
+#include "grid_integration/steps.hpp"
+
+namespace miniapp::grid {
+
+constexpr int device_panel = 32;
+
+/// The steps that the portable and CUDA variants share on a GPU: all but the dense products.
+template <class Real>
+class DeviceSteps : public Steps<Real> {
+ public:
+  explicit DeviceSteps(const Context& context);
+
+  void evaluate(const Batch<Real>& batch, unsigned parts) override;
+  /// The triangle is the lower one, doubled off the diagonal, with zeros up to the next multiple of 64 columns.
+  void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) override;
+  void add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) override;
+
+ protected:
+  const ExecutionSpace& space() const { return m_space; }
+
+ private:
+  ExecutionSpace m_space;
+  int m_team_size;
+  int m_vector_length;
+};
+
+}  // namespace miniapp::grid

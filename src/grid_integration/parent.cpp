@@ -1,0 +1,303 @@
+// ABACUS's algorithm. Tiles are its "big grids" of 4 x 4 x 4 points, and each periodic image has its own rows.
+// Orbitals go to global memory as [point][row], and each pair of images is a small product of its own.
+
+#include "grid_integration/steps.hpp"
+#include "grid_integration/visitor.hpp"
+
+namespace miniapp::grid {
+
+namespace {
+
+constexpr int tile_points = 64;
+constexpr int block_threads = 64;
+
+/// The force and stress kernels reduce by shuffles alone: a team is one thread whose vector is one warp.
+constexpr int warp_width = on_host ? 1 : 32;
+
+TeamPolicy one_warp_teams(const ExecutionSpace& space, std::int64_t count) {
+  if (TeamPolicy::vector_length_max() < warp_width) throw ResourceError("this device has no warps of 32 threads");
+  return {space, static_cast<int>(count), 1, warp_width};
+}
+
+template <class Real>
+std::int64_t points_in(const Batch<Real>& batch) {
+  return std::int64_t{batch.tile_count} * tile_points;
+}
+
+/// The point that a team of a launch over points works on.
+template <class Real>
+struct Point {
+  KOKKOS_FUNCTION Point(const Tiles& tiles, const Batch<Real>& batch, const Team& team)
+      : tile(tiles.tiles[batch.first_tile + team.league_rank() / tile_points]),
+        number(team.league_rank() % tile_points),
+        start(batch.start(tiles, tile) + place<1>(tile, 0, number)) {}
+
+  const Tile& tile;
+  int number;
+  std::int64_t start;  ///< of its rows
+};
+
+/// Two images that reach one tile, and their block of a matrix.
+struct Pair {
+  const Visitor& a;
+  const Visitor& b;
+  std::int64_t block;
+  std::int64_t start;  ///< of the tile's rows
+  int stride;          ///< from point to point
+
+  KOKKOS_FUNCTION std::int64_t element(int i, int j) const {
+    return block + (a.atom <= b.atom ? i * b.orbitals + j : j * a.orbitals + i);
+  }
+};
+
+/// Calls product(team, pair) for the ordered pairs of images; with `upper`, for those whose atoms are in order.
+/// A GPU has a team per pair. A CPU has a thread per tile, which then owns that tile's arrays.
+template <class Real, class Product>
+struct ForEachPair {
+  Tiles tiles;
+  Batch<Real> batch;
+  bool upper;
+  Product product;
+
+  void launch(const std::string& label, const ExecutionSpace& space) const {
+    const std::int64_t count = on_host ? batch.tile_count : std::int64_t{batch.visitor_count} * batch.most_visitors;
+    Kokkos::parallel_for(label, teams(space, count, block_threads), *this);
+  }
+
+  KOKKOS_FUNCTION void visit(const Team& team, const Tile& tile, int a, int b) const {
+    const Visitor& first = tiles.visitors[tile.first_visitor + a];
+    const Visitor& second = tiles.visitors[tile.first_visitor + b];
+    if (upper && first.atom > second.atom) return;
+    const std::int64_t block = tiles.block(tile, Kokkos::min(a, b), Kokkos::max(a, b));
+    if (block >= 0) product(team, Pair{first, second, block, batch.start(tiles, tile), tile.rows});
+  }
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    if constexpr (on_host) {
+      const Tile& tile = tiles.tiles[batch.first_tile + team.league_rank()];
+      for (int ab = 0; ab < tile.visitors * tile.visitors; ++ab) visit(team, tile, ab / tile.visitors, ab % tile.visitors);
+    } else {
+      const std::int64_t v = batch.first_visitor + team.league_rank() / batch.most_visitors;
+      const Tile& tile = tiles.tiles[tiles.visitors[v].tile];
+      const int b = team.league_rank() % batch.most_visitors;
+      if (b < tile.visitors) visit(team, tile, static_cast<int>(v - tile.first_visitor), b);
+    }
+  }
+};
+
+/// block(i, j) += sum over points of left(i) right(j).
+template <class Real>
+struct PairIntegral {
+  const Real* left;
+  const Real* right;
+  double* matrix;
+
+  KOKKOS_FUNCTION void operator()(const Team& team, const Pair& pair) const {
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, pair.a.orbitals * pair.b.orbitals), [&](int ij) {
+      const Real* x = left + pair.start + pair.a.row + ij / pair.b.orbitals;
+      const Real* y = right + pair.start + pair.b.row + ij % pair.b.orbitals;
+      Real sums[4] = {};  // independent, so that the additions overlap
+      for (int p = 0; p < tile_points; p += 4) {
+        for (int n = 0; n < 4; ++n) sums[n] += x[(p + n) * pair.stride] * y[(p + n) * pair.stride];
+      }
+      Kokkos::atomic_add(matrix + pair.block + ij, double{(sums[0] + sums[1]) + (sums[2] + sums[3])});
+    });
+  }
+};
+
+/// out(point, j) += sum over i of in(point, i) block(i, j).
+template <class Real>
+struct PairProduct {
+  const Real* in;
+  const double* matrix;
+  Real* out;
+  bool upper;  ///< then a pair of different atoms stands for both orders
+
+  KOKKOS_FUNCTION void operator()(const Team& team, const Pair& pair) const {
+    const Real factor = upper && pair.a.atom != pair.b.atom ? 2 : 1;
+    constexpr int run = on_host ? 16 : 4;  // points that share each load of the block
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile_points / run * pair.b.orbitals), [&](int item) {
+      const int j = item % pair.b.orbitals;
+      const std::int64_t first = pair.start + item / pair.b.orbitals * run * pair.stride;
+      Real sums[run] = {};
+      for (int i = 0; i < pair.a.orbitals; ++i) {
+        const auto element = static_cast<Real>(matrix[pair.element(i, j)]);
+        for (int n = 0; n < run; ++n) sums[n] += in[first + n * pair.stride + pair.a.row + i] * element;
+      }
+      for (int n = 0; n < run; ++n) {
+        Real* to = out + first + n * pair.stride + pair.b.row + j;
+        if constexpr (on_host) {
+          *to += factor * sums[n];
+        } else {
+          Kokkos::atomic_add(to, factor * sums[n]);
+        }
+      }
+    });
+  }
+};
+
+template <unsigned Stored, class Real>
+void evaluate_points(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch) {
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::parent::evaluate", teams(space, points_in(batch), block_threads),
+      KOKKOS_LAMBDA(const Team& team) {
+        const Point<Real> point(tiles, batch, team);
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, point.tile.visitors), [&](int v) {
+          const Visitor& visitor = tiles.visitors[point.tile.first_visitor + v];
+          evaluate_visitor<Stored, 1, double>(tiles, batch, point.tile, visitor, tiles.species[visitor.species], point.number);
+        });
+      });
+}
+
+template <class Real>
+void scale_points(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, Weights weights,
+                  const Real* in, Real* out) {
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::parent::scale", teams(space, points_in(batch), block_threads),
+      KOKKOS_LAMBDA(const Team& team) {
+        const Point<Real> point(tiles, batch, team);
+        const auto weight = static_cast<Real>(weights(tiles, point.tile, point.number));
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, point.tile.rows),
+                             [&](int row) { out[point.start + row] = weight * in[point.start + row]; });
+      });
+}
+
+template <class Real>
+void dot_points(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, const Real* left,
+                const Real* right, double* field) {
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::parent::dot", teams(space, points_in(batch), block_threads),
+      KOKKOS_LAMBDA(const Team& team) {
+        const Point<Real> point(tiles, batch, team);
+        double total = 0;
+        Kokkos::parallel_reduce(
+            Kokkos::TeamThreadRange(team, point.tile.rows),
+            [&](int row, double& sum) { sum += double{left[point.start + row]} * right[point.start + row]; }, total);
+        const std::int64_t index = tiles.field_index(point.tile, point.number);
+        if (team.team_rank() == 0 && index >= 0) Kokkos::atomic_add(field + index, total);
+      });
+}
+
+/// One orbital's contribution to the force, at one point.
+template <class Real>
+KOKKOS_INLINE_FUNCTION void force_term(const Batch<Real>& batch, bool meta_gga, std::int64_t at, double (&g)[3]) {
+  for (int a = 0; a < 3; ++a) {
+    g[a] = double{batch.products[0][at]} * batch.orbitals[1 + a][at];
+    for (int c = 0; c < 3 && meta_gga; ++c) g[a] += double{batch.products[1 + c][at]} * batch.orbitals[hessian_component(a, c)][at];
+  }
+}
+
+/// A warp per image, with its lanes over the atom's orbitals, loops over the points.
+template <class Real>
+void reduce_forces(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, bool meta_gga,
+                   const ForceSums& sums) {
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::parent::force", one_warp_teams(space, batch.visitor_count), KOKKOS_LAMBDA(const Team& team) {
+        const Visitor& visitor = tiles.visitors[batch.first_visitor + team.league_rank()];
+        const Tile& tile = tiles.tiles[visitor.tile];
+        Sums<double, 3> total;
+        Kokkos::parallel_reduce(
+            Kokkos::ThreadVectorRange(team, visitor.orbitals),
+            [&](int i, Sums<double, 3>& sum) {
+              for (int point = 0; point < tile_points; ++point) {
+                double g[3];
+                force_term(batch, meta_gga, batch.start(tiles, tile) + place<1>(tile, visitor.row + i, point), g);
+                for (int a = 0; a < 3; ++a) sum[a] += g[a];
+              }
+            },
+            Kokkos::Sum<Sums<double, 3>>(total));
+        Kokkos::single(Kokkos::PerThread(team), [&] {
+          for (int a = 0; a < 3; ++a) sums.add(visitor.atom, a, total[a]);
+        });
+      });
+}
+
+/// A warp per point, with its lanes over an atom's orbitals, loops over the images. All add to the same row.
+template <class Real>
+void reduce_stress(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, bool meta_gga,
+                   const ForceSums& sums) {
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::parent::stress", one_warp_teams(space, points_in(batch)), KOKKOS_LAMBDA(const Team& team) {
+        const Point<Real> point(tiles, batch, team);
+        const Visitor* visitors = tiles.visitors + point.tile.first_visitor;
+        Sums<double, 6> total;
+        Kokkos::parallel_reduce(
+            Kokkos::ThreadVectorRange(team, warp_width),
+            [&](int lane, Sums<double, 6>& sum) {
+              for (int v = 0; v < point.tile.visitors; ++v) {
+                double d[3];
+                tiles.displacement(visitors[v].first_image, point.number, d);
+                for (int i = lane; i < visitors[v].orbitals; i += warp_width) {
+                  double g[3];
+                  force_term(batch, meta_gga, point.start + visitors[v].row + i, g);
+                  add_outer_product(sum.value, g, d);
+                }
+              }
+            },
+            Kokkos::Sum<Sums<double, 6>>(total));
+        // CPU threads would only queue for one row, and ABACUS's do not share one.
+        const int row = on_host ? visitors[0].atom : 0;
+        Kokkos::single(Kokkos::PerThread(team), [&] {
+          for (int k = 0; k < 6; ++k) sums.add(row, 3 + k, total[k]);
+        });
+      });
+}
+
+template <class Real>
+class ParentSteps final : public Steps<Real> {
+  using Steps<Real>::tiles;
+
+ public:
+  explicit ParentSteps(const Context& context) : m_space(context.space) {
+    this->arrangement = {.tile_shape = {4, 4, 4}, .panel = 1, .fold = false, .tile_per_thread = false, .like_parent = true,
+                         .batch_bytes = look_up_batch_bytes(context, on_host ? 8 * m_space.concurrency() : 256)};
+  }
+
+  void evaluate(const Batch<Real>& batch, unsigned parts) override {
+    with_parts<true>(parts, [&](auto stored) { evaluate_points<decltype(stored)::value>(m_space, tiles, batch); });
+  }
+
+  void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
+    scale_points(m_space, tiles, batch, weights, batch.orbitals[component], batch.products[0]);
+    ForEachPair<Real, PairIntegral<Real>>{tiles, batch, true, {batch.products[0], batch.orbitals[component], matrix}}.launch(
+        "miniapp::grid_integration::parent::pair_integrals", m_space);
+  }
+
+  void load_matrix(const Batch<Real>& /*batch*/, const double* /*matrix*/, bool /*triangle*/) override {}
+
+  void add_field(const Batch<Real>& batch, int component, const double* matrix, double* field) override {
+    multiply_pairs(batch, {batch.orbitals[component], matrix, batch.products[0], true});
+    dot_points(m_space, tiles, batch, batch.products[0], batch.orbitals[component], field);
+  }
+
+  void multiply(const Batch<Real>& batch, int component, const double* matrix, Weights weights) override {
+    multiply_pairs(batch, {batch.orbitals[component], matrix, batch.products[component], false});
+    scale_points(m_space, tiles, batch, weights, batch.products[component], batch.products[component]);
+  }
+
+  void add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) override {
+    reduce_forces(m_space, tiles, batch, meta_gga, sums);
+    reduce_stress(m_space, tiles, batch, meta_gga, sums);
+  }
+
+ private:
+  void multiply_pairs(const Batch<Real>& batch, const PairProduct<Real>& product) {
+    Kokkos::deep_copy(m_space, View<Real*>(product.out, batch.row_count * tile_points), 0);
+    ForEachPair<Real, PairProduct<Real>>{tiles, batch, product.upper, product}.launch(
+        "miniapp::grid_integration::parent::pair_products", m_space);
+  }
+
+  ExecutionSpace m_space;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Steps<Real>> make_parent_steps(const Context& context) {
+  return std::make_unique<ParentSteps<Real>>(context);
+}
+
+template std::unique_ptr<Steps<float>> make_parent_steps(const Context&);
+template std::unique_ptr<Steps<double>> make_parent_steps(const Context&);
+
+}  // namespace miniapp::grid

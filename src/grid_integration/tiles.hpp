@@ -1,0 +1,143 @@
+#pragma once
+
+// A tiling as kernels see it, and the arrays of the batch of tiles that they are working on.
+
+#include "grid_integration/tiling.hpp"
+#include "math/orbitals.hpp"
+#include "miniapp/pair_layout.hpp"
+
+namespace miniapp::grid {
+
+/// A row of a tile: which of its visitors, and which of that atom's orbitals.
+struct RowOwner {
+  int visitor;
+  std::int16_t orbital;
+  std::int16_t orbitals;
+};
+
+struct Tiles {
+  GridShape grid;
+  int points;  ///< in a tile, counting those that overhang the grid
+  const Tile* tiles;
+  const Visitor* visitors;
+  const Vector3* images;
+  const SpeciesTable* species;
+  const RowOwner* row_owners;
+  const std::int64_t* pair_offsets;
+  const std::array<std::uint8_t, 4>* point_steps;  ///< from the corner, along each axis
+  const double* point_offsets;                     ///< [axis][point], from the corner
+
+  /// Where a point of a tile lies in a field, or -1 if it overhangs the grid.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_index(const Tile& tile, int point) const {
+    const int i = tile.corner[0] + point_steps[point][0];
+    const int j = tile.corner[1] + point_steps[point][1];
+    const int k = tile.corner[2] + point_steps[point][2];
+    return i < grid[0] && j < grid[1] && k < grid[2] ? (std::int64_t{i} * grid[1] + j) * grid[2] + k : -1;
+  }
+
+  /// The displacement from an image to the point, or to a register's worth of points from it on.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void displacement(std::int64_t image, int point, T (&d)[3]) const {
+    for (int a = 0; a < 3; ++a) d[a] = T(images[image][a]) + load<T>(point_offsets + a * points + point);
+  }
+
+  /// The offset of the matrix block of a tile's visitors `early` <= `late`, or -1 if they do not overlap.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t block(const Tile& tile, int early, int late) const {
+    return pair_offsets[tile.first_pair + late * (late + 1) / 2 + early];
+  }
+
+  /// The matrix element of two rows of a folded tile, or -1.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t element(const Tile& tile, RowOwner early, RowOwner late) const {
+    const std::int64_t offset = block(tile, early.visitor, late.visitor);
+    return offset < 0 ? offset : offset + early.orbital * late.orbitals + late.orbital;
+  }
+
+  /// Atomically adds to element (i, j) of a symmetric matrix, if j <= i and both are rows of the tile.
+  KOKKOS_FORCEINLINE_FUNCTION void add_element(double* matrix, const Tile& tile, int i, int j, double value) const {
+    if (j > i || i >= tile.rows) return;
+    const RowOwner late = row_owners[tile.first_row + i];
+    const RowOwner early = row_owners[tile.first_row + j];
+    const std::int64_t at = element(tile, early, late);
+    if (at < 0) return;
+    Kokkos::atomic_add(matrix + at, value);
+    if (early.visitor == late.visitor && i != j) Kokkos::atomic_add(matrix + element(tile, late, early), value);
+  }
+};
+
+/// A field times a constant, as the weight of each point of a tile.
+struct Weights {
+  const double* field;
+  double scale;
+
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(const Tiles& tiles, const Tile& tile, int point) const {
+    const std::int64_t index = tiles.field_index(tile, point);
+    return index < 0 ? 0 : scale * field[index];
+  }
+};
+
+/// Which derivatives of the orbitals an operation stores.
+enum Parts : unsigned { values = 1, gradients = 2, hessians = 4 };
+
+/// Component 0 is the value, 1 to 3 the gradient, and 4 to 9 the upper triangle of the Hessian.
+constexpr int component_count = 10;
+constexpr int hessian_component(int a, int b) { return 4 + a + b + static_cast<int>(a > 0 && b > 0); }
+
+/// Consecutive tiles, and their working arrays.
+template <class Real>
+struct Batch {
+  int first_tile;
+  int tile_count;
+  int most_rows;      ///< in any of its tiles
+  int most_visitors;  ///< likewise
+  std::int64_t first_visitor;
+  int visitor_count;
+  std::int64_t first_row;
+  std::int64_t row_count;
+  std::int64_t first_dense;
+
+  // Each of these holds tile after tile, as [point / Panel][row][point % Panel].
+  Real* orbitals[component_count];
+  Real* products[4];  ///< a matrix times the components of the same number
+  Real* dense;        ///< [tile][row][padded row]
+
+  /// Where a tile starts in `orbitals` and `products`.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t start(const Tiles& tiles, const Tile& tile) const {
+    return (tile.first_row - first_row) * tiles.points;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Real* dense_of(const Tile& tile) const { return dense + (tile.first_dense - first_dense); }
+};
+
+/// Where a row and point lie, from the start of their tile.
+template <int Panel>
+KOKKOS_FORCEINLINE_FUNCTION int place(const Tile& tile, int row, int point) {
+  return (point / Panel * tile.rows + row) * Panel + point % Panel;
+}
+
+/// Builds a tiling, and owns its copy in the execution space's memory.
+class TileStore {
+ public:
+  TileStore(const Context& context, const Structure& structure, const PairLayout& layout, GridShape grid,
+            GridShape shape, bool fold);
+
+  const Tiles& view() const { return m_view; }
+  /// On the host. The last only holds the totals.
+  const std::vector<Tile>& list() const { return m_list; }
+  int count() const { return static_cast<int>(m_list.size()) - 1; }
+
+  /// As GridIntegration::count_products.
+  double count_products(const Context& context) const;
+
+ private:
+  std::vector<Tile> m_list;
+  SpeciesTables m_species;
+  View<Tile*> m_tiles;
+  View<Visitor*> m_visitors;
+  View<Vector3*> m_images;
+  View<RowOwner*> m_row_owners;
+  View<std::int64_t*> m_pair_offsets;
+  View<std::array<std::uint8_t, 4>*> m_point_steps;
+  View<double*> m_point_offsets;
+  Tiles m_view{};
+};
+
+}  // namespace miniapp::grid

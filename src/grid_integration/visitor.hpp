@@ -1,0 +1,77 @@
+#pragma once
+
+// The work on one visitor at one point, or at a SIMD register's worth of points.
+
+#include "grid_integration/tiles.hpp"
+
+namespace miniapp::grid {
+
+/// Calls launch(std::integral_constant<unsigned, parts>), so that a kernel has no stores and no branches for
+/// the parts that it leaves out.
+template <bool WithHessians = false, class Launch>
+void with_parts(unsigned parts, const Launch& launch) {
+  if (parts == values) return launch(std::integral_constant<unsigned, values>());
+  if (parts == gradients) return launch(std::integral_constant<unsigned, gradients>());
+  if constexpr (WithHessians) {
+    if ((parts & hessians) != 0) return launch(std::integral_constant<unsigned, values | gradients | hessians>());
+  }
+  launch(std::integral_constant<unsigned, values | gradients>());
+}
+
+/// Writes a visitor's rows: its orbitals, summed over its images.
+template <unsigned Stored, int Panel, class T, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batch<Real>& batch, const Tile& tile,
+                                                  const Visitor& visitor, const SpeciesTable& species, int point) {
+  constexpr int order = (Stored & hessians) != 0 ? 2 : static_cast<int>((Stored & gradients) != 0);
+  const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, visitor.row, point);
+  for (int image = 0; image < visitor.images; ++image) {
+    const auto put = [&](int component, int row, const T& value) {
+      Real* to = batch.orbitals[component] + first + row * Panel;
+      store(image == 0 ? value : value + load<T>(to), to);
+    };
+    const auto put_orbital = [&](int row, const Orbital<T>& orbital) {
+      if constexpr ((Stored & values) != 0) put(0, row, orbital.value);
+      for (int a = 0; a < 3 && order >= 1; ++a) {
+        put(1 + a, row, orbital.gradient[a]);
+        for (int b = a; b < 3 && order >= 2; ++b) put(hessian_component(a, b), row, orbital.hessian[a][b]);
+      }
+    };
+    T d[3];
+    tiles.displacement(visitor.first_image + image, point, d);
+    if (!all_at_most(T(species.cutoff_squared), dot(d, d))) {
+      for_each_orbital<order>(species, d, put_orbital);
+    } else if (image == 0) {
+      Orbital<T> zero;
+      zero.value = T(0);
+      for (int a = 0; a < 3; ++a) zero.gradient[a] = zero.hessian[a][0] = zero.hessian[a][1] = zero.hessian[a][2] = T(0);
+      for (int row = 0; row < visitor.orbitals; ++row) put_orbital(row, zero);
+    }
+  }
+}
+
+/// Three of the force, then six of the stress.
+constexpr int force_components = 9;
+
+/// Adds a visitor's products times its orbitals' derivatives, which are evaluated here and never stored.
+template <bool MetaGga, int Panel, class T, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void add_visitor_forces(const Tiles& tiles, const Batch<Real>& batch, const Tile& tile,
+                                                    const Visitor& visitor, const SpeciesTable& species, int point,
+                                                    T* sums) {
+  const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, visitor.row, point);
+  for (int image = 0; image < visitor.images; ++image) {
+    T d[3];
+    tiles.displacement(visitor.first_image + image, point, d);
+    if (all_at_most(T(species.cutoff_squared), dot(d, d))) continue;
+    T force[3] = {T(0), T(0), T(0)};
+    for_each_orbital<MetaGga ? 2 : 1>(species, d, [&](int row, const Orbital<T>& orbital) {
+      for (int c = 0; c < (MetaGga ? 4 : 1); ++c) {
+        const T product = load<T>(batch.products[c] + first + row * Panel);
+        for (int a = 0; a < 3; ++a) force[a] += product * (c == 0 ? orbital.gradient[a] : orbital.hessian[c - 1][a]);
+      }
+    });
+    for (int a = 0; a < 3; ++a) sums[a] += force[a];
+    add_outer_product(sums + 3, force, d);
+  }
+}
+
+}  // namespace miniapp::grid

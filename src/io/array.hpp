@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace miniapp::io {
+
+/// Extents, slowest first. A scalar has none.
+using Shape = std::vector<std::int64_t>;
+
+struct Array {
+  Shape shape;
+  std::vector<double> values;
+};
+
+using Arrays = std::map<std::string, Array>;
+
+}  // namespace miniapp::io

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <utility>
+
+namespace miniapp::io {
+
+/// Owns any HDF5 identifier. It is false if the call that made it failed.
+class Handle {
+ public:
+  explicit Handle(hid_t id) : m_id(id) {}
+  Handle(Handle&& other) noexcept : m_id(std::exchange(other.m_id, H5I_INVALID_HID)) {}
+  ~Handle() {
+    if (m_id >= 0) H5Idec_ref(m_id);
+  }
+
+  hid_t operator*() const { return m_id; }
+  explicit operator bool() const { return m_id >= 0; }
+
+ private:
+  hid_t m_id;
+};
+
+/// Access to a file with no error stacks on the terminal, and no locks, which many parallel file systems lack.
+inline Handle quiet_file_access() {
+  H5Eset_auto(H5E_DEFAULT, nullptr, nullptr);
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_file_locking(*access, false, true);
+  return access;
+}
+
+}  // namespace miniapp::io

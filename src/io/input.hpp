@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "core/require.hpp"
+#include "io/array.hpp"
+
+namespace miniapp::io {
+
+/// An InputError whose message starts with the path of an object in the file.
+class ObjectError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+class Handle;
+
+/// In an expected shape, an extent that may be anything.
+constexpr std::int64_t any = -1;
+
+/// A group of an input file. Numbers of any stored type are converted. Whatever is missing, or has the wrong
+/// type, shape or value, throws ObjectError.
+class Group {
+ public:
+  /// The root of a miniapp input, whose format and version have been checked.
+  static Group open_input(const std::string& file);
+
+  const std::string& path() const { return m_path; }
+  bool has(const std::string& name) const;
+  std::vector<std::string> members() const;
+  Group group(const std::string& name) const;
+
+  // Datasets.
+  Array array(const std::string& name, const Shape& shape) const;
+  std::vector<int> integers(const std::string& name, const Shape& shape) const;
+  /// Of any shape, and not checked to be finite.
+  Array raw_array(const std::string& name) const;
+
+  // Attributes. Without a fallback they are required.
+  void allow_attributes(std::vector<std::string_view> names) const;
+  bool has_attribute(const std::string& name) const;
+  std::string string(const std::string& name) const;
+  std::string choice(const std::string& name, const std::vector<std::string>& choices, std::optional<std::string> fallback = {}) const;
+  std::vector<double> numbers(const std::string& name, std::int64_t count) const;
+  std::vector<std::int64_t> whole_numbers(const std::string& name, std::int64_t count, std::int64_t low, std::int64_t high) const;
+  std::int64_t whole_number(const std::string& name, std::int64_t low, std::int64_t high, std::optional<std::int64_t> fallback = {}) const;
+  bool flag(const std::string& name, bool fallback) const { return whole_number(name, 0, 1, fallback) == 1; }
+
+  template <class... Parts>
+  void require(bool condition, const std::string& name, const Parts&... cause) const {
+    if (!condition) throw ObjectError(text(path_of(name), ": ", cause...));
+  }
+
+ private:
+  Group(std::shared_ptr<Handle> handle, std::string path) : m_handle(std::move(handle)), m_path(std::move(path)) {}
+
+  std::string path_of(const std::string& name) const { return (m_path == "/" ? m_path : m_path + "/") + name; }
+  Handle open_attribute(const std::string& name) const;
+  void check_values(const std::string& name, const Array& array, const Shape& shape) const;
+  void check_whole(const std::string& name, const std::vector<double>& values, std::int64_t low, std::int64_t high) const;
+
+  std::shared_ptr<Handle> m_handle;
+  std::string m_path;
+};
+
+}  // namespace miniapp::io

@@ -1,0 +1,151 @@
+// The tuned variants: many bands at a time, with no waiting, and no transforms of lines that hold only zeros.
+
+#include "local_hamiltonian/planes.hpp"
+
+namespace miniapp::local {
+
+namespace {
+
+/// An even number of slots, so that spinors fit, which cuts the bands into nearly equal batches.
+template <class Real>
+int batch_slots(const Context& context, const PlaneWaves& waves, int bands) {
+  const std::int64_t budget = std::int64_t{context.launch->get("local_hamiltonian.batch_mib", 2048, 1, 1 << 14)} << 20U;
+  const std::int64_t fitting = budget / (point_count(waves.grid()) * std::int64_t{sizeof(Kokkos::complex<Real>)});
+  const int limit = context.launch->get("local_hamiltonian.batch_slots", on_host ? 4 : 64, 2, 256, 2);
+  const auto most_pairs = static_cast<int>(std::clamp<std::int64_t>(fitting, 2, limit)) / 2;
+  const int pairs = divide_up(bands, waves.real() ? 4 : 2);
+  return 2 * divide_up(pairs, divide_up(pairs, most_pairs));
+}
+
+template <class Real>
+void pack(const ExecutionSpace& space, const Sticks<Real>& sticks, const Packing<Real>& packing) {
+  for_each_in_rows(
+      "miniapp::local_hamiltonian::pack", space, sticks.planes(), sticks.count, KOKKOS_LAMBDA(std::int64_t row, int stick) {
+        const auto p = static_cast<int>(row);
+        sticks.plane(p)[stick] = packing(sticks, p / sticks.slots, p % sticks.slots, stick);
+      });
+}
+
+template <class Real>
+void unpack(const ExecutionSpace& space, const Sticks<Real>& sticks, int slots, const Unpacking<Real>& unpacking) {
+  const auto waves = static_cast<int>(unpacking.bands.waves);
+  constexpr int length = 1024;
+  const int pieces = divide_up(waves, length);
+  for_each_in_rows(
+      "miniapp::local_hamiltonian::unpack", space, slots * pieces, length, KOKKOS_LAMBDA(std::int64_t row, int i) {
+        const int g = static_cast<int>(row) % pieces * length + i;
+        if (g < waves) unpacking(sticks, static_cast<int>(row) / pieces, g);
+      });
+}
+
+template <class Real>
+class BatchedEngine final : public Engine<Real> {
+  using Complex = Kokkos::complex<Real>;
+
+ public:
+  BatchedEngine(const Context& context, const PlaneWaves& waves, int bands, [[maybe_unused]] Variant variant) : m_space(context.space) {
+    const StickMap map(waves);
+    const int slots = batch_slots<Real>(context, waves, bands);
+    const std::int64_t lines = std::int64_t{slots} * map.sticks;
+    m_rows = upload(m_space, "miniapp::local_hamiltonian::rows", map.rows);
+    m_sources = upload(m_space, "miniapp::local_hamiltonian::sources", map.sources);
+    m_places = upload(m_space, "miniapp::local_hamiltonian::places", map.places);
+    m_mirrored_places = upload(m_space, "miniapp::local_hamiltonian::mirrored_places", map.mirrored_places);
+    m_data = allocate<Complex*>(m_space, "miniapp::local_hamiltonian::sticks", waves.grid()[0] * lines);
+    m_sticks = {waves.grid(), map.extent, slots, map.sticks, m_data.data(), waves.real(), map.origin,
+                m_rows.data(), m_sources.data(), m_places.data(), m_mirrored_places.data()};
+
+    const bool fuse = !on_host && context.launch->get("local_hamiltonian.fuse", 1, 0, 1) == 1;
+    if (fuse) m_fused = TwoStagePlan<Real>::make(m_space, waves.grid()[0]);
+    if (!m_fused) m_library.emplace(m_space, FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data.data());
+    m_planes.emplace(m_space, m_sticks, fuse);
+#ifdef MINIAPP_WITH_CUDA
+    if (fuse && nearest_variant(variant, true) == Variant::cuda) m_shared_planes = SharedPlanes<Real>::make(context, m_sticks);
+#endif
+  }
+
+  Variant variant() const override { return m_shared_planes ? Variant::cuda : Variant::portable; }
+
+  void convolve(const Real* field, Term<Real> term, Bands<Real> bands) override {
+#ifdef MINIAPP_WITH_CUDA
+    if (m_shared_planes) {
+      m_shared_planes->set_field(field);
+      return through_grid(term, bands, [&](int slots) { m_shared_planes->convolve(slots); });
+    }
+#endif
+    through_grid(term, bands, [&](int slots) { m_planes->convolve(field, slots); });
+  }
+
+  void spinors(SpinFields<Real> fields, const Real* kinetic, Bands<Real> bands) override {
+    through_grid({.kinetic = kinetic}, bands, [&](int slots) { m_planes->mix_spinors(fields, slots); });
+  }
+
+  void interstitial(InterstitialFields<Real> fields, Bands<Real> bands, Complex* overlap) override {
+    convolve(fields.step, {}, bands.into(overlap));
+    convolve(fields.step_times_v, {}, bands);
+    for (const Real* momentum : fields.momenta) convolve(fields.inverse_mass, {.momentum = momentum}, bands);
+  }
+
+  void add_density(const Real* occupations, Real scale, Bands<Real> bands, Real* rho) override {
+    // Two real bands in a slot have |a + i b|^2 = a^2 + b^2, so each takes the root of its weight along.
+    for (int first = 0; first < bands.count; first += batch_bands()) {
+      const auto batch = bands.part(first, batch_bands());
+      to_sticks({.bands = batch, .weights = occupations + first});
+      m_planes->add_squares(scale, slots_of(batch), rho);
+    }
+  }
+
+ private:
+  int batch_bands() const { return m_sticks.real ? 2 * m_sticks.slots : m_sticks.slots; }
+  int slots_of(Bands<Real> batch) const { return m_sticks.real ? divide_up(batch.count, 2) : batch.count; }
+
+  void to_sticks(const Packing<Real>& packing) const {
+    if constexpr (!on_host) {
+      if (m_fused) return pack_and_transform(m_space, m_fused->view(), m_sticks, packing);
+    }
+    pack(m_space, m_sticks, packing);
+    m_library->backward(m_sticks.data);
+  }
+
+  void transform_forward() const {
+    if constexpr (!on_host) {
+      if (m_fused) return transform_and_prune(m_space, m_fused->view(), m_sticks);
+    }
+    m_library->forward(m_sticks.data);
+  }
+
+  template <class OnPlanes>
+  void through_grid(Term<Real> term, Bands<Real> bands, const OnPlanes& on_planes) const {
+    const auto scale = static_cast<Real>(1.0 / static_cast<double>(point_count(m_sticks.grid)));
+    for (int first = 0; first < bands.count; first += batch_bands()) {
+      const auto batch = bands.part(first, batch_bands());
+      to_sticks({.bands = batch, .factors = term.momentum});
+      on_planes(slots_of(batch));
+      transform_forward();
+      unpack<Real>(m_space, m_sticks, slots_of(batch), {batch, term, scale});
+    }
+  }
+
+  ExecutionSpace m_space;
+  View<StickRow*> m_rows;
+  View<int*> m_sources;
+  View<std::array<int, 2>*> m_places, m_mirrored_places;
+  View<Complex*> m_data;
+  Sticks<Real> m_sticks{};
+  std::optional<TwoStagePlan<Real>> m_fused;  ///< the sticks' transform, or else
+  std::optional<Fft<Real>> m_library;
+  std::optional<LibraryPlanes<Real>> m_planes;
+  std::optional<SharedPlanes<Real>> m_shared_planes;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Engine<Real>> make_batched_engine(const Context& context, const PlaneWaves& waves, int bands, Variant variant) {
+  return std::make_unique<BatchedEngine<Real>>(context, waves, bands, variant);
+}
+
+template std::unique_ptr<Engine<float>> make_batched_engine(const Context&, const PlaneWaves&, int, Variant);
+template std::unique_ptr<Engine<double>> make_batched_engine(const Context&, const PlaneWaves&, int, Variant);
+
+}  // namespace miniapp::local

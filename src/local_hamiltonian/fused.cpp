@@ -1,0 +1,109 @@
+// A team takes a few neighbouring lines through both stages in scratch memory. Neighbouring threads have
+// neighbouring lines, so every access is contiguous.
+
+#include "local_hamiltonian/two_stage.hpp"
+
+namespace miniapp::local {
+
+namespace {
+
+template <class Real>
+struct LineTeam {
+  using Complex = Kokkos::complex<Real>;
+  using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<256, 2>>;
+
+  /// As many lines as scratch memory holds at the greatest length, in 128 contiguous bytes.
+  static constexpr int lines = 128 / sizeof(Complex);
+
+  static Policy policy(const ExecutionSpace& space, const TwoStage<Real>& fft, std::int64_t line_count) {
+    return Policy(space, static_cast<int>(divide_up(line_count, lines)), lines * fft.outer)
+        .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Complex>(lines * fft.length())));
+  }
+
+  KOKKOS_FUNCTION LineTeam(const Team& member, const TwoStage<Real>& fft, std::int64_t line_count)
+      : scratch(take_scratch<Complex>(member, lines * fft.length()) + member.team_rank() % lines),
+        line(std::int64_t{member.league_rank()} * lines + member.team_rank() % lines),
+        part(line < line_count ? member.team_rank() / lines : fft.outer) {}
+
+  /// Each thread has one line, so the stages' line argument goes unused.
+  KOKKOS_FORCEINLINE_FUNCTION auto for_each() const {
+    return [this](int count, const auto& body) {
+      if (part < count) body(0, part);
+    };
+  }
+  KOKKOS_FORCEINLINE_FUNCTION auto at() const {
+    return [this](int /*line*/, int position) -> Complex& { return scratch[position * lines]; };
+  }
+
+  Complex* scratch;
+  std::int64_t line;
+  int part;
+};
+
+}  // namespace
+
+template <class Real>
+void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks, const Packing<Real>& packing) {
+  const std::int64_t lines = std::int64_t{sticks.slots} * sticks.count;
+  Kokkos::parallel_for(
+      "miniapp::local_hamiltonian::pack_and_transform", LineTeam<Real>::policy(space, fft, lines), KOKKOS_LAMBDA(const Team& member) {
+        const LineTeam<Real> team(member, fft, lines);
+        const auto slot = static_cast<int>(team.line / sticks.count);
+        const auto stick = static_cast<int>(team.line % sticks.count);
+        // Packing is long to inline into every radix, so it goes through scratch memory.
+        for (int i = team.part; i < sticks.extent[0]; i += fft.outer) team.at()(0, i) = packing(sticks, i, slot, stick);
+        member.team_barrier();
+        spread(fft, team.for_each(), [&](int, int i) { return i < sticks.extent[0] ? team.at()(0, i) : Real(0); }, team.at());
+        member.team_barrier();
+        inner_stage<+1>(
+            fft, team.for_each(), [&](int, int k, int j) { return team.at()(0, k * fft.inner + j); },
+            [&](int, int k, int j, const auto& value) { sticks.data[(k + fft.outer * j) * lines + team.line] = value; });
+      });
+}
+
+template <class Real>
+void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks) {
+  const std::int64_t lines = std::int64_t{sticks.slots} * sticks.count;
+  Kokkos::parallel_for(
+      "miniapp::local_hamiltonian::transform_and_prune", LineTeam<Real>::policy(space, fft, lines), KOKKOS_LAMBDA(const Team& member) {
+        const LineTeam<Real> team(member, fft, lines);
+        inner_stage<-1>(
+            fft, team.for_each(), [&](int, int k, int j) { return sticks.data[(k + fft.outer * j) * lines + team.line]; },
+            [&](int, int k, int j, const auto& value) { team.at()(0, k * fft.inner + j) = value; });
+        member.team_barrier();
+        collect(fft, team.for_each(), team.at(), [&](int, int i, const auto& value) {
+          if (i < sticks.extent[0]) sticks.data[i * lines + team.line] = value;
+        });
+      });
+}
+
+template <class Real>
+void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
+                    const Real* field, Kokkos::complex<Real>* boxes) {
+  const int n2 = sticks.grid[2];
+  const std::int64_t lines = std::int64_t{sticks.planes()} * n2;
+  Kokkos::parallel_for(
+      "miniapp::local_hamiltonian::convolve_lines", LineTeam<Real>::policy(space, fft, lines), KOKKOS_LAMBDA(const Team& member) {
+        const LineTeam<Real> team(member, fft, lines);
+        Kokkos::complex<Real>* line = boxes + team.line;
+        const Real* factors = field + sticks.field_row(static_cast<int>(team.line / n2), 0) + team.line % n2;
+        spread(fft, team.for_each(), [&](int, int j) { return j < sticks.extent[1] ? line[j * lines] : Real(0); }, team.at());
+        member.team_barrier();
+        inner_convolution(fft, team.for_each(), team.at(), [&](int, int j) { return factors[j * n2]; });
+        member.team_barrier();
+        collect(fft, team.for_each(), team.at(), [&](int, int j, const auto& value) {
+          if (j < sticks.extent[1]) line[j * lines] = value;
+        });
+      });
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): Real is a type
+#define MINIAPP_INSTANTIATE(Real) \
+  template void pack_and_transform(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&, const Packing<Real>&); \
+  template void transform_and_prune(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&); \
+  template void convolve_lines(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&, const Real*, Kokkos::complex<Real>*);
+// NOLINTEND(bugprone-macro-parentheses)
+MINIAPP_INSTANTIATE(float)
+MINIAPP_INSTANTIATE(double)
+
+}  // namespace miniapp::local

@@ -1,0 +1,66 @@
+#pragma once
+
+// GPU kernels that do a transform, the work after it and often the transform back, without leaving the chip.
+
+#include <optional>
+
+#include "local_hamiltonian/sticks.hpp"
+#include "math/butterflies.hpp"
+
+namespace miniapp::local {
+
+/// A transform of length outer x inner, done in two stages of short transforms.
+template <class Real>
+struct TwoStage {
+  int outer;
+  int inner;
+  const Kokkos::complex<Real>* turns;  ///< exp(2 pi i k / length)
+
+  KOKKOS_FORCEINLINE_FUNCTION int length() const { return outer * inner; }
+};
+
+/// The short transforms that are compiled. They reach most lengths made of 2, 3 and 5, up to 256.
+#define MINIAPP_RADICES 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16
+
+template <class Real>
+class TwoStagePlan {
+ public:
+  /// Empty if the length is no product of two radices.
+  static std::optional<TwoStagePlan> make(const ExecutionSpace& space, int length) {
+    for (const int outer : {MINIAPP_RADICES}) {
+      for (const int inner : {MINIAPP_RADICES}) {
+        if (inner <= outer && outer * inner == length) return TwoStagePlan(space, outer, inner);
+      }
+    }
+    return std::nullopt;
+  }
+
+  const TwoStage<Real>& view() const { return m_view; }
+
+ private:
+  TwoStagePlan(const ExecutionSpace& space, int outer, int inner) {
+    std::vector<Kokkos::complex<Real>> turns;
+    for (int k = 0; k < outer * inner; ++k) turns.emplace_back(turn_cosine(k, outer * inner), turn_sine(k, outer * inner));
+    m_turns = upload(space, "miniapp::local_hamiltonian::turns", turns);
+    m_view = {outer, inner, m_turns.data()};
+  }
+
+  View<Kokkos::complex<Real>*> m_turns;
+  TwoStage<Real> m_view{};
+};
+
+/// Packs the bands and transforms the sticks backward.
+template <class Real>
+void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks, const Packing<Real>& packing);
+
+/// Transforms the sticks forward, and keeps only the part that the sphere occupies.
+template <class Real>
+void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks);
+
+/// Along axis 1 of boxes laid out as [axis 1][plane][axis 2]: backward, times the field, and forward again.
+/// Only the occupied start of that axis is read and written.
+template <class Real>
+void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
+                    const Real* field, Kokkos::complex<Real>* boxes);
+
+}  // namespace miniapp::local

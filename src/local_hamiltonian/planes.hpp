@@ -1,0 +1,60 @@
+#pragma once
+
+// The middle of a tuned operation: from sticks that have been transformed along axis 0, out to the grid and back.
+
+#include "local_hamiltonian/fused.hpp"
+#include "math/fft.hpp"
+
+namespace miniapp::local {
+
+/// Library transforms of the occupied rows, then of every column. A GPU has all the planes of a batch in
+/// memory at once. A CPU thread has one at a time, which stays in its cache.
+template <class Real>
+class LibraryPlanes {
+ public:
+  using Complex = Kokkos::complex<Real>;
+
+  /// With `fuse`, convolve does the columns in one kernel where their length allows.
+  LibraryPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, bool fuse);
+
+  /// Each acts on at least the first `slots` slots.
+  void convolve(const Real* field, int slots) const;
+  void mix_spinors(SpinFields<Real> fields, int slots) const;
+  void add_squares(Real scale, int slots, Real* rho) const;
+
+ private:
+  /// Calls work(chunk) for chunks of `run` slots that cover the batch.
+  template <class Work>
+  void for_each_chunk(int slots, int run, const Work& work) const;
+
+  ExecutionSpace m_space;
+  Sticks<Real> m_sticks;
+  int m_planes;  ///< in a box
+  View<Complex**> m_boxes;
+  Fft<Real> m_rows;
+  Fft<Real> m_columns;
+  std::optional<TwoStagePlan<Real>> m_fused;
+};
+
+/// The whole of a convolution in one CUDA kernel, with the occupied half of a plane in shared memory.
+template <class Real>
+class SharedPlanes {
+ public:
+  /// Empty if the plane does not fit, or one of its lengths has no two-stage transform.
+  static std::optional<SharedPlanes> make(const Context& context, const Sticks<Real>& sticks);
+
+  void set_field(const Real* field) const;
+  void convolve(int slots) const;
+
+ private:
+  SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, TwoStagePlan<Real> columns, TwoStagePlan<Real> rows, int lines);
+
+  ExecutionSpace m_space;
+  Sticks<Real> m_sticks;
+  TwoStagePlan<Real> m_columns;
+  TwoStagePlan<Real> m_rows;
+  int m_lines;  ///< the columns that a block works on at a time
+  View<Real*> m_shuffled_field;
+};
+
+}  // namespace miniapp::local

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <map>
+
+#include "local_hamiltonian/engine.hpp"
+#include "math/fft.hpp"
+
+namespace miniapp::local {
+
+/// SpFFT's transform of one band between its sphere and the grid: lines along the first axis for the columns
+/// ("sticks") that the sphere touches, then whole planes. Each transform ends with the host waiting.
+template <class Real>
+class SphereTransform {
+ public:
+  using Complex = Kokkos::complex<Real>;
+
+  SphereTransform(const ExecutionSpace& space, const PlaneWaves& waves)
+      : m_space(space), m_grid(waves.grid()), m_real(waves.real()), m_row(m_real ? m_grid[2] / 2 + 1 : m_grid[2]) {
+    std::map<int, int> stick_of_column;
+    std::vector<int> columns;
+    std::vector<std::int64_t> places;
+    for (const auto& g : waves.miller()) {
+      const int column = wrap(g[1], m_grid[1]) * m_row + wrap(g[2], m_grid[2]);
+      const auto [found, added] = stick_of_column.emplace(column, columns.size());
+      if (added) columns.push_back(column);
+      places.push_back(std::int64_t{found->second} * m_grid[0] + wrap(g[0], m_grid[0]));
+    }
+    if (m_real) m_central_stick = stick_of_column.at(0);
+    m_places = upload(space, "miniapp::local_hamiltonian::places", places);
+    m_columns = upload(space, "miniapp::local_hamiltonian::columns", columns);
+    m_sticks = allocate<Complex**>(space, "miniapp::local_hamiltonian::sticks", columns.size(), m_grid[0]);
+    m_box = allocate<Complex**>(space, "miniapp::local_hamiltonian::box", m_grid[0], m_grid[1] * m_row);
+    m_stick_fft.emplace(space, FftLayout{{m_grid[0]}, std::ssize(columns), 1, m_grid[0]}, m_sticks.data());
+    m_plane_fft.emplace(space, FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_box.extent_int(1), m_real}, m_box.data());
+  }
+
+  /// The band on the grid. A real band's rows are padded to `row()` complex numbers.
+  View<Complex*> box() const { return flat(m_box); }
+  int row() const { return m_row; }
+
+  void backward(const Complex* band) const {
+    const auto sticks = m_sticks;
+    const auto box = m_box;
+    const auto places = m_places;
+    const auto columns = m_columns;
+    const int n0 = m_grid[0], n1 = m_grid[1], row = m_row, central = m_central_stick;
+
+    Kokkos::deep_copy(m_space, sticks, Complex(0));
+    Kokkos::parallel_for(
+        "miniapp::local_hamiltonian::parent::to_sticks", RangePolicy(m_space, 0, places.size()),
+        KOKKOS_LAMBDA(std::int64_t g) { sticks.data()[places(g)] = band[g]; });
+    if (m_real) {
+      Kokkos::parallel_for(
+          "miniapp::local_hamiltonian::parent::mirror_stick", RangePolicy(m_space, 1, (n0 + 1) / 2),
+          KOKKOS_LAMBDA(std::int64_t i) { sticks(central, n0 - i) = Kokkos::conj(sticks(central, i)); });
+    }
+    m_stick_fft->backward(sticks.data());
+    Kokkos::deep_copy(m_space, box, Complex(0));
+    for_each_in_rows(
+        "miniapp::local_hamiltonian::parent::to_planes", m_space, n0, columns.extent_int(0),
+        KOKKOS_LAMBDA(std::int64_t i, int stick) { box(i, columns(stick)) = sticks(stick, i); });
+    if (m_real) {
+      for_each_in_rows(
+          "miniapp::local_hamiltonian::parent::mirror_plane", m_space, n0, (n1 + 1) / 2, KOKKOS_LAMBDA(std::int64_t i, int j) {
+            if (j == 0) {
+              box(i, 0) = box(i, 0).real();
+            } else {
+              box(i, (n1 - j) * row) = Kokkos::conj(box(i, j * row));
+            }
+          });
+    }
+    m_plane_fft->backward(box.data());
+    m_space.fence("miniapp::local_hamiltonian::parent::backward");
+  }
+
+  void forward(Complex* band) const {
+    const auto sticks = m_sticks;
+    const auto box = m_box;
+    const auto places = m_places;
+    const auto columns = m_columns;
+    const auto scale = static_cast<Real>(1.0 / static_cast<double>(point_count(m_grid)));
+
+    m_plane_fft->forward(box.data());
+    for_each_in_rows(
+        "miniapp::local_hamiltonian::parent::from_planes", m_space, m_grid[0], columns.extent_int(0),
+        KOKKOS_LAMBDA(std::int64_t i, int stick) { sticks(stick, i) = box(i, columns(stick)); });
+    m_stick_fft->forward(sticks.data());
+    Kokkos::parallel_for(
+        "miniapp::local_hamiltonian::parent::from_sticks", RangePolicy(m_space, 0, places.size()),
+        KOKKOS_LAMBDA(std::int64_t g) { band[g] = scale * sticks.data()[places(g)]; });
+    m_space.fence("miniapp::local_hamiltonian::parent::forward");
+  }
+
+ private:
+  ExecutionSpace m_space;
+  GridShape m_grid;
+  bool m_real;
+  int m_row;
+  int m_central_stick = 0;
+  View<std::int64_t*> m_places;  ///< of each plane wave, in the sticks
+  View<int*> m_columns;          ///< of each stick, in a plane
+  View<Complex**> m_sticks;
+  View<Complex**> m_box;
+  std::optional<Fft<Real>> m_stick_fft;
+  std::optional<Fft<Real>> m_plane_fft;
+};
+
+}  // namespace miniapp::local

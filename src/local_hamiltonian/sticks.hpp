@@ -1,0 +1,86 @@
+#pragma once
+
+// A batch of bands as sticks. A slot holds one complex band, or two real bands as a + i b.
+
+#include "local_hamiltonian/engine.hpp"
+#include "local_hamiltonian/stick_map.hpp"
+
+namespace miniapp::local {
+
+template <class Real>
+struct Sticks {
+  using Complex = Kokkos::complex<Real>;
+
+  GridShape grid;
+  GridShape extent;
+  int slots;
+  int count;       ///< of sticks in a plane
+  Complex* data;   ///< [index along axis 0][slot][stick]
+  bool real;
+  int origin;
+  // As in StickMap.
+  const StickRow* rows;
+  const int* sources;
+  const std::array<int, 2>* places;
+  const std::array<int, 2>* mirrored_places;
+
+  /// Plane p is slot p % slots at index p / slots.
+  KOKKOS_FORCEINLINE_FUNCTION int planes() const { return grid[0] * slots; }
+  KOKKOS_FORCEINLINE_FUNCTION Complex* plane(int p) const { return data + std::int64_t{p} * count; }
+  /// The start of the field's row j in plane p.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_row(int p, int j) const { return point_index(grid, p / slots, j, 0); }
+};
+
+/// Reads bands into slots, each times an optional factor per plane wave and the root of an optional weight.
+template <class Real>
+struct Packing {
+  using Complex = Kokkos::complex<Real>;
+  Bands<Real> bands;
+  const Real* factors = nullptr;
+  const Real* weights = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION Complex operator()(const Sticks<Real>& sticks, int i, int slot, int stick) const {
+    const int source = i < sticks.extent[0] ? sticks.sources[std::int64_t{i} * sticks.count + stick] : StickMap::outside;
+    if (source == StickMap::outside) return Complex(0);
+    const int g = source < 0 ? ~source : source;
+    const auto coefficient = [&](int band) {
+      if (band >= bands.count) return Complex(0);
+      Complex value = bands.in[band * bands.waves + g];
+      if (weights) value *= Kokkos::sqrt(weights[band]);
+      return factors ? factors[g] * value : value;
+    };
+    if (!sticks.real) return coefficient(slot);
+    const Complex a = coefficient(2 * slot);
+    const Complex b = coefficient(2 * slot + 1);
+    const Real sign = g == sticks.origin ? 0 : (source < 0 ? -1 : 1);  // of the imaginary parts
+    return {a.real() - sign * b.imag(), sign * a.imag() + b.real()};
+  }
+};
+
+/// Writes plane wave g of a slot's bands, from sticks that have been transformed forward but not scaled.
+template <class Real>
+struct Unpacking {
+  using Complex = Kokkos::complex<Real>;
+  Bands<Real> bands;
+  Term<Real> term;
+  Real scale;
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value) const {
+    if (band >= bands.count) return;
+    const std::int64_t at = band * bands.waves + g;
+    value *= scale;
+    if (term.kinetic) value += term.kinetic[g] * bands.in[at];
+    bands.out[at] = term.momentum ? bands.out[at] + term.momentum[g] / 2 * value : value;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Sticks<Real>& sticks, int slot, int g) const {
+    const auto at = [&](std::array<int, 2> place) { return sticks.plane(place[0] * sticks.slots + slot)[place[1]]; };
+    const Complex plus = at(sticks.places[g]);
+    if (!sticks.real) return put(slot, g, plus);
+    const Complex minus = Kokkos::conj(at(sticks.mirrored_places[g]));
+    put(2 * slot, g, Real(0.5) * (plus + minus));
+    put(2 * slot + 1, g, Complex(0, Real(-0.5)) * (plus - minus));
+  }
+};
+
+}  // namespace miniapp::local

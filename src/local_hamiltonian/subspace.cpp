@@ -1,0 +1,32 @@
+// In a file of its own because Kokkos Kernels is slow to compile.
+
+#include "local_hamiltonian/subspace.hpp"
+
+#include <KokkosBlas3_gemm.hpp>
+
+namespace miniapp::local {
+
+template <class Real>
+void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<Real> left, Bands<Real> right) {
+  using Complex = Kokkos::complex<Real>;
+  using Device = Kokkos::Device<ExecutionSpace, ExecutionSpace::memory_space>;
+  using Columns = Kokkos::View<const Complex**, Kokkos::LayoutLeft, Device>;
+  if (left.count == 0 || right.count == 0) return;
+  const Columns a(left.in, left.waves, left.count);
+  const Columns b(right.in, right.waves, right.count);
+  const Kokkos::View<Complex**, Kokkos::LayoutLeft, Device> matrix(right.out, left.count, right.count);
+  KokkosBlas::gemm(space, "C", "N", Complex(1), a, b, Complex(0), matrix);
+  if (!waves.real()) return;
+
+  // The half of the sphere that is not stored adds the conjugate, but for G = 0.
+  const auto origin = std::ranges::lower_bound(waves.miller(), PlaneWaves::Miller{}) - waves.miller().begin();
+  for_each_in_rows(
+      "miniapp::local_hamiltonian::complete_sphere", space, right.count, left.count, KOKKOS_LAMBDA(std::int64_t j, int i) {
+        matrix(i, j) = 2 * matrix(i, j).real() - a(origin, i).real() * b(origin, j).real();
+      });
+}
+
+template void inner_products(const ExecutionSpace&, const PlaneWaves&, Bands<float>, Bands<float>);
+template void inner_products(const ExecutionSpace&, const PlaneWaves&, Bands<double>, Bands<double>);
+
+}  // namespace miniapp::local

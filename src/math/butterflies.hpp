@@ -1,0 +1,93 @@
+#pragma once
+
+// Short discrete Fourier transforms that stay in registers, for kernels that fuse transforms with other work.
+
+#include <numeric>
+
+#include "core/kernel.hpp"
+
+namespace miniapp {
+
+/// cos(2 pi k / n - quarters pi / 2), which the compiler can evaluate.
+constexpr double turn_cosine(int k, int n, int quarters = 0) {
+  const int fourths = wrap(4 * k - quarters * n, 4 * n);  // the angle, in units of a turn / 4 n
+  const int folded = fourths > 2 * n ? 4 * n - fourths : fourths;
+  const double x = pi / 2 * (n - folded) / n;  // the cosine is sin(x), with |x| <= pi / 2
+  double sum = 1;
+  for (int term = 27; term > 1; term -= 2) sum = 1 - sum * x * x / (term * (term - 1));
+  return x * sum;
+}
+constexpr double turn_sine(int k, int n) { return turn_cosine(k, n, 1); }
+
+/// z times i, or times -i.
+template <int Sign, class Complex>
+KOKKOS_FORCEINLINE_FUNCTION Complex quarter_turn(const Complex& z) {
+  return Sign > 0 ? Complex(-z.imag(), z.real()) : Complex(z.imag(), -z.real());
+}
+
+/// z times exp(2 pi i K / N).
+template <int K, int N, class Complex>
+KOKKOS_FORCEINLINE_FUNCTION Complex turned(const Complex& z) {
+  using Real = typename Complex::value_type;
+  if constexpr (K == 0) {
+    return z;
+  } else if constexpr (4 * K == N || 4 * K == -N) {
+    return quarter_turn<K>(z);
+  } else {
+    constexpr auto c = static_cast<Real>(turn_cosine(K, N));
+    constexpr auto s = static_cast<Real>(turn_sine(K, N));
+    return z * Complex(c, s);
+  }
+}
+
+/// Replaces v with its transform: v_k = sum_j v_j exp(Sign 2 pi i j k / N).
+template <int Sign, int N, class Complex>
+KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
+  using Real = typename Complex::value_type;
+  constexpr int p = N % 4 == 0 && N > 4 ? 4 : (N % 2 == 0 ? 2 : (N % 3 == 0 ? 3 : N));
+  constexpr int q = N / p;
+  if constexpr (N == 2) {
+    const Complex difference = v[0] - v[1];
+    v[0] += v[1];
+    v[1] = difference;
+  } else if constexpr (q == 1) {  // an odd prime: pair each j with N - j
+    Complex sums[N / 2];
+    Complex differences[N / 2];
+    const Complex first = v[0];
+    for (int j = 1; j <= N / 2; ++j) {
+      v[0] += sums[j - 1] = v[j] + v[N - j];
+      differences[j - 1] = quarter_turn<Sign>(v[j] - v[N - j]);
+    }
+    static_for<N / 2 + 1, 1>([&](auto k) {
+      constexpr int K = decltype(k)::value;
+      Complex even = first;
+      Complex odd(Real(-0.0), Real(-0.0));
+      static_for<N / 2 + 1, 1>([&](auto j) {
+        constexpr auto c = static_cast<Real>(turn_cosine(decltype(j)::value * K, N));
+        constexpr auto s = static_cast<Real>(turn_sine(decltype(j)::value * K, N));
+        even += c * sums[decltype(j)::value - 1];
+        odd += s * differences[decltype(j)::value - 1];
+      });
+      v[K] = even + odd;
+      v[N - K] = even - odd;
+    });
+  } else {  // q transforms of length p, then p of length q. Coprime factors need no turns between.
+    constexpr bool coprime = std::gcd(p, q) == 1;
+    Complex middle[p][q];
+    static_for<q>([&](auto column) {
+      constexpr int j = decltype(column)::value;
+      Complex part[p];
+      for (int a = 0; a < p; ++a) part[a] = v[coprime ? (a * q + j * p) % N : a * q + j];
+      small_dft<Sign>(part);
+      static_for<p>([&](auto row) {
+        constexpr int k = decltype(row)::value;
+        middle[k][j] = turned<coprime ? 0 : Sign * j * k, N>(part[k]);
+      });
+    });
+    static_for<p>([&](auto row) { small_dft<Sign>(middle[decltype(row)::value]); });
+    MINIAPP_UNROLL
+    for (int k = 0; k < N; ++k) v[k] = middle[k % p][coprime ? k % q : k / p];
+  }
+}
+
+}  // namespace miniapp

@@ -1,0 +1,115 @@
+// FFTW, on the host's threads. A device with no FFT library of its own falls back on it through a copy.
+
+#include <fftw3.h>
+
+#include "core/threads.hpp"
+#include "math/fft.hpp"
+
+namespace miniapp {
+
+namespace {
+
+template <class Real>
+struct Fftw;
+
+#define MINIAPP_FFTW(Real, prefix)                                \
+  template <>                                                     \
+  struct Fftw<Real> {                                             \
+    using Handle = prefix##_plan;                                 \
+    using Complex = prefix##_complex;                             \
+    static constexpr auto plan = prefix##_plan_guru64_dft;        \
+    static constexpr auto plan_r2c = prefix##_plan_guru64_dft_r2c; \
+    static constexpr auto plan_c2r = prefix##_plan_guru64_dft_c2r; \
+    static constexpr auto execute = prefix##_execute_dft;         \
+    static constexpr auto execute_r2c = prefix##_execute_dft_r2c; \
+    static constexpr auto execute_c2r = prefix##_execute_dft_c2r; \
+    static constexpr auto destroy = prefix##_destroy_plan;        \
+  }
+MINIAPP_FFTW(double, fftw);
+MINIAPP_FFTW(float, fftwf);
+
+/// The complex numbers along a layout's last axis.
+std::int64_t last_axis(const FftLayout& layout) { return layout.real ? layout.lengths.back() / 2 + 1 : layout.lengths.back(); }
+
+}  // namespace
+
+template <class Real>
+struct Fft<Real>::Plan {
+  using Library = Fftw<Real>;
+  using Handle = std::unique_ptr<std::remove_pointer_t<typename Library::Handle>, decltype(Library::destroy)>;
+
+  ExecutionSpace space;
+  FftLayout layout;
+  std::int64_t piece;  ///< the transforms that a thread does at a time
+  HostView<Complex*> host_copy = {};
+  Handle backward{nullptr, Library::destroy};
+  Handle forward{nullptr, Library::destroy};
+
+  typename Library::Handle make(Complex* data, bool is_forward) const {
+    // Strides count reals on the real side of a real transform.
+    const std::int64_t in = layout.real && is_forward ? 2 : 1;
+    const std::int64_t out = layout.real && !is_forward ? 2 : 1;
+    std::vector<fftw_iodim64> axes{{layout.lengths.back(), layout.stride, layout.stride}};
+    const std::int64_t row = last_axis(layout) * layout.stride;
+    if (layout.lengths.size() == 2) axes.insert(axes.begin(), {layout.lengths[0], in * row, out * row});
+    const fftw_iodim64 batch{piece, in * layout.distance, out * layout.distance};
+    const bool aligned = piece == layout.count || piece * layout.distance * sizeof(Complex) % 16 == 0;
+    const unsigned flags = FFTW_MEASURE | (aligned ? 0 : FFTW_UNALIGNED);
+
+    const auto rank = static_cast<int>(axes.size());
+    auto* numbers = reinterpret_cast<typename Library::Complex*>(data);
+    auto* reals = reinterpret_cast<Real*>(data);
+    if (!layout.real) return Library::plan(rank, axes.data(), 1, &batch, numbers, numbers, is_forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
+    return is_forward ? Library::plan_r2c(rank, axes.data(), 1, &batch, reals, numbers, flags)
+                      : Library::plan_c2r(rank, axes.data(), 1, &batch, numbers, reals, flags);
+  }
+
+  void run_piece(Complex* data, bool is_forward) const {
+    auto* numbers = reinterpret_cast<typename Library::Complex*>(data);
+    auto* reals = reinterpret_cast<Real*>(data);
+    if (!layout.real) return Library::execute((is_forward ? forward : backward).get(), numbers, numbers);
+    is_forward ? Library::execute_r2c(forward.get(), reals, numbers) : Library::execute_c2r(backward.get(), numbers, reals);
+  }
+
+  void run(const std::string& label, Complex* data, bool is_forward) const {
+    share_among_threads(label, space, layout.count / piece,
+                        [&](std::int64_t n, int) { run_piece(data + n * piece * layout.distance, is_forward); });
+  }
+};
+
+template <class Real>
+Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* data) {
+  std::int64_t piece = layout.lengths.size() == 1 ? 16 : 1;
+  while (layout.count % piece != 0) --piece;
+  m_plan = std::make_shared<Plan>(Plan{space, layout, on_host && layout.serial ? layout.count : piece});
+  if constexpr (!on_host) {
+    const std::int64_t elements = last_axis(layout) * (layout.lengths.size() == 2 ? layout.lengths[0] : 1);
+    m_plan->host_copy = HostView<Complex*>("miniapp::fft::host_copy",
+                                           (layout.count - 1) * layout.distance + (elements - 1) * layout.stride + 1);
+    data = m_plan->host_copy.data();
+  }
+  m_plan->backward.reset(m_plan->make(data, false));
+  m_plan->forward.reset(m_plan->make(data, true));
+  if (!m_plan->backward || !m_plan->forward) throw ResourceError("FFTW could not plan a transform");
+}
+
+template <class Real>
+void Fft<Real>::transform(Complex* data, bool forward) const {
+  const Plan& plan = *m_plan;
+  if constexpr (on_host) {
+    plan.layout.serial ? plan.run_piece(data, forward) : plan.run("miniapp::fft::fftw", data, forward);
+  } else {
+    const View<Complex*> on_device(data, plan.host_copy.size());
+    Kokkos::deep_copy(plan.space, plan.host_copy, on_device);
+    plan.space.fence("miniapp::fft::fftw_fallback");
+    plan.run("miniapp::fft::fftw_fallback", plan.host_copy.data(), forward);
+    Kokkos::deep_copy(plan.space, on_device, plan.host_copy);
+  }
+}
+
+std::string fft_library() { return text(fftw_version, on_host ? "" : " on the host (fallback)"); }
+
+template class Fft<float>;
+template class Fft<double>;
+
+}  // namespace miniapp

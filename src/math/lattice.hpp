@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/arithmetic.hpp"
+#include "core/require.hpp"
+#include "miniapp/geometry.hpp"
+
+namespace miniapp {
+
+constexpr Vector3 operator+(const Vector3& a, const Vector3& b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
+constexpr Vector3 operator-(const Vector3& a, const Vector3& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
+constexpr Vector3 operator*(double s, const Vector3& a) { return {s * a[0], s * a[1], s * a[2]}; }
+constexpr double dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+constexpr Vector3 cross(const Vector3& a, const Vector3& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+inline double norm(const Vector3& a) { return std::sqrt(dot(a, a)); }
+
+/// The sum of the rows, each times its coordinate.
+template <class Number>
+constexpr Vector3 combine(const std::array<Number, 3>& coordinates, const Cell& rows) {
+  return coordinates[0] * rows[0] + coordinates[1] * rows[1] + coordinates[2] * rows[2];
+}
+
+/// The product of each row with a vector: fractional coordinates, if the rows are the dual cell.
+constexpr Vector3 project(const Cell& rows, const Vector3& a) {
+  return {dot(rows[0], a), dot(rows[1], a), dot(rows[2], a)};
+}
+
+inline double volume(const Cell& cell) { return std::abs(dot(cell[0], cross(cell[1], cell[2]))); }
+
+/// The rows b with a_i . b_j = 1 if i = j, else 0: the reciprocal cell without its 2 pi.
+constexpr Cell dual(const Cell& cell) {
+  const double scale = 1 / dot(cell[0], cross(cell[1], cell[2]));
+  return {scale * cross(cell[1], cell[2]), scale * cross(cell[2], cell[0]), scale * cross(cell[0], cell[1])};
+}
+
+/// The steps from a grid point to its three neighbours.
+constexpr Cell grid_steps(const Cell& cell, const GridShape& grid) {
+  return {1.0 / grid[0] * cell[0], 1.0 / grid[1] * cell[1], 1.0 / grid[2] * cell[2]};
+}
+
+constexpr std::int64_t point_count(const GridShape& grid) { return std::int64_t{grid[0]} * grid[1] * grid[2]; }
+
+constexpr std::int64_t point_index(const GridShape& grid, int i, int j, int k) {
+  return (std::int64_t{i} * grid[1] + j) * grid[2] + k;
+}
+
+constexpr std::array<int, 3> point_at(const GridShape& grid, std::int64_t index) {
+  return {static_cast<int>(index / grid[2] / grid[1]), static_cast<int>(index / grid[2] % grid[1]),
+          static_cast<int>(index % grid[2])};
+}
+
+/// Calls visit(index, displacement) for every periodic image of a grid point within `radius` of `centre`.
+template <class Visit>
+void for_each_point_near(const Cell& cell, const GridShape& grid, const Vector3& centre, double radius, const Visit& visit) {
+  const Cell steps = grid_steps(cell, grid);
+  const Cell inverse = dual(steps);
+  Vector3 middle = project(inverse, centre);
+  GridShape low{};
+  GridShape high{};
+  for (int a = 0; a < 3; ++a) {
+    middle[a] = std::fmod(middle[a], grid[a]);
+    low[a] = static_cast<int>(std::ceil(middle[a] - radius * norm(inverse[a])));
+    high[a] = static_cast<int>(std::floor(middle[a] + radius * norm(inverse[a])));
+  }
+  for (int i = low[0]; i <= high[0]; ++i) {
+    for (int j = low[1]; j <= high[1]; ++j) {
+      const std::int64_t row = point_index(grid, wrap(i, grid[0]), wrap(j, grid[1]), 0);
+      for (int k = low[2]; k <= high[2]; ++k) {
+        const Vector3 d = combine(Vector3{i - middle[0], j - middle[1], k - middle[2]}, steps);
+        if (dot(d, d) < radius * radius) visit(row + wrap(k, grid[2]), d);
+      }
+    }
+  }
+}
+
+inline void validate(const Cell& cell) {
+  require(volume(cell) > 1e-6 * norm(cell[0]) * norm(cell[1]) * norm(cell[2]),
+          "the cell is singular: its vectors must be finite and span a volume");
+}
+
+inline void validate(const GridShape& grid) {
+  constexpr int longest = 1 << 20;
+  for (const int points : grid) {
+    require(points >= 1 && points <= longest, "a grid needs 1 to ", longest, " points a side, not ", points);
+  }
+}
+
+}  // namespace miniapp

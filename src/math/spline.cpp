@@ -1,0 +1,41 @@
+#include "math/spline.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace miniapp {
+
+std::vector<Cubic> radial_spline(const std::vector<double>& values, double spacing, int l) {
+  const std::size_t last = values.size() - 1;
+  std::vector<double> y = values;
+  if (l > 0) {
+    for (std::size_t i = 1; i <= last; ++i) y[i] /= std::pow(static_cast<double>(i) * spacing, l);
+    y[0] = (4 * y[1] - y[2]) / 3;  // the even parabola through the next two values
+  }
+
+  // The slopes per piece solve s[i-1] + 4 s[i] + s[i+1] = 3 (y[i+1] - y[i-1]), by elimination.
+  std::vector<double> slope(last + 1, 0.0);
+  std::vector<double> ratio(last + 1, 0.0);
+  for (std::size_t i = 1; i < last; ++i) {
+    ratio[i] = 1 / (4 - ratio[i - 1]);
+    slope[i] = (3 * (y[i + 1] - y[i - 1]) - slope[i - 1]) * ratio[i];
+  }
+  slope[last] = (3 * (y[last] - y[last - 1]) - slope[last - 1]) / (2 - ratio[last - 1]);
+  for (std::size_t i = last - 1; i > 0; --i) slope[i] -= ratio[i] * slope[i + 1];
+
+  std::vector<Cubic> pieces(last + 1);
+  for (std::size_t i = 0; i < last; ++i) {
+    const double rise = y[i + 1] - y[i];
+    pieces[i] = {{y[i], slope[i], 3 * rise - 2 * slope[i] - slope[i + 1], slope[i] + slope[i + 1] - 2 * rise}};
+  }
+  return pieces;
+}
+
+double evaluate(const std::vector<Cubic>& spline, double x) {
+  const std::size_t piece = std::min(static_cast<std::size_t>(x), spline.size() - 1);
+  const double t = x - static_cast<double>(piece);
+  const auto& c = spline[piece].c;
+  return c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+}
+
+}  // namespace miniapp

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "miniapp/structure.hpp"
+
+namespace miniapp {
+
+constexpr int highest_l = 3;
+
+/// These throw InputError, naming the cause, unless the argument is as miniapp/structure.hpp describes.
+void validate(const Species& species);
+void validate(const Structure& structure);
+
+/// The index of each atom's first orbital, and last the number of orbitals.
+std::vector<std::int64_t> first_orbitals(const Structure& structure);
+
+}  // namespace miniapp

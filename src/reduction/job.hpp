@@ -1,0 +1,85 @@
+#pragma once
+
+// What the variants of a reduction share. Every reduction folds the first columns of a table; a plain sum is
+// a table one column wide.
+
+#include "core/kernel.hpp"
+#include "miniapp/reduction.hpp"
+
+namespace miniapp::reduction {
+
+/// An operation turns each input into a Total with `lift`, and folds Totals with `join`, from Total{}.
+template <class TotalType>
+struct Add {
+  using Total = TotalType;
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Total lift(T value) {
+    return static_cast<Total>(value);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static Total join(Total a, Total b) { return a + b; }
+};
+
+template <>
+struct Add<FixedPointSum> {
+  using Total = FixedPointSum;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Total lift(FixedPoint value) {
+    return {static_cast<std::uint64_t>(value.scaled), value.scaled >> 63};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static Total lift(Total value) { return value; }
+  KOKKOS_FORCEINLINE_FUNCTION static Total join(Total a, Total b) {
+    const std::uint64_t low = a.low + b.low;
+    return {low, a.high + b.high + static_cast<std::int64_t>(low < a.low)};
+  }
+};
+
+struct Or {
+  using Total = int;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Total lift(int value) { return static_cast<int>(value != 0); }
+  KOKKOS_FORCEINLINE_FUNCTION static Total join(Total a, Total b) { return a | b; }
+};
+
+template <class T>
+struct Table {
+  const T* values;
+  std::int64_t rows;
+  int width;
+  int columns;  ///< how many are reduced
+};
+
+/// The launch shape and the memory that a plan keeps between calls.
+struct Workspace {
+  ExecutionSpace space;
+  int threads = 0;
+  int most_teams = 0;
+  View<FixedPointSum*> partials;  ///< a row for each team, of the largest Total
+  View<unsigned> finished_teams;  ///< zero between calls
+
+  template <class Total>
+  Total* partials_as() const {
+    return reinterpret_cast<Total*>(partials.data());
+  }
+  /// As many teams as have `per_team` items each to work on.
+  int teams_for(std::int64_t items, std::int64_t per_team) const {
+    return static_cast<int>(std::clamp<std::int64_t>(divide_up(items, per_team), 1, most_teams));
+  }
+};
+
+/// Folds rows of cells, which a team shares, into the first row by halving.
+template <class Op, class Barrier>
+KOKKOS_INLINE_FUNCTION void fold_rows(typename Op::Total* cells, int rows, int width, int thread, int threads,
+                                      const Barrier& barrier) {
+  barrier();
+  while (rows > 1) {
+    const int kept = (rows + 1) / 2;
+    for (int i = thread; i < (rows - kept) * width; i += threads) {
+      cells[i] = Op::join(cells[i], cells[i + kept * width]);
+    }
+    barrier();
+    rows = kept;
+  }
+}
+
+}  // namespace miniapp::reduction

@@ -1,0 +1,133 @@
+#include "miniapp/reduction.hpp"
+
+#include "reduction/parent.hpp"
+#include "reduction/portable.hpp"
+#ifdef MINIAPP_WITH_CUDA
+#include "reduction/cuda.hpp"
+#endif
+
+namespace miniapp {
+
+using reduction::Add;
+using reduction::Or;
+using reduction::Table;
+
+namespace {
+
+template <class T>
+Table<T> as_table(const View<const T*>& values) {
+  return {values.data(), static_cast<std::int64_t>(values.size()), 1, 1};
+}
+
+template <class T>
+Table<T> as_table(const View<const T**>& rows, int columns) {
+  const int width = rows.extent_int(1);
+  require(width <= Reduction::widest_row, "rows of ", width, " columns are wider than ", Reduction::widest_row);
+  require(columns >= 1 && columns <= width, "cannot sum ", columns, " of ", width, " columns");
+  return {rows.data(), static_cast<std::int64_t>(rows.extent(0)), width, columns};
+}
+
+}  // namespace
+
+FixedPoint FixedPointSum::value() const {
+  if (overflowed()) throw std::overflow_error("a fixed-point sum has left its range of +-2^31");
+  return {static_cast<std::int64_t>(low)};
+}
+
+struct Reduction::State {
+  Variant variant = Variant::portable;
+  reduction::Workspace work;
+  View<FixedPointSum*> device_result;
+  Kokkos::View<FixedPointSum*, Kokkos::SharedHostPinnedSpace> host_result;
+
+  template <class Op, class T>
+  void launch(const Table<T>& table, typename Op::Total* result) const {
+#ifdef MINIAPP_WITH_CUDA
+    if (variant == Variant::cuda) return reduction::reduce_cuda<Op>(work, table, result);
+#endif
+    if (variant == Variant::parent) return reduction::reduce_parent<Op>(work, table, result);
+    reduction::reduce_portable<Op>(work, table, result);
+  }
+
+  /// The parent copies its result to the host; the others write it there.
+  template <class Op, class T>
+  const typename Op::Total* wait_for(const Table<T>& table) const {
+    using Total = typename Op::Total;
+    const bool copied = variant == Variant::parent;
+    launch<Op>(table, reinterpret_cast<Total*>(copied ? device_result.data() : host_result.data()));
+    if (copied) Kokkos::deep_copy(work.space, host_result, device_result);
+    work.space.fence("miniapp::reduction::result");
+    return reinterpret_cast<const Total*>(host_result.data());
+  }
+};
+
+Reduction::Reduction(Context context, Variant variant) : m_state(std::make_shared<State>()) {
+  const ExecutionSpace& space = context.space;
+  auto& work = m_state->work;
+  m_state->variant = nearest_variant(variant, true);
+  work.space = space;
+  if constexpr (on_host) {
+    // Not the thread count, so that the order of a sum does not depend on it.
+    work.most_teams = context.launch->get("reduction.teams", 1024, 1, 1 << 16);
+  } else {
+    work.threads = m_state->variant == Variant::parent ? reduction::parent_threads
+                                                       : context.launch->get("reduction.team_size", 512, 32, 512, 32);
+    work.most_teams = context.launch->get("reduction.teams", space.concurrency() / work.threads, 1, 1 << 16);
+  }
+  work.partials = allocate<FixedPointSum*>(space, "miniapp::reduction::partials", work.most_teams * widest_row);
+  work.finished_teams = zeros<unsigned>(space, "miniapp::reduction::finished_teams");
+  m_state->device_result = zeros<FixedPointSum*>(space, "miniapp::reduction::result", widest_row);
+  m_state->host_result = decltype(State::host_result)(
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, "miniapp::reduction::host_result"), widest_row);
+}
+
+Variant Reduction::variant() const { return m_state->variant; }
+
+template <class T>
+SumOf<T> Reduction::sum(const View<const T*>& values) {
+  return *m_state->wait_for<Add<SumOf<T>>>(as_table(values));
+}
+
+template <class T>
+void Reduction::sum(const View<const T*>& values, const View<SumOf<T>>& result) {
+  m_state->launch<Add<SumOf<T>>>(as_table(values), result.data());
+}
+
+template <class T>
+std::vector<SumOf<T>> Reduction::column_sum(const View<const T**>& rows, int columns) {
+  const auto* sums = m_state->wait_for<Add<SumOf<T>>>(as_table(rows, columns));
+  return {sums, sums + columns};
+}
+
+template <class T>
+void Reduction::column_sum(const View<const T**>& rows, const View<SumOf<T>*>& result) {
+  m_state->launch<Add<SumOf<T>>>(as_table(rows, result.extent_int(0)), result.data());
+}
+
+template <class T>
+bool Reduction::any(const View<const T*>& values) {
+  return *m_state->wait_for<Or>(as_table(values)) != 0;
+}
+
+template <class T>
+void Reduction::any(const View<const T*>& values, const View<int>& result) {
+  m_state->launch<Or>(as_table(values), result.data());
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define MINIAPP_INSTANTIATE_SUMS(T)                                                       \
+  template SumOf<T> Reduction::sum<T>(const View<const T*>&);                             \
+  template void Reduction::sum<T>(const View<const T*>&, const View<SumOf<T>>&);          \
+  template std::vector<SumOf<T>> Reduction::column_sum<T>(const View<const T**>&, int);   \
+  template void Reduction::column_sum<T>(const View<const T**>&, const View<SumOf<T>*>&);
+// NOLINTEND(bugprone-macro-parentheses)
+MINIAPP_INSTANTIATE_SUMS(int)
+MINIAPP_INSTANTIATE_SUMS(float)
+MINIAPP_INSTANTIATE_SUMS(double)
+MINIAPP_INSTANTIATE_SUMS(FixedPoint)
+template bool Reduction::any<int>(const View<const int*>&);
+template void Reduction::any<int>(const View<const int*>&, const View<int>&);
+template bool Reduction::any<std::uint8_t>(const View<const std::uint8_t*>&);
+template void Reduction::any<std::uint8_t>(const View<const std::uint8_t*>&, const View<int>&);
+
+}  // namespace miniapp

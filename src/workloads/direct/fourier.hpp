@@ -1,0 +1,37 @@
+#pragma once
+
+// The local Hamiltonian as sums over plane waves, with no FFT, for checking the kernels.
+
+#include <complex>
+#include <span>
+
+#include "miniapp/plane_waves.hpp"
+
+namespace miniapp::direct {
+
+using Complex = std::complex<double>;
+using Band = std::span<const Complex>;
+
+/// The Fourier coefficients of a real field that repeats `copies` times across the cell.
+class Spectrum {
+ public:
+  /// `field` and `grid` cover one copy.
+  Spectrum(const std::vector<double>& field, GridShape grid, GridShape copies);
+
+  /// F[field phi] at plane wave g: the sum over G' of field(G - G') phi(G'). With an axis, phi(G') is first
+  /// multiplied by that component of G' + k.
+  Complex convolve(const PlaneWaves& waves, Band band, int g, int axis = -1) const;
+
+ private:
+  GridShape m_grid;
+  GridShape m_copies;
+  std::vector<Complex> m_coefficients;
+};
+
+/// |phi(r)|^2 at a grid point.
+double squared_amplitude(const PlaneWaves& waves, Band band, GridShape point);
+
+/// <left | right>, over the whole sphere.
+Complex inner_product(const PlaneWaves& waves, Band left, Band right);
+
+}  // namespace miniapp::direct

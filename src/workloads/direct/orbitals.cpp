@@ -1,0 +1,84 @@
+#include "workloads/direct/orbitals.hpp"
+
+#include "math/lattice.hpp"
+
+namespace miniapp::direct {
+
+Orbitals::Orbitals(const Structure& structure) : m_structure(structure), m_dual(dual(structure.cell)) {
+  for (const Species& species : structure.species) {
+    auto& shells = m_shells.emplace_back();
+    for (const auto& [l, values] : species.functions) {
+      for (int k = 0; k <= 2 * l; ++k) shells.push_back({radial_spline(values, species.spacing, l), l, k % 2 == 1 ? (k + 1) / 2 : -k / 2});
+    }
+  }
+}
+
+double Orbitals::single_image(int species, int n, const Vector3& d) const {
+  const auto& [spline, l, m] = m_shells[species][n];
+  const double r = norm(d);
+  const double radial = evaluate(spline, r / m_structure.species[species].spacing) * std::pow(r, l);
+  if (radial == 0) return 0;
+  const double polar = std::sph_legendre(l, std::abs(m), std::atan2(std::hypot(d[0], d[1]), d[2]));
+  if (m == 0) return radial * polar;
+  const double azimuth = std::abs(m) * std::atan2(d[1], d[0]);
+  return radial * polar * std::sqrt(2.0) * (m > 0 ? std::cos(azimuth) : std::sin(azimuth));
+}
+
+double Orbitals::value(int atom, int n, const Vector3& r) const {
+  const auto& [species, position] = m_structure.atoms[atom];
+  const double cutoff = m_structure.species[species].cutoff();
+  const Vector3 fraction = project(m_dual, r - position);
+  const auto first = [&](int a) { return static_cast<int>(std::ceil(fraction[a] - cutoff * norm(m_dual[a]))); };
+  const auto last = [&](int a) { return static_cast<int>(std::floor(fraction[a] + cutoff * norm(m_dual[a]))); };
+  double sum = 0;
+  for (int i = first(0); i <= last(0); ++i) {
+    for (int j = first(1); j <= last(1); ++j) {
+      for (int k = first(2); k <= last(2); ++k) {
+        const Vector3 d = r - position - combine(GridShape{i, j, k}, m_structure.cell);
+        if (norm(d) < cutoff) sum += single_image(species, n, d);
+      }
+    }
+  }
+  return sum;
+}
+
+double Orbitals::quadratic_form(const Matrix& d, const std::function<double(int, int)>& component) const {
+  std::vector<std::pair<std::int64_t, double>> present;
+  std::int64_t index = 0;
+  for (int atom = 0; atom < std::ssize(m_structure.atoms); ++atom) {
+    for (int n = 0; n < std::ssize(m_shells[m_structure.atoms[atom].species]); ++n, ++index) {
+      if (const double p = component(atom, n); p != 0) present.emplace_back(index, p);
+    }
+  }
+  double sum = 0;
+  for (const auto& [i, p] : present) {
+    for (const auto& [j, q] : present) sum += d(i, j) * p * q;
+  }
+  return sum;
+}
+
+double Orbitals::density(const Matrix& d, const Vector3& r) const {
+  return quadratic_form(d, [&](int atom, int n) { return value(atom, n, r); });
+}
+
+double Orbitals::kinetic_density(const Matrix& d, const Vector3& r) const {
+  constexpr double h = 1e-6;
+  double sum = 0;
+  for (const Vector3& step : Cell{{{h, 0, 0}, {0, h, 0}, {0, 0, h}}}) {
+    sum += quadratic_form(d, [&](int atom, int n) { return (value(atom, n, r + step) - value(atom, n, r - step)) / (2 * h); });
+  }
+  return sum;
+}
+
+double Orbitals::potential_element(int a, int m, int b, int n, GridShape grid, const std::vector<double>& potential) const {
+  const Atom& atom = m_structure.atoms[a];
+  double sum = 0;
+  for_each_point_near(m_structure.cell, grid, atom.position, m_structure.species[atom.species].cutoff(),
+                      [&](std::int64_t index, const Vector3& d) {
+                        const double other = value(b, n, atom.position + d);
+                        if (other != 0) sum += single_image(atom.species, m, d) * potential[index] * other;
+                      });
+  return sum * volume(m_structure.cell) / static_cast<double>(point_count(grid));
+}
+
+}  // namespace miniapp::direct

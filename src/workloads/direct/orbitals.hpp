@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "math/spline.hpp"
+#include "miniapp/structure.hpp"
+
+namespace miniapp::direct {
+
+/// Orbitals evaluated one at a time from their definition, for checking the kernels. Only the fitting of the
+/// spline is shared with them: the harmonics come from Legendre functions, and gradients from differences.
+class Orbitals {
+ public:
+  /// D(i, j), over all the structure's orbitals.
+  using Matrix = std::function<double(std::int64_t, std::int64_t)>;
+
+  /// Keeps a reference to the structure.
+  explicit Orbitals(const Structure& structure);
+
+  /// Orbital n of an atom at r, summed over the atom's periodic images.
+  double value(int atom, int n, const Vector3& r) const;
+
+  /// sum_ij D_ij p_i p_j at r.
+  double density(const Matrix& d, const Vector3& r) const;
+  /// sum_ij D_ij grad p_i . grad p_j at r, good to about 1e-8.
+  double kinetic_density(const Matrix& d, const Vector3& r) const;
+
+  /// <p_i V p_j> for orbital m of atom a and orbital n of atom b.
+  double potential_element(int a, int m, int b, int n, GridShape grid, const std::vector<double>& potential) const;
+
+ private:
+  struct Shell {
+    std::vector<Cubic> spline;
+    int l, m;
+  };
+
+  double single_image(int species, int n, const Vector3& d) const;
+  double quadratic_form(const Matrix& d, const std::function<double(int, int)>& component) const;
+
+  const Structure& m_structure;
+  Cell m_dual;
+  std::vector<std::vector<Shell>> m_shells;  ///< by species and orbital
+};
+
+}  // namespace miniapp::direct

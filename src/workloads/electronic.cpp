@@ -1,0 +1,94 @@
+#include "workloads/electronic.hpp"
+
+#include "math/lattice.hpp"
+#include "math/structure.hpp"
+
+namespace miniapp::workloads {
+
+namespace {
+
+Vector3 row_of(const std::vector<double>& table, std::size_t row) { return {table[3 * row], table[3 * row + 1], table[3 * row + 2]}; }
+
+Species read_orbitals(const io::Group& group) {
+  Species species{group.numbers("spacing", 1).front(), {}};
+  const auto angular_momenta = group.integers("angular_momenta", {io::any});
+  const io::Array tables = group.array("orbitals", {std::ssize(angular_momenta), io::any});
+  for (auto row = tables.values.begin(); const int l : angular_momenta) {
+    species.functions.push_back({l, {row, row + tables.shape[1]}});
+    row += tables.shape[1];
+  }
+  try {
+    validate(species);
+  } catch (const InputError& error) {
+    group.require(false, "orbitals", error.what());
+  }
+  return species;
+}
+
+dft::System read_system(const io::Group& group) {
+  dft::System system;
+  Structure& structure = system.structure;
+  const auto grid = group.whole_numbers("grid", 3, 1, 1 << 20);
+  const auto cell = group.array("cell", {3, 3}).values;
+  for (int a = 0; a < 3; ++a) {
+    system.grid[a] = static_cast<int>(grid[a]);
+    structure.cell[a] = row_of(cell, a);
+  }
+
+  std::map<std::int64_t, int> species_of_element;
+  const io::Group all_species = group.group("species");
+  for (const std::string& name : all_species.members()) {
+    const io::Group one = all_species.group(name);
+    one.allow_attributes({"atomic_number", "spacing", "source"});
+    const bool is_new = species_of_element.emplace(one.whole_number("atomic_number", 1, 118), structure.species.size()).second;
+    one.require(is_new, "atomic_number", "another species has the same one");
+    structure.species.push_back(read_orbitals(one));
+    const auto& potential = system.neutral_atom_potentials.emplace_back(one.array("neutral_atom_potential", {io::any}).values);
+    one.require(potential.size() >= 4 && potential.size() <= 4 * structure.species.back().functions[0].values.size(),
+                "neutral_atom_potential", "needs at least 4 values, and may reach at most 4 times as far as the orbitals");
+  }
+
+  const auto elements = group.integers("atomic_numbers", {io::any});
+  group.require(!elements.empty(), "atomic_numbers", "there are no atoms");
+  const auto positions = group.array("positions", {std::ssize(elements), 3}).values;
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    group.require(species_of_element.contains(elements[i]), "atomic_numbers", "atom ", i, " has number ", elements[i], ", which no species has");
+    structure.atoms.push_back({species_of_element.at(elements[i]), row_of(positions, i)});
+  }
+  validate(structure);
+  return system;
+}
+
+}  // namespace
+
+ElectronicInput::ElectronicInput(const io::Group& group, GridShape copies)
+    : m_system(read_system(group)), m_copies(copies), m_potential(read_field(group, "potential")) {
+  for (int a = 0; a < 3; ++a) {
+    require(std::int64_t{m_system.grid[a]} * copies[a] <= 1 << 20, "replication makes a grid of more than 2^20 points a side");
+  }
+}
+
+GridShape ElectronicInput::grid() const {
+  return {m_system.grid[0] * m_copies[0], m_system.grid[1] * m_copies[1], m_system.grid[2] * m_copies[2]};
+}
+
+std::int64_t ElectronicInput::atoms() const { return std::ssize(m_system.structure.atoms) * point_count(m_copies); }
+
+std::vector<double> ElectronicInput::potential() const { return m_potential.empty() ? dft::superposed_potential(m_system) : m_potential; }
+
+std::vector<double> ElectronicInput::read_field(const io::Group& group, const std::string& name) const {
+  return group.has(name) ? group.array(name, {m_system.grid.begin(), m_system.grid.end()}).values : std::vector<double>();
+}
+
+std::vector<double> shaped_like(std::vector<double> potential, double factor, int power) {
+  for (double& v : potential) v = factor * std::pow(v / std::sqrt(1 + v * v), power);
+  return potential;
+}
+
+double inner_product(std::span<const double> a, std::span<const double> b) {
+  long double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
+  return static_cast<double>(sum);
+}
+
+}  // namespace miniapp::workloads

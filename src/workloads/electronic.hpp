@@ -1,0 +1,66 @@
+#pragma once
+
+// What the electronic-structure workloads share: their part of the input, and their seeded projections.
+
+#include <span>
+
+#include "core/arithmetic.hpp"
+#include "dft/system.hpp"
+#include "io/input.hpp"
+
+namespace miniapp::workloads {
+
+class ElectronicInput {
+ public:
+  /// Reads and validates.
+  ElectronicInput(const io::Group& group, GridShape copies);
+
+  const dft::System& system() const { return m_system; }
+  GridShape copies() const { return m_copies; }
+  /// After replication.
+  GridShape grid() const;
+  std::int64_t atoms() const;
+
+  /// In one copy of the cell: the user's, or the superposed neutral atoms'.
+  std::vector<double> potential() const;
+  std::vector<double> replicated(const std::vector<double>& field) const { return dft::replicated(field, m_system.grid, m_copies); }
+
+  /// A field over one copy of the cell; empty if the group lacks it.
+  std::vector<double> read_field(const io::Group& group, const std::string& name) const;
+
+ private:
+  dft::System m_system;
+  GridShape m_copies;
+  std::vector<double> m_potential;
+};
+
+/// factor s^power, with s = V / sqrt(1 + V^2): a smooth, bounded field with the potential's structure.
+std::vector<double> shaped_like(std::vector<double> potential, double factor, int power);
+
+/// A large output is stored as its products with this many seeded vectors.
+constexpr int projection_count = 4;
+
+class Projections {
+ public:
+  explicit Projections(std::uint64_t seed) {
+    for (int k = 0; k < projection_count; ++k) m_streams.at(k) = Random{seed}.stream(k + 1);
+  }
+
+  /// Adds an element of the output.
+  void add(std::uint64_t index, double value) {
+    for (int k = 0; k < projection_count; ++k) m_sums[k] += m_streams[k].uniform(index) * value;
+  }
+  const std::vector<double>& sums() const { return m_sums; }
+
+ private:
+  std::array<Random, projection_count> m_streams;
+  std::vector<double> m_sums = std::vector<double>(projection_count);
+};
+
+// The seed's other streams.
+constexpr int density_matrix_stream = 0;
+constexpr int sample_stream = projection_count + 1;
+
+double inner_product(std::span<const double> a, std::span<const double> b);
+
+}  // namespace miniapp::workloads

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "miniapp/pair_layout.hpp"
+#include "workloads/direct/orbitals.hpp"
+#include "workloads/electronic.hpp"
+#include "workloads/verify.hpp"
+
+namespace miniapp::workloads {
+
+/// The density matrix: the user's, or a seeded one. Every copy of the cell has the same, between its own atoms
+/// and towards the others', so replication repeats the density and the forces.
+class DensityMatrix {
+ public:
+  DensityMatrix(const io::Group& group, std::int64_t orbitals, std::uint64_t seed);
+
+  /// Numbers the unordered pair of orbitals within one copy.
+  std::int64_t pair_index(std::int64_t i, std::int64_t j) const;
+  double operator()(std::int64_t i, std::int64_t j) const;
+  std::vector<double> packed(const PairLayout& layout) const;
+
+ private:
+  std::int64_t m_orbitals;
+  Random m_random;
+  std::vector<double> m_given;
+};
+
+/// The arrays of a grid_integration workload, on the host, and what its outputs should be.
+class GridProblem {
+ public:
+  /// Keeps references to the input and the matrix.
+  GridProblem(const ElectronicInput& input, const DensityMatrix& matrix, std::uint64_t seed);
+
+  const dft::System& system() const { return m_system; }
+  const PairLayout& layout() const { return m_layout; }
+  const std::vector<double>& packed_matrix() const { return m_packed; }
+
+  /// <a b>, and the same with |a b|, which is the scale of its rounding error.
+  std::pair<double, double> integral(Numbers a, Numbers b) const;
+  double integral(Numbers field) const;
+  /// The sum of D_ij H_ij over the whole symmetric matrix.
+  double trace_with_density_matrix(Numbers matrix) const;
+
+  // Per copy of the cell, with each copy's elements indexed as the first's.
+  std::vector<double> matrix_projections(Numbers matrix) const;
+  std::vector<double> field_projections(Numbers field) const;
+
+  /// Some seeded elements of an output, and their directly evaluated values.
+  struct Sample {
+    std::vector<std::int64_t> indices;
+    std::vector<double> values;
+
+    double error(Numbers output) const;
+  };
+  Sample sample_matrix(const std::vector<double>& potential) const;
+  Sample sample_density(bool kinetic) const;
+
+ private:
+  const ElectronicInput& m_input;
+  const DensityMatrix& m_matrix;
+  std::uint64_t m_seed;
+  dft::System m_system;
+  PairLayout m_layout;
+  std::vector<double> m_packed;
+  direct::Orbitals m_direct;
+};
+
+}  // namespace miniapp::workloads

@@ -1,0 +1,44 @@
+#include "core/launch_cuda.hpp"
+#include "workloads/machine.hpp"
+
+namespace miniapp::workloads {
+
+namespace {
+
+std::pair<std::int64_t, std::int64_t> free_and_total_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check_cuda(cudaMemGetInfo(&free, &total), "asking for the GPU's memory");
+  return {free, total};
+}
+
+}  // namespace
+
+void require_device() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) {
+    throw ResourceError(text("this is a CUDA build, but no GPU can be used (", cudaGetErrorString(status),
+                             "); tools/build.sh openmp builds for the CPU"));
+  }
+  // Kokkos would abort on an older GPU, and on a newer one would time code that was not compiled for it.
+  constexpr int built_for = __CUDA_ARCH_LIST__ / 10;
+  cudaDeviceProp device{};
+  for (int n = 0; n < count; ++n) {
+    check_cuda(cudaGetDeviceProperties(&device, n), "asking about the GPU");
+    if (device.major == built_for / 10 && device.minor >= built_for % 10) return;
+  }
+  throw ResourceError(text("this build is for compute capability ", built_for / 10, ".", built_for % 10, ", but the ",
+                           device.name, " has ", device.major, ".", device.minor, "; rebuild with its Kokkos_ARCH_* flag"));
+}
+
+std::string device_name() { return ExecutionSpace().cuda_device_prop().name; }
+
+std::int64_t memory_in_use() {
+  const auto [free, total] = free_and_total_bytes();
+  return total - free;
+}
+
+std::int64_t memory_available() { return free_and_total_bytes().first; }
+
+}  // namespace miniapp::workloads

@@ -1,0 +1,58 @@
+#include "workloads/verify.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace miniapp::workloads {
+
+namespace {
+
+/// Unlike std::max, keeps a NaN once it has seen one.
+double worse(double so_far, double next) { return std::isnan(so_far) || so_far >= next ? so_far : next; }
+
+}  // namespace
+
+double largest_magnitude(Numbers values) {
+  double largest = 0;
+  for (const double value : values) largest = worse(largest, std::abs(value));
+  return largest;
+}
+
+double absolute_error(Numbers actual, Numbers expected) {
+  if (actual.empty() && expected.empty()) return 0;
+  if (actual.empty() || expected.empty() || actual.size() % expected.size() != 0) return std::numeric_limits<double>::quiet_NaN();
+  double largest = 0;
+  for (std::size_t first = 0; first < actual.size(); first += expected.size()) {
+    for (std::size_t i = 0; i < expected.size(); ++i) largest = worse(largest, std::abs(actual[first + i] - expected[i]));
+  }
+  return largest;
+}
+
+double relative_error(Numbers actual, Numbers expected) {
+  const double scale = largest_magnitude(expected);
+  return absolute_error(actual, expected) / (scale == 0 ? 1 : scale);
+}
+
+double relative_error(double actual, double expected) { return relative_error({&actual, 1}, {&expected, 1}); }
+
+StoredAnswers::StoredAnswers(const io::Group& workload, const std::map<std::string, std::int64_t>& sizes) {
+  if (!workload.has("expected")) return;
+  const io::Group group = workload.group("expected");
+  for (const std::string& name : group.members()) {
+    if (!sizes.contains(name)) {
+      m_notes.push_back("expected/" + name + " is no answer of this workload, and was not checked");
+      continue;
+    }
+    const io::Array& answer = m_answers[name] = group.raw_array(name);
+    group.require(std::ssize(answer.values) == sizes.at(name), name, "has ", answer.values.size(), " values, not ", sizes.at(name));
+  }
+}
+
+void StoredAnswers::check(io::KernelReport& kernel, const std::string& name, Numbers actual, double tolerance,
+                          double (*error)(Numbers, Numbers)) const {
+  if (const auto found = m_answers.find(name); found != m_answers.end()) {
+    kernel.checks.push_back({"stored " + name, error(actual, found->second.values), tolerance});
+  }
+}
+
+}  // namespace miniapp::workloads

@@ -1,0 +1,43 @@
+#pragma once
+
+// Every numerical comparison goes through these, and every one of them turns a NaN into a NaN.
+
+#include <span>
+
+#include "io/input.hpp"
+#include "io/report.hpp"
+
+namespace miniapp::workloads {
+
+using Numbers = std::span<const double>;
+
+double largest_magnitude(Numbers values);
+
+/// The largest difference. `actual` may be several copies long, and each is compared.
+double absolute_error(Numbers actual, Numbers expected);
+
+/// The same, over the largest expected magnitude unless that is zero.
+double relative_error(Numbers actual, Numbers expected);
+double relative_error(double actual, double expected);
+
+/// The answers in a workload's subgroup `expected`.
+class StoredAnswers {
+ public:
+  StoredAnswers() = default;
+  /// `sizes` names the answers that this workload can check, with the number of values in each.
+  StoredAnswers(const io::Group& workload, const std::map<std::string, std::int64_t>& sizes);
+
+  bool empty() const { return m_answers.empty(); }
+  /// One for each stored dataset that `sizes` did not name.
+  const std::vector<std::string>& notes() const { return m_notes; }
+
+  /// Adds a check to the kernel, if that answer is stored.
+  void check(io::KernelReport& kernel, const std::string& name, Numbers actual, double tolerance,
+             double (*error)(Numbers, Numbers) = relative_error) const;
+
+ private:
+  io::Arrays m_answers;
+  std::vector<std::string> m_notes;
+};
+
+}  // namespace miniapp::workloads

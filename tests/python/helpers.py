@@ -1,0 +1,89 @@
+"""Running the program as a user does, and writing its inputs with plain h5py."""
+
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).parents[2]
+REFERENCE = Path(os.environ.get("MINIAPP_REFERENCE", ROOT.parent / "shared" / "reference"))
+WATER = ROOT / "inputs" / "water.h5"
+FORMS = ROOT / "inputs" / "forms.h5"
+
+
+@dataclass
+class Outcome:
+    status: int
+    table: str
+    report: dict
+    results: dict
+
+    @property
+    def workload(self):
+        (only,) = self.report["workloads"]
+        return only
+
+    def checks(self):
+        return {check["name"]: check["passed"] for check in self.workload["checks"]}
+
+
+@dataclass
+class Program:
+    executable: Path
+    folder: Path
+
+    def call(self, *arguments, **options):
+        command = [self.executable, *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=900, check=False, **options)
+
+    def run(self, file, *arguments, status=0):
+        report, results = self.folder / "report.json", self.folder / "results.h5"
+        done = self.call(file, "--repeat", 1, "--json", report, "--output", results, *arguments)
+        assert (done.returncode, done.stderr) == (status, ""), done.stdout
+        with h5py.File(results) as stored:
+            arrays = {name: {key: one[key][()] for key in one} for name, one in stored["workloads"].items()}
+        return Outcome(done.returncode, done.stdout, json.loads(report.read_text()), arrays)
+
+    def refusal(self, *arguments, status=2):
+        """The one line that the program gives."""
+        done = self.call(*arguments)
+        assert (done.returncode, done.stdout) == (status, ""), done.stderr
+        (line,) = done.stderr.splitlines()
+        return line
+
+    def write(self, attributes, datasets=None):
+        """An input with the one workload `job`."""
+        path = self.folder / "input.h5"
+        with h5py.File(path, "w") as file:
+            file.attrs.update(format="miniapp", format_version=1)
+            group = file.create_group("workloads/job")
+            group.attrs.update(attributes)
+            group.update(datasets or {})
+        return path
+
+    @contextmanager
+    def edit(self, source):
+        """Opens a copy of an input, which is then `self.edited`."""
+        shutil.copyfile(source, self.edited)
+        with h5py.File(self.edited, "r+") as file:
+            yield file
+
+    @property
+    def edited(self):
+        return self.folder / "edited.h5"
+
+
+def replace(group, name, value):
+    del group[name]
+    group[name] = value
+
+
+def relative_error(actual, expected):
+    assert np.shape(actual) == np.shape(expected)
+    return np.abs(actual - expected).max() / np.abs(expected).max()

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "math/lattice.hpp"
+#include "workloads/run.hpp"
+
+namespace miniapp::test {
+
+using workloads::absolute_error;
+using workloads::poison;
+using workloads::relative_error;
+using Numbers = std::vector<double>;
+
+/// Draws seeded numbers one after another.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : m_random{seed} {}
+
+  double between(double low, double high) { return low + (high - low) * (m_random.uniform(m_count++) + 1) / 2; }
+  int below(std::int64_t limit) { return static_cast<int>(m_random.below(limit, m_count++)); }
+  Vector3 vector(double size) { return {between(-size, size), between(-size, size), between(-size, size)}; }
+  Numbers numbers(std::int64_t count) {
+    Numbers values(count);
+    for (double& value : values) value = between(-1, 1);
+    return values;
+  }
+  /// A skewed cell with about these sides.
+  Cell cell(const Vector3& sides) {
+    Cell rows{vector(0.2 * sides[0]), vector(0.2 * sides[1]), vector(0.2 * sides[2])};
+    for (int a = 0; a < 3; ++a) rows[a][a] = sides[a];
+    return rows;
+  }
+
+ private:
+  Random m_random;
+  std::uint64_t m_count = 0;
+};
+
+/// Runs a test's body for each variant that this build has, naming the variant in any failure.
+inline void for_each_variant(const std::function<void(Variant)>& body) {
+  for (const Variant variant : {Variant::parent, Variant::portable, Variant::cuda}) {
+    if (nearest_variant(variant, true) != variant) continue;
+    SCOPED_TRACE(workloads::name_of(variant));
+    body(variant);
+  }
+}
+
+template <class T, class From>
+View<T*> to_device(const std::vector<From>& values) {
+  return upload(ExecutionSpace(), "test::input", converted<T>(values));
+}
+
+/// An output that is all NaN until something writes it.
+template <class DataType, class... Extents>
+View<DataType> poisoned(Extents... extents) {
+  auto view = allocate<DataType>(ExecutionSpace(), "test::output", extents...);
+  poison(ExecutionSpace(), view);
+  return view;
+}
+
+template <class Array>
+Numbers to_host(const Array& view) {
+  return converted<double>(download(ExecutionSpace(), view));
+}
+
+inline Context context_of_rank(int rank, int size) { return {ExecutionSpace(), {rank, size}}; }
+
+inline Context context_with(const std::map<std::string, int>& parameters) {
+  Context context;
+  for (const auto& [name, value] : parameters) context.launch->set(name, value);
+  return context;
+}
+
+/// Whether the action throws an InputError that says this.
+inline testing::AssertionResult refuses(const std::function<void()>& action, const std::string& cause) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    if (std::string(error.what()).find(cause) != std::string::npos) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "the message was: " << error.what();
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+}  // namespace miniapp::test

@@ -1,0 +1,1 @@
+"""Makes input files for miniapp."""

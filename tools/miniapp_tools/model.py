@@ -1,0 +1,72 @@
+"""The problems that an input file describes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Complexes = NDArray[np.complex128]
+Answers = dict[str, Floats]
+
+
+class InputError(Exception):
+    """A file or an argument that cannot be used. The message names the cause in one line."""
+
+
+@dataclass(frozen=True)
+class Species:
+    """One element. Tables are at r = 0, spacing, 2 spacing, ..., in Hartree atomic units."""
+
+    atomic_number: int
+    valence: float
+    spacing: float
+    angular_momenta: list[int]
+    orbitals: Floats  # a row of R(r) for each angular momentum
+    neutral_atom_potential: Floats
+    source: str
+
+    @property
+    def radii(self) -> Floats:
+        return self.spacing * np.arange(self.orbitals.shape[1], dtype=np.float64)
+
+    @property
+    def orbital_count(self) -> int:
+        return sum(2 * l + 1 for l in self.angular_momenta)
+
+
+@dataclass(frozen=True)
+class System:
+    """Atoms in a periodic cell, in bohr."""
+
+    cell: Floats
+    positions: Floats
+    atomic_numbers: Integers
+    species: dict[int, Species]
+
+    @property
+    def volume(self) -> float:
+        return abs(float(np.linalg.det(self.cell)))
+
+    @property
+    def atoms(self) -> list[tuple[Species, Floats]]:
+        return [(self.species[z], x) for z, x in zip(self.atomic_numbers, self.positions, strict=True)]
+
+    @property
+    def orbital_count(self) -> int:
+        return sum(species.orbital_count for species, _ in self.atoms)
+
+
+@dataclass(frozen=True)
+class BondedStep:
+    """One leap-frog step before its constraints. The names are those of the input's datasets."""
+
+    x_before: Floats
+    x_unconstrained: Floats
+    v_unconstrained: Floats
+    masses: Floats
+    constraint_pairs: Integers
+    constraint_lengths: Floats
+    box: Floats
+    dt: float

@@ -1,0 +1,1 @@
+"""The workloads' answers, by brute force in NumPy. Nothing here is shared with the kernels."""

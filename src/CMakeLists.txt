@@ -30,7 +30,7 @@ if(MINIAPP_ON_DEVICE)
   target_sources(miniapp_kernels PRIVATE
     grid_integration/device_steps.cpp grid_integration/portable_device.cpp local_hamiltonian/fused.cpp)
 else()
-  target_sources(miniapp_kernels PRIVATE grid_integration/portable_host.cpp)
+  target_sources(miniapp_kernels PRIVATE grid_integration/portable_host.cpp local_hamiltonian/lanes.cpp)
 endif()
 if(MINIAPP_WITH_CUDA)
   target_sources(miniapp_kernels PRIVATE

@@ -26,7 +26,8 @@ class Builder {
   void chain(int bonds, int triangle_every = 0) {
     int last = add(m_dice.vector(3), 12);
     for (int n = 0; n < bonds; ++n) {
-      const int next = add(m_x[last] + Vector3{0.08, n % 2 == 0 ? 0.06 : -0.06, 0} + m_dice.vector(0.01), m_dice.between(12, 16));
+      const int next = add(m_x[last] + Vector3{0.08, n % 2 == 0 ? 0.06 : -0.06, 0} + m_dice.vector(0.01),
+                           m_dice.between(12, 16));
       join(last, next);
       if (triangle_every > 0 && n % triangle_every == 0) {
         const int apex = add(0.5 * (m_x[last] + m_x[next]) + Vector3{0, 0, 0.09}, 12);
@@ -41,7 +42,10 @@ class Builder {
     const Vector3 centre = m_dice.vector(3);
     const auto first = static_cast<int>(m_x.size());
     const double radius = 0.05 / std::sin(pi / size);
-    for (int n = 0; n < size; ++n) add(centre + radius * Vector3{std::cos(2 * pi * n / size), std::sin(2 * pi * n / size), 0} + m_dice.vector(0.01), 12);
+    for (int n = 0; n < size; ++n)
+      add(centre + radius * Vector3{std::cos(2 * pi * n / size), std::sin(2 * pi * n / size), 0} +
+              m_dice.vector(0.01),
+          12);
     for (int n = 0; n < size; ++n) join(first + n, first + (n + 1) % size);
   }
 
@@ -50,10 +54,16 @@ class Builder {
     std::iota(place.begin(), place.end(), 0);
     shuffle(place);
     shuffle(m_topology.constraints);
-    BondedSystem system{.topology = m_topology, .dt = 0.002, .x_before = Numbers(3 * m_x.size()), .x_unconstrained = {}, .v_unconstrained = {}};
+    BondedSystem system{.topology = m_topology,
+                        .dt = 0.002,
+                        .x_before = Numbers(3 * m_x.size()),
+                        .x_unconstrained = {},
+                        .v_unconstrained = {}};
     if (periodic) system.box = {{{2, 0, 0}, {0.7, 2.2, 0}, {-0.5, 0.6, 1.9}}};
     for (std::size_t i = 0; i < m_x.size(); ++i) {
-      const Vector3 image = m_x[i] + combine(GridShape{m_dice.below(3) - 1, m_dice.below(3) - 1, m_dice.below(3) - 1}, system.box);
+      const Vector3 image =
+          m_x[i] +
+          combine(GridShape{m_dice.below(3) - 1, m_dice.below(3) - 1, m_dice.below(3) - 1}, system.box);
       std::ranges::copy(image, system.x_before.begin() + std::ptrdiff_t{3} * place[i]);
       system.topology.masses[place[i]] = m_topology.masses[i];
     }
@@ -62,7 +72,8 @@ class Builder {
       if (m_dice.below(2) == 0) std::swap(pair[0], pair[1]);
     }
     system.v_unconstrained = m_dice.numbers(std::ssize(system.x_before));
-    for (std::size_t n = 0; n < system.x_before.size(); ++n) system.x_unconstrained.push_back(system.x_before[n] + system.dt * system.v_unconstrained[n]);
+    for (std::size_t n = 0; n < system.x_before.size(); ++n)
+      system.x_unconstrained.push_back(system.x_before[n] + system.dt * system.v_unconstrained[n]);
     return system;
   }
 
@@ -107,11 +118,18 @@ BondedSystem every_shape(std::uint64_t seed, bool periodic = true) {
 template <class Real>
 struct OnDevice {
   explicit OnDevice(const BondedSystem& given)
-      : system(given), before(to_device<Real>(given.x_before)), x(to_device<Real>(given.x_unconstrained)), v(to_device<Real>(given.v_unconstrained)) {}
+      : system(given),
+        before(to_device<Real>(given.x_before)),
+        x(to_device<Real>(given.x_unconstrained)),
+        v(to_device<Real>(given.v_unconstrained)) {}
 
-  static auto rows(const View<Real*>& view) { return typename Lincs<Real>::Vectors(view.data(), view.size() / 3); }
-  void apply(Lincs<Real>& plan) const { plan.apply(system.box, rows(before), rows(x), system.dt, rows(v), virial); }
-  void project(Lincs<Real>& plan) const { plan.project_velocities(system.box, rows(before), rows(v)); }
+  static auto rows(const View<Real*>& view) {
+    return typename Lincs<Real>::Vectors(view.data(), view.size() / 3);
+  }
+  void apply(Lincs<Real>& plan) const {
+    plan.apply(system.box, rows(before), rows(x), system.dt, rows(v), virial);
+  }
+  void project(Lincs<Real>& plan) const { plan.project_velocities(system.box, rows(x), rows(v)); }
 
   const BondedSystem& system;
   View<Real*> before, x, v;
@@ -125,14 +143,16 @@ Numbers momentum(const BondedSystem& system, const Numbers& v) {
 }
 
 template <class Real>
-void expect_direct_answer(Lincs<Real>& plan, const BondedSystem& system, LincsSettings settings, double tolerance) {
+void expect_direct_answer(Lincs<Real>& plan, const BondedSystem& system, LincsSettings settings,
+                          double tolerance) {
   const auto direct = direct::lincs(system, settings.expansion_order, settings.iterations);
   const OnDevice<Real> step(system);
   step.apply(plan);
   EXPECT_LE(absolute_error(to_host(step.x), direct.x), tolerance);
   EXPECT_LE(absolute_error(to_host(step.v), direct.v), tolerance / system.dt);
   EXPECT_LE(relative_error(workloads::full_tensor(to_host(step.virial)), direct.virial), 1000 * tolerance);
-  EXPECT_LE(absolute_error(momentum(system, to_host(step.v)), momentum(system, system.v_unconstrained)), 100 * tolerance);
+  EXPECT_LE(absolute_error(momentum(system, to_host(step.v)), momentum(system, system.v_unconstrained)),
+            100 * tolerance);
   const OnDevice<Real> projection(system);
   projection.project(plan);
   EXPECT_LE(absolute_error(to_host(projection.v), direct.v_projected), 20 * tolerance);
@@ -177,7 +197,7 @@ TEST(Constraints, ConvergedSettingsHoldTheLengthsAndStopTheStretching) {
     Numbers stretching;
     for (const auto& [pair, length] : system.topology.constraints) {
       excess.push_back(norm(system.bond(x, pair)) - length);
-      stretching.push_back(dot(system.bond(system.x_before, pair), BondedSystem().bond(v, pair)));
+      stretching.push_back(dot(system.bond(system.x_unconstrained, pair), BondedSystem().bond(v, pair)));
     }
     EXPECT_LE(workloads::largest_magnitude(excess), 1e-11);
     EXPECT_LE(workloads::largest_magnitude(stretching), 1e-9);
@@ -201,7 +221,9 @@ TEST(Constraints, APlanTakesALargerTopologyOrNone) {
   few.star(2);
   Builder none(9);
   none.loose_atom();
-  const std::array systems{few.finish(true), every_shape(10), none.finish(true), BondedSystem{.topology = {}, .dt = 1, .x_before = {}, .x_unconstrained = {}, .v_unconstrained = {}}};
+  const std::array systems{
+      few.finish(true), every_shape(10), none.finish(true),
+      BondedSystem{.topology = {}, .dt = 1, .x_before = {}, .x_unconstrained = {}, .v_unconstrained = {}}};
   for_each_variant([&](Variant variant) {
     Lincs<double> plan({}, systems[0].topology, {}, variant);
     for (const BondedSystem& system : systems) {
@@ -231,7 +253,8 @@ TEST(Constraints, ABondThatTurnsTooFarIsNamed) {
       auto pair = system.topology.constraints[17].atoms;
       const int light = system.topology.masses[pair[0]] == 1 ? pair[0] : pair[1];
       const Vector3 sideways = cross(system.bond(system.x_before, pair), {0, 0, 1});
-      for (int a = 0; a < 3; ++a) system.x_unconstrained[3 * light + a] += 0.07 * sideways[a] / norm(sideways);
+      for (int a = 0; a < 3; ++a)
+        system.x_unconstrained[3 * light + a] += 0.07 * sideways[a] / norm(sideways);
       std::ranges::sort(pair);
       for_each_variant([&](Variant variant) {
         Lincs<double> plan({}, system.topology, {4, iterations}, variant);
@@ -248,7 +271,11 @@ TEST(Constraints, ABondThatTurnsTooFarIsNamed) {
 TEST(Constraints, ADivergingSeriesIsReported) {
   for (const int arms : {3, 6}) {
     // Nearly parallel bonds from a light atom to heavy ones: the matrix has an eigenvalue near 1 - arms.
-    BondedSystem system{.topology = {{1}, {}}, .dt = 0.002, .x_before = {0, 0, 0}, .x_unconstrained = {}, .v_unconstrained = {}};
+    BondedSystem system{.topology = {{1}, {}},
+                        .dt = 0.002,
+                        .x_before = {0, 0, 0},
+                        .x_unconstrained = {},
+                        .v_unconstrained = {}};
     for (int arm = 1; arm <= arms; ++arm) {
       system.x_before.insert(system.x_before.end(), {0.1, 0.01 * std::cos(arm), 0.01 * std::sin(arm)});
       system.topology.masses.push_back(100);

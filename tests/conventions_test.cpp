@@ -17,13 +17,16 @@ TEST(Conventions, KokkosToolsSeeALabelOnEveryKernelAndRegion) {
   tools::set_begin_parallel_reduce_callback(on_kernel);
   tools::set_push_region_callback([](const char* label) { labels().insert(label); });
   std::ostringstream out;
-  const int status = app::run_program({"inputs/forms.h5", "--variant", "all", "--repeat", "1"}, out, out, [](workloads::Settings&) {});
+  const int status = app::run_program({"inputs/forms.h5", "--variant", "all", "--repeat", "1"}, out, out,
+                                      [](workloads::Settings&) {});
   tools::set_callbacks(saved);
 
   EXPECT_EQ(status, 0) << out.str();
-  for (const std::string& label : labels()) EXPECT_TRUE(label.starts_with("miniapp::") || label.starts_with("Kokkos")) << label;
-  for (const char* label : {"miniapp::workload::constraints", "miniapp::constraints::small_groups", "miniapp::reduction::parent",
-                            "miniapp::grid_integration::force_stress", "miniapp::local_hamiltonian::apply"}) {
+  for (const std::string& label : labels())
+    EXPECT_TRUE(label.starts_with("miniapp::") || label.starts_with("Kokkos")) << label;
+  for (const char* label :
+       {"miniapp::workload::constraints", "miniapp::constraints::small_groups", "miniapp::reduction::parent",
+        "miniapp::grid_integration::force_stress", "miniapp::local_hamiltonian::apply"}) {
     EXPECT_TRUE(labels().contains(label)) << label;
   }
 }

@@ -27,14 +27,19 @@ struct Problem {
   Problem(std::uint64_t seed, const Vector3& sides, GridShape shape, int atoms) : grid(shape) {
     Dice dice(seed);
     structure.cell = dice.cell(sides);
-    structure.species = {random_species(dice, 3.1, {0, 0, 1, 2, 3}), random_species(dice, 2.3, {0, 1}), random_species(dice, 2.7, {2, 2})};
-    structure.atoms.push_back({0, combine(GridShape{1, 2, 0}, grid_steps(structure.cell, grid))});  // exactly on a point
-    for (int n = 1; n < atoms; ++n) structure.atoms.push_back({n % 3, combine(dice.vector(2), structure.cell)});
+    structure.species = {random_species(dice, 3.1, {0, 0, 1, 2, 3}), random_species(dice, 2.3, {0, 1}),
+                         random_species(dice, 2.7, {2, 2})};
+    structure.atoms.push_back(
+        {0, combine(GridShape{1, 2, 0}, grid_steps(structure.cell, grid))});  // exactly on a point
+    for (int n = 1; n < atoms; ++n)
+      structure.atoms.push_back({n % 3, combine(dice.vector(2), structure.cell)});
     v = dice.numbers(point_count(grid));
     w = dice.numbers(point_count(grid));
   }
 
-  static double density_matrix(std::int64_t i, std::int64_t j) { return Random{7}.uniform(std::min(i, j) * 1000 + std::max(i, j)); }
+  static double density_matrix(std::int64_t i, std::int64_t j) {
+    return Random{7}.uniform(std::min(i, j) * 1000 + std::max(i, j));
+  }
 
   double weight() const { return volume(structure.cell) / static_cast<double>(v.size()); }
 
@@ -44,10 +49,10 @@ struct Problem {
 };
 
 std::vector<Problem> problems() {
-  return {{1, {7, 6, 8}, {13, 10, 17}, 7},   // triclinic, with a grid that no tile divides
+  return {{1, {7, 6, 8}, {13, 10, 17}, 7},     // triclinic, with a grid that no tile divides
           {2, {1.9, 2.4, 2.1}, {5, 7, 6}, 3},  // smaller than the cutoffs
-          {3, {25, 9, 8}, {31, 12, 9}, 3},   // mostly empty
-          {4, {5, 5, 5}, {9, 8, 8}, 22}};    // crowded: over 200 orbitals in a tile
+          {3, {25, 9, 8}, {31, 12, 9}, 3},     // mostly empty
+          {4, {5, 5, 5}, {9, 8, 8}, 22}};      // crowded: over 200 orbitals in a tile
 }
 
 /// The elements of a symmetric matrix in a layout's order.
@@ -56,7 +61,8 @@ Numbers packed(const PairLayout& layout, const direct::Orbitals::Matrix& element
   for (int a = 0; a + 1 < std::ssize(layout.first_pair); ++a) {
     for (auto pair = layout.first_pair[a]; pair < layout.first_pair[a + 1]; ++pair) {
       for (auto i = layout.first_orbital[a]; i < layout.first_orbital[a + 1]; ++i) {
-        for (int j = 0; j < layout.orbitals(layout.partner[pair]); ++j) values.push_back(element(i, layout.first_orbital[layout.partner[pair]] + j));
+        for (int j = 0; j < layout.orbitals(layout.partner[pair]); ++j)
+          values.push_back(element(i, layout.first_orbital[layout.partner[pair]] + j));
       }
     }
   }
@@ -83,7 +89,10 @@ struct Outputs {
   Numbers matrix, meta_gga_matrix, density, kinetic_density;
   Numbers forces, stress, meta_gga_forces, meta_gga_stress;
 
-  auto all() { return std::array{&matrix, &meta_gga_matrix, &density, &kinetic_density, &forces, &stress, &meta_gga_forces, &meta_gga_stress}; }
+  auto all() {
+    return std::array{&matrix, &meta_gga_matrix, &density,         &kinetic_density,
+                      &forces, &stress,          &meta_gga_forces, &meta_gga_stress};
+  }
 };
 
 template <class Real>
@@ -109,7 +118,8 @@ Outputs run(GridIntegration<Real>& plan, const Problem& problem) {
 }
 
 void expect_same(Outputs actual, Outputs expected, double tolerance) {
-  for (std::size_t n = 0; n < actual.all().size(); ++n) EXPECT_LE(relative_error(*actual.all()[n], *expected.all()[n]), tolerance) << "output " << n;
+  for (std::size_t n = 0; n < actual.all().size(); ++n)
+    EXPECT_LE(relative_error(*actual.all()[n], *expected.all()[n]), tolerance) << "output " << n;
 }
 
 Outputs run_fresh(const Problem& problem, Variant variant, const Context& context = {}) {
@@ -152,7 +162,8 @@ struct DenseSums {
   template <class Visit>
   void for_each_product(std::int64_t i, std::int64_t j, const Visit& visit) const {
     for (std::size_t first = 0; first < table.size(); first += orbitals * points()) {
-      for (std::size_t p = 0; p < points(); ++p) visit(p, table[first + i * points() + p] * table[first + j * points() + p]);
+      for (std::size_t p = 0; p < points(); ++p)
+        visit(p, table[first + i * points() + p] * table[first + j * points() + p]);
     }
   }
   double element(const Numbers& field, std::int64_t i, std::int64_t j) const {
@@ -164,7 +175,8 @@ struct DenseSums {
     Numbers sums(points());
     for (std::int64_t ij = 0; ij < orbitals * orbitals; ++ij) {
       const double d = Problem::density_matrix(ij / orbitals, ij % orbitals);
-      for_each_product(ij / orbitals, ij % orbitals, [&](std::size_t p, double product) { sums[p] += d * product; });
+      for_each_product(ij / orbitals, ij % orbitals,
+                       [&](std::size_t p, double product) { sums[p] += d * product; });
     }
     return sums;
   }
@@ -178,8 +190,11 @@ TEST(GridIntegration, MatricesAndDensitiesMatchDenseSums) {
     plan.orbitals({}, gradient_rows);
     const DenseSums values{problem, orbitals, tabulate(problem)};
     const DenseSums gradients{problem, orbitals, to_host(gradient_rows)};
-    const Numbers matrix = packed(plan.layout(), [&](auto i, auto j) { return values.element(problem.v, i, j); });
-    const Numbers meta_gga_matrix = packed(plan.layout(), [&](auto i, auto j) { return values.element(problem.v, i, j) + gradients.element(problem.w, i, j); });
+    const Numbers matrix =
+        packed(plan.layout(), [&](auto i, auto j) { return values.element(problem.v, i, j); });
+    const Numbers meta_gga_matrix = packed(plan.layout(), [&](auto i, auto j) {
+      return values.element(problem.v, i, j) + gradients.element(problem.w, i, j);
+    });
     const Numbers density = values.field();
     const Numbers kinetic_density = gradients.field();
 
@@ -188,7 +203,8 @@ TEST(GridIntegration, MatricesAndDensitiesMatchDenseSums) {
       double present = 0;
       for (int atom = 0; atom < std::ssize(problem.structure.atoms); ++atom) {
         bool reached = false;
-        for (auto i = plan.layout().first_orbital[atom]; i < plan.layout().first_orbital[atom + 1]; ++i) reached = reached || values.table[i * values.points() + p] != 0;
+        for (auto i = plan.layout().first_orbital[atom]; i < plan.layout().first_orbital[atom + 1]; ++i)
+          reached = reached || values.table[i * values.points() + p] != 0;
         present += reached ? plan.layout().orbitals(atom) : 0;
       }
       products += present * (present + 1) / 2;
@@ -200,7 +216,8 @@ TEST(GridIntegration, MatricesAndDensitiesMatchDenseSums) {
       EXPECT_LE(relative_error(outputs.meta_gga_matrix, meta_gga_matrix), 1e-11);
       EXPECT_LE(relative_error(outputs.density, density), 1e-11);
       EXPECT_LE(relative_error(outputs.kinetic_density, kinetic_density), 1e-11);
-      EXPECT_EQ(GridIntegration<double>({}, problem.structure, problem.grid, variant).count_products(), products);
+      EXPECT_EQ(GridIntegration<double>({}, problem.structure, problem.grid, variant).count_products(),
+                products);
     });
   }
 }
@@ -210,7 +227,8 @@ TEST(GridIntegration, ForcesAndStressMatchFiniteDifferences) {
   for (const Problem& problem : {problems()[0], problems()[1]}) {
     Outputs expected;
     /// Appends minus the slopes of both energies, over `scale`.
-    const auto differentiate = [&](Numbers& plain, Numbers& meta_gga, double scale, const std::function<void(Structure&, double)>& change) {
+    const auto differentiate = [&](Numbers& plain, Numbers& meta_gga, double scale,
+                                   const std::function<void(Structure&, double)>& change) {
       std::array<double, 2> slopes{};
       for (const double step : {h, -h}) {
         Problem moved = problem;
@@ -225,19 +243,22 @@ TEST(GridIntegration, ForcesAndStressMatchFiniteDifferences) {
       meta_gga.push_back(-(slopes[0] + slopes[1]) / scale);
     };
     for (std::size_t n = 0; n < 3 * problem.structure.atoms.size(); ++n) {
-      differentiate(expected.forces, expected.meta_gga_forces, 1, [&](Structure& s, double step) { s.atoms[n / 3].position[n % 3] += step; });
+      differentiate(expected.forces, expected.meta_gga_forces, 1,
+                    [&](Structure& s, double step) { s.atoms[n / 3].position[n % 3] += step; });
     }
     for (int a = 0; a < 3; ++a) {
       for (int b = a; b < 3; ++b) {
-        differentiate(expected.stress, expected.meta_gga_stress, volume(problem.structure.cell), [&](Structure& s, double step) {
-          for (Vector3& row : s.cell) row[a] += step * row[b];
-          for (Atom& atom : s.atoms) atom.position[a] += step * atom.position[b];
-        });
+        differentiate(expected.stress, expected.meta_gga_stress, volume(problem.structure.cell),
+                      [&](Structure& s, double step) {
+                        for (Vector3& row : s.cell) row[a] += step * row[b];
+                        for (Atom& atom : s.atoms) atom.position[a] += step * atom.position[b];
+                      });
       }
     }
     for_each_variant([&](Variant variant) {
       Outputs outputs = run_fresh(problem, variant);
-      for (int n = 4; n < 8; ++n) EXPECT_LE(relative_error(*outputs.all()[n], *expected.all()[n]), 1e-6) << "output " << n;
+      for (int n = 4; n < 8; ++n)
+        EXPECT_LE(relative_error(*outputs.all()[n], *expected.all()[n]), 1e-6) << "output " << n;
     });
   }
 }
@@ -255,8 +276,13 @@ TEST(GridIntegration, VariantsAndPrecisionsAgree) {
 
 TEST(GridIntegration, TileAndBatchSizesChangeNothing) {
   const Problem problem = problems()[0];
-  const Context context = context_with({{"grid_integration.batch_mib", 1}, {"grid_integration.tile_0", 2}, {"grid_integration.tile_1", 16}, {"grid_integration.tile_2", 4}});
-  for_each_variant([&](Variant variant) { expect_same(run_fresh(problem, variant, context), run_fresh(problem, variant), 1e-12); });
+  const Context context = context_with({{"grid_integration.batch_mib", 1},
+                                        {"grid_integration.tile_0", 2},
+                                        {"grid_integration.tile_1", 16},
+                                        {"grid_integration.tile_2", 4}});
+  for_each_variant([&](Variant variant) {
+    expect_same(run_fresh(problem, variant, context), run_fresh(problem, variant), 1e-12);
+  });
 }
 
 TEST(GridIntegration, APlanFollowsItsAtomsWithOrWithoutACache) {
@@ -264,7 +290,8 @@ TEST(GridIntegration, APlanFollowsItsAtomsWithOrWithoutACache) {
   Problem after = before;
   Dice dice(5);
   std::vector<Vector3> positions;
-  for (Atom& atom : after.structure.atoms) positions.push_back(atom.position = dice.vector(1.5));  // now they all overlap
+  for (Atom& atom : after.structure.atoms)
+    positions.push_back(atom.position = dice.vector(1.5));  // now they all overlap
   for_each_variant([&](Variant variant) {
     for (const bool cache : {false, true}) {
       GridIntegration<double> plan({}, before.structure, before.grid, variant, cache);
@@ -283,7 +310,8 @@ TEST(GridIntegration, RanksAddUp) {
     EXPECT_GT(relative_error(total.density, run_fresh(problem, variant).density), 1e-3);
     for (const int rank : {1, 2}) {
       Outputs part = run_fresh(problem, variant, context_of_rank(rank, 3));
-      for (std::size_t n = 0; n < part.all().size(); ++n) std::ranges::transform(*total.all()[n], *part.all()[n], total.all()[n]->begin(), std::plus());
+      for (std::size_t n = 0; n < part.all().size(); ++n)
+        std::ranges::transform(*total.all()[n], *part.all()[n], total.all()[n]->begin(), std::plus());
     }
     expect_same(total, run_fresh(problem, variant), 1e-12);
   });
@@ -301,9 +329,11 @@ TEST(GridIntegration, TheLayoutHoldsExactlyTheOverlappingPairs) {
       for (double& x : fraction) x -= std::round(x) + 1;
       double nearest = INFINITY;
       for (int image = 0; image < 27; ++image) {
-        nearest = std::min(nearest, norm(combine(fraction, structure.cell) + combine(point_at({3, 3, 3}, image), structure.cell)));
+        nearest = std::min(nearest, norm(combine(fraction, structure.cell) +
+                                         combine(point_at({3, 3, 3}, image), structure.cell)));
       }
-      EXPECT_EQ(layout.find(i, j) >= 0, nearest < structure.species[a.species].cutoff() + structure.species[b.species].cutoff());
+      EXPECT_EQ(layout.find(i, j) >= 0,
+                nearest < structure.species[a.species].cutoff() + structure.species[b.species].cutoff());
     }
   }
 }

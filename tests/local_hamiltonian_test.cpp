@@ -13,7 +13,8 @@ using workloads::Formula;
 using workloads::HostBands;
 
 struct Field {
-  Field(Dice& dice, GridShape grid) : values(dice.numbers(point_count(grid))), spectrum(values, grid, {1, 1, 1}) {}
+  Field(Dice& dice, GridShape grid)
+      : values(dice.numbers(point_count(grid))), spectrum(values, grid, {1, 1, 1}) {}
 
   Numbers values;
   direct::Spectrum spectrum;
@@ -22,7 +23,9 @@ struct Field {
 /// The greatest cutoff for which a grid is large enough, or nearly.
 double cutoff_for(const Cell& cell, GridShape grid) {
   double radius = INFINITY;
-  for (int a = 0; a < 3; ++a) radius = std::min(radius, ((grid[a] + 1) / 2 - 0.01) * pi / norm(cell[a]));  // NOLINT(bugprone-integer-division)
+  for (int a = 0; a < 3; ++a)
+    radius = std::min(radius,
+                      ((grid[a] + 1) / 2 - 0.01) * pi / norm(cell[a]));  // NOLINT(bugprone-integer-division)
   return radius * radius / 2;
 }
 
@@ -30,8 +33,13 @@ double cutoff_for(const Cell& cell, GridShape grid) {
 class Problem {
  public:
   Problem(GridShape grid, int band_count, bool real)
-      : m_dice(point_count(grid)), m_waves(make_waves(grid, real)), m_bands{m_waves, {}},
-        m_v(m_dice, grid), m_bx(m_dice, grid), m_by(m_dice, grid), m_bz(m_dice, grid) {
+      : m_dice(point_count(grid)),
+        m_waves(make_waves(grid, real)),
+        m_bands{m_waves, {}},
+        m_v(m_dice, grid),
+        m_bx(m_dice, grid),
+        m_by(m_dice, grid),
+        m_bz(m_dice, grid) {
     for (int n = 0; n < band_count * m_waves.size(); ++n) {
       const bool origin = real && m_waves.miller()[n % m_waves.size()] == PlaneWaves::Miller{};
       const double imaginary = origin ? 0 : m_dice.between(-1, 1);
@@ -42,7 +50,8 @@ class Problem {
   template <class Real>
   void expect_apply(Variant variant, const std::vector<Context>& ranks = {{}}) {
     const Arrays<Real> a(*this);
-    for (const Context& context : ranks) LocalHamiltonian<Real>(context, m_waves, m_bands.count(), variant).apply(a.v, a.in, a.out);
+    for (const Context& context : ranks)
+      LocalHamiltonian<Real>(context, m_waves, m_bands.count(), variant).apply(a.v, a.in, a.out);
     expect<Real>("apply", a.out, [&](int b, int g) { return kinetic(b, g) + convolve(m_v, b, g); });
   }
 
@@ -54,7 +63,8 @@ class Problem {
     plan.apply_potential(a.v, a.in, a.out);
     expect<Real>("potential", a.out, [&](int b, int g) { return convolve(m_v, b, g); });
     plan.apply_collinear(a.v, a.bz, -1, a.in, a.out);
-    expect<Real>("collinear", a.out, [&](int b, int g) { return kinetic(b, g) + convolve(m_v, b, g) - convolve(m_bz, b, g); });
+    expect<Real>("collinear", a.out,
+                 [&](int b, int g) { return kinetic(b, g) + convolve(m_v, b, g) - convolve(m_bz, b, g); });
     expect_density(plan, a);
     if (m_waves.real()) return expect_subspace(plan, a);
 
@@ -63,18 +73,23 @@ class Problem {
     expect<Real>("overlap", overlap, [&](int b, int g) { return convolve(m_bx, b, g); });
     expect<Real>("interstitial", a.out, [&](int b, int g) {
       Complex sum = convolve(m_v, b, g);
-      for (int axis = 0; axis < 3; ++axis) sum += m_waves.wave_vector(m_waves.miller()[g])[axis] / 2 * convolve(m_by, b, g, axis);
+      for (int axis = 0; axis < 3; ++axis)
+        sum += m_waves.wave_vector(m_waves.miller()[g])[axis] / 2 * convolve(m_by, b, g, axis);
       return sum;
     });
     expect_subspace(plan, a);
 
     const int rows = m_bands.count() / 2 * 2;
     const typename LocalHamiltonian<Real>::Output out(a.out.data(), rows, m_waves.size());
-    plan.apply_spinors(a.v, {a.bx, a.by, a.bz}, typename LocalHamiltonian<Real>::Input(a.in.data(), rows, m_waves.size()), out);
+    plan.apply_spinors(a.v, {a.bx, a.by, a.bz},
+                       typename LocalHamiltonian<Real>::Input(a.in.data(), rows, m_waves.size()), out);
     expect<Real>("spinors", out, [&](int row, int g) {
       const Complex i(0, 1);
-      if (row % 2 == 0) return kinetic(row, g) + convolve(m_v, row, g) + convolve(m_bz, row, g) + convolve(m_bx, row + 1, g) - i * convolve(m_by, row + 1, g);
-      return kinetic(row, g) + convolve(m_v, row, g) - convolve(m_bz, row, g) + convolve(m_bx, row - 1, g) + i * convolve(m_by, row - 1, g);
+      if (row % 2 == 0)
+        return kinetic(row, g) + convolve(m_v, row, g) + convolve(m_bz, row, g) + convolve(m_bx, row + 1, g) -
+               i * convolve(m_by, row + 1, g);
+      return kinetic(row, g) + convolve(m_v, row, g) - convolve(m_bz, row, g) + convolve(m_bx, row - 1, g) +
+             i * convolve(m_by, row - 1, g);
     });
   }
 
@@ -85,8 +100,12 @@ class Problem {
   template <class Real>
   struct Arrays {
     explicit Arrays(const Problem& p)
-        : v(to_device<Real>(p.m_v.values)), bx(to_device<Real>(p.m_bx.values)), by(to_device<Real>(p.m_by.values)), bz(to_device<Real>(p.m_bz.values)),
-          storage(to_device<Kokkos::complex<Real>>(converted<Kokkos::complex<double>>(p.m_bands.coefficients))),
+        : v(to_device<Real>(p.m_v.values)),
+          bx(to_device<Real>(p.m_bx.values)),
+          by(to_device<Real>(p.m_by.values)),
+          bz(to_device<Real>(p.m_bz.values)),
+          storage(
+              to_device<Kokkos::complex<Real>>(converted<Kokkos::complex<double>>(p.m_bands.coefficients))),
           in(storage.data(), p.m_bands.count(), p.m_waves.size()),
           out(poisoned<Kokkos::complex<Real>**>(p.m_bands.count(), p.m_waves.size())) {}
 
@@ -98,11 +117,16 @@ class Problem {
   PlaneWaves make_waves(GridShape grid, bool real) {
     // The cell is in proportion to the grid, so that the sphere fills every axis. Large, it keeps T near V.
     const Cell cell = m_dice.cell({1.0 * grid[0], 1.0 * grid[1], 1.0 * grid[2]});
-    return real ? PlaneWaves::gamma(cell, grid, cutoff_for(cell, grid)) : PlaneWaves(cell, grid, cutoff_for(cell, grid), m_dice.vector(1.5));
+    return real ? PlaneWaves::gamma(cell, grid, cutoff_for(cell, grid))
+                : PlaneWaves(cell, grid, cutoff_for(cell, grid), m_dice.vector(1.5));
   }
 
-  Complex kinetic(int band, int g) const { return std::pow(norm(m_waves.wave_vector(m_waves.miller()[g])), 2) / 2 * m_bands[band][g]; }
-  Complex convolve(const Field& field, int band, int g, int axis = -1) const { return field.spectrum.convolve(m_waves, m_bands[band], g, axis); }
+  Complex kinetic(int band, int g) const {
+    return std::pow(norm(m_waves.wave_vector(m_waves.miller()[g])), 2) / 2 * m_bands[band][g];
+  }
+  Complex convolve(const Field& field, int band, int g, int axis = -1) const {
+    return field.spectrum.convolve(m_waves, m_bands[band], g, axis);
+  }
 
   template <class Array>
   HostBands fetch(const Array& bands) const {
@@ -113,8 +137,10 @@ class Problem {
   template <class Real>
   void expect(const std::string& name, const View<Kokkos::complex<Real>**>& out, const Formula& formula) {
     auto& expected = m_expected[name];
-    for (auto n = static_cast<int>(expected.size()); n < std::ssize(out); ++n) expected.push_back(formula(n / m_waves.size(), n % m_waves.size()));
-    EXPECT_LE(relative_error(fetch(out).reals(), HostBands{m_waves, expected}.reals()), tolerance<Real>) << name;
+    for (auto n = static_cast<int>(expected.size()); n < std::ssize(out); ++n)
+      expected.push_back(formula(n / m_waves.size(), n % m_waves.size()));
+    EXPECT_LE(relative_error(fetch(out).reals(), HostBands{m_waves, expected}.reals()), tolerance<Real>)
+        << name;
   }
 
   template <class Real>
@@ -124,7 +150,9 @@ class Problem {
     for (int band = 0; band < m_bands.count(); ++band) {
       occupations[band] = 0.5 * (band % 5);
       for (std::size_t p = 0; p < expected.size(); ++p) {
-        expected[p] += occupations[band] * direct::squared_amplitude(m_waves, m_bands[band], point_at(m_waves.grid(), p)) / volume(m_waves.cell());
+        expected[p] += occupations[band] *
+                       direct::squared_amplitude(m_waves, m_bands[band], point_at(m_waves.grid(), p)) /
+                       volume(m_waves.cell());
       }
     }
     const auto rho = poisoned<Real*>(expected.size());
@@ -140,7 +168,8 @@ class Problem {
     const HostBands out = fetch(a.out);
     HostBands expected{m_waves, {}};
     for (int n = 0; n < std::ssize(matrix); ++n) {
-      expected.coefficients.push_back(direct::inner_product(m_waves, m_bands[n % m_bands.count()], out[n / m_bands.count()]));
+      expected.coefficients.push_back(
+          direct::inner_product(m_waves, m_bands[n % m_bands.count()], out[n / m_bands.count()]));
     }
     EXPECT_LE(relative_error(fetch(matrix).reals(), expected.reals()), tolerance<Real>) << "subspace";
   }
@@ -155,7 +184,8 @@ class Problem {
 TEST(LocalHamiltonian, EveryFormMatchesADirectConvolution) {
   // Batches of four slots leave the last one short.
   const Context context = context_with({{"local_hamiltonian.batch_slots", 4}});
-  for (const auto& [grid, bands] : {std::pair{GridShape{12, 16, 18}, 11}, {{15, 9, 25}, 3}, {{13, 11, 14}, 4}}) {
+  for (const auto& [grid, bands] :
+       {std::pair{GridShape{12, 16, 18}, 11}, {{15, 9, 25}, 3}, {{13, 11, 14}, 4}}) {
     for (const bool real : {false, true}) {
       SCOPED_TRACE(text(grid[0], " x ", grid[1], " x ", grid[2], real ? " real" : " complex"));
       Problem problem(grid, bands, real);
@@ -174,7 +204,7 @@ TEST(LocalHamiltonian, EveryRadixWorksAlongEveryAxis) {
       GridShape grid{6, 6, 6};
       grid[axis] = length;
       SCOPED_TRACE(text("length ", length, " on axis ", axis));
-      Problem problem(grid, 1, false);
+      Problem problem(grid, 3, false);
       for_each_variant([&](Variant variant) { problem.expect_apply<double>(variant); });
     }
   }
@@ -183,14 +213,17 @@ TEST(LocalHamiltonian, EveryRadixWorksAlongEveryAxis) {
 TEST(LocalHamiltonian, RanksShareTheBands) {
   for (const bool real : {false, true}) {
     Problem problem({10, 12, 9}, 3, real);
-    const std::vector ranks{context_of_rank(0, 4), context_of_rank(1, 4), context_of_rank(2, 4), context_of_rank(3, 4)};
+    const std::vector ranks{context_of_rank(0, 4), context_of_rank(1, 4), context_of_rank(2, 4),
+                            context_of_rank(3, 4)};
     for_each_variant([&](Variant variant) { problem.expect_apply<double>(variant, ranks); });
   }
 }
 
 TEST(LocalHamiltonian, TheSphereHasAsManyWavesAsAbacusCounts) {
   // The density sphere of a triclinic cell, for which ABACUS 3.8.1 reports 115349 plane waves at 200 Ha.
-  const Cell cell{{{9.637603235591, 0.377945224925, -0.283458918694}, {2.078698737088, 9.070685398204, 0.566917837388}, {-1.322808287238, 1.700753512163, 10.015548460517}}};
+  const Cell cell{{{9.637603235591, 0.377945224925, -0.283458918694},
+                   {2.078698737088, 9.070685398204, 0.566917837388},
+                   {-1.322808287238, 1.700753512163, 10.015548460517}}};
   EXPECT_EQ(PlaneWaves(cell, {150, 150, 150}, 200).size(), 115349);
   EXPECT_EQ(PlaneWaves::gamma(cell, {150, 150, 150}, 200).size(), (115349 + 1) / 2);
 }

@@ -49,7 +49,8 @@ TEST(Reduction, IntegerSumsDoNotWrap) {
 TEST(Reduction, SumsTheFirstColumnsAndIgnoresTheRest) {
   for_each_variant([](Variant variant) {
     Reduction plan({}, variant);
-    for (const auto [rows, width, columns] : {std::array{0, 8, 6}, {1, 8, 6}, {30011, 8, 6}, {9001, 7, 7}, {777, 3, 1}, {5003, 16, 13}}) {
+    for (const auto [rows, width, columns] :
+         {std::array{0, 8, 6}, {1, 8, 6}, {30011, 8, 6}, {9001, 7, 7}, {777, 3, 1}, {5003, 16, 13}}) {
       auto values = converted<double>(whole_numbers(std::int64_t{rows} * width));
       Numbers expected(columns);
       for (int i = 0; i < std::ssize(values); ++i) {
@@ -57,7 +58,8 @@ TEST(Reduction, SumsTheFirstColumnsAndIgnoresTheRest) {
       }
       const auto doubles = to_device<double>(values);
       const auto floats = to_device<float>(values);
-      EXPECT_EQ(plan.column_sum<double>(View<double**>(doubles.data(), rows, width), columns), expected) << rows;
+      EXPECT_EQ(plan.column_sum<double>(View<double**>(doubles.data(), rows, width), columns), expected)
+          << rows;
       const auto result = poisoned<double*>(columns);
       plan.column_sum<float>(View<float**>(floats.data(), rows, width), result);
       EXPECT_EQ(to_host(result), expected) << rows;
@@ -74,7 +76,9 @@ TEST(Reduction, RefusesImpossibleColumns) {
 TEST(Reduction, FixedPointIsExactAndDetectsOverflow) {
   constexpr std::int64_t huge = std::numeric_limits<std::int64_t>::max();
   for_each_variant([&](Variant variant) {
-    const auto sum = [&](const std::vector<FixedPoint>& values) { return Reduction({}, variant).sum<FixedPoint>(to_device<FixedPoint>(values)); };
+    const auto sum = [&](const std::vector<FixedPoint>& values) {
+      return Reduction({}, variant).sum<FixedPoint>(to_device<FixedPoint>(values));
+    };
     std::vector<FixedPoint> values(40000, {huge});  // the partial sums overflow, but the total does not
     values.resize(80000, {-huge});
     values.push_back({-3});

@@ -17,7 +17,9 @@ class Dice {
  public:
   explicit Dice(std::uint64_t seed) : m_random{seed} {}
 
-  double between(double low, double high) { return low + (high - low) * (m_random.uniform(m_count++) + 1) / 2; }
+  double between(double low, double high) {
+    return low + (high - low) * (m_random.uniform(m_count++) + 1) / 2;
+  }
   int below(std::int64_t limit) { return static_cast<int>(m_random.below(limit, m_count++)); }
   Vector3 vector(double size) { return {between(-size, size), between(-size, size), between(-size, size)}; }
   Numbers numbers(std::int64_t count) {

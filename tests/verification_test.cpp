@@ -21,11 +21,13 @@ struct Outcome {
 Outcome run_without(const std::string& input, const std::string& workload, const std::string& skipped) {
   const auto file = std::filesystem::temp_directory_path() / text("miniapp-test-", getpid(), ".json");
   std::ostringstream table;
-  const int status = app::run_program({input, "--only", workload, "--repeat", "1", "--json", file}, table, table, [&](workloads::Settings& settings) {
-    settings.invoke = [&](const std::string& kernel, const std::function<void()>& call) {
-      if (kernel != skipped) call();
-    };
-  });
+  const int status =
+      app::run_program({input, "--only", workload, "--repeat", "1", "--json", file}, table, table,
+                       [&](workloads::Settings& settings) {
+                         settings.invoke = [&](const std::string& kernel, const std::function<void()>& call) {
+                           if (kernel != skipped) call();
+                         };
+                       });
   const std::string report = text(std::ifstream(file).rdbuf());
   std::filesystem::remove(file);
   return {status, table.str(), report};
@@ -59,10 +61,16 @@ TEST_P(WritesNothing, EndsInFailWithNoFigureOfMerit) {
 
 INSTANTIATE_TEST_SUITE_P(
     AKernelThat, WritesNothing,
-    testing::Values(Kernels{"inputs/forms.h5", "grid_integration", {"potential_matrix", "density", "force_stress", "kinetic_density"}},
-                    Kernels{"inputs/forms.h5", "local_hamiltonian", {"apply_complex", "apply_gamma", "subspace_matrix", "apply_spinors", "density_gamma"}},
+    testing::Values(Kernels{"inputs/forms.h5",
+                            "grid_integration",
+                            {"potential_matrix", "density", "force_stress", "kinetic_density"}},
+                    Kernels{"inputs/forms.h5",
+                            "local_hamiltonian",
+                            {"apply_complex", "apply_gamma", "subspace_matrix", "apply_spinors",
+                             "density_gamma"}},
                     Kernels{"inputs/forms.h5", "constraints", {"lincs", "velocity_projection"}},
-                    Kernels{"inputs/forms.h5", "or", {"logical_or"}}, Kernels{"inputs/water.h5", "reduction_sum", {"sum"}},
+                    Kernels{"inputs/forms.h5", "or", {"logical_or"}},
+                    Kernels{"inputs/water.h5", "reduction_sum", {"sum"}},
                     Kernels{"inputs/water.h5", "reduction_virial", {"column_sum"}}),
     [](const auto& instance) { return instance.param.workload; });
 

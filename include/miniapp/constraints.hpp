@@ -27,15 +27,17 @@ struct LincsFault {
 
 /// Bond constraints by GROMACS's LINCS, in any consistent units. Real is float or double.
 ///
-/// A box is lower triangular, with a row of zeros for each direction that is not periodic. Positions are never
-/// wrapped. Every variant but `parent` gives the same bits on every run. A rank owns whole coupled groups.
+/// A box is lower triangular, with a row of zeros for each direction that is not periodic. Positions are
+/// never wrapped. Every variant but `parent` gives the same bits on every run. A rank owns whole coupled
+/// groups.
 template <class Real>
 class Lincs {
  public:
   using Vectors = View<Real* [3]>;  ///< a row per atom
   using ConstVectors = View<const Real* [3]>;
 
-  Lincs(Context context, const Topology& topology, LincsSettings settings = {}, Variant variant = Variant::best);
+  Lincs(Context context, const Topology& topology, LincsSettings settings = {},
+        Variant variant = Variant::best);
 
   Variant variant() const;
 

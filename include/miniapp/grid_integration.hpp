@@ -11,16 +11,18 @@ namespace miniapp {
 /// volume per point. Units are Hartree atomic units. Matrices are symmetric and laid out by `layout()`.
 ///
 /// Real is the type of the orbitals and of the products within one tile of the grid. Sums over tiles are
-/// always double. A rank owns a range of tiles: its results are their contribution, and ranks' results add up.
+/// always double. A rank owns a range of tiles: its results are their contribution, and ranks' results add
+/// up.
 template <class Real>
 class GridIntegration {
  public:
   using Input = View<const double*>;  ///< a field on the grid, or a matrix
   using Output = View<double*>;       ///< overwritten
 
-  /// With `cache_values`, the orbitals' values on the whole grid are kept for the potential matrix and density.
-  GridIntegration(Context context, const Structure& structure, GridShape grid, Variant variant = Variant::best,
-                  bool cache_values = false);
+  /// With `cache_values`, the orbitals' values on the whole grid are kept for the potential matrix and
+  /// density.
+  GridIntegration(Context context, const Structure& structure, GridShape grid,
+                  Variant variant = Variant::best, bool cache_values = false);
 
   Variant variant() const;
   const PairLayout& layout() const;
@@ -41,13 +43,15 @@ class GridIntegration {
   /// t = sum_ij D_ij grad p_i . grad p_j, with no factor 1/2: twice the usual kinetic energy density.
   void kinetic_density(const Input& matrix, const Output& t);
 
-  /// Derivatives of E = <V rho> + <W t> through the orbitals alone, with V, W, D and the volume per point fixed.
+  /// Derivatives of E = <V rho> + <W t> through the orbitals alone, with V, W, D and the volume per point
+  /// fixed.
   /// @param forces  -dE/dX, a row per atom
   /// @param stress  -(1/volume) dE/de_ab for the strain x_a += e_ab x_b, as xx, xy, xz, yy, yz, zz
-  void force_stress(const Input& v, const Input& matrix, const View<double* [3]>& forces, const Output& stress,
-                    const Input& w = {});
+  void force_stress(const Input& v, const Input& matrix, const View<double* [3]>& forces,
+                    const Output& stress, const Input& w = {});
 
-  /// The size of the problem: over all grid points, the number of pairs i <= j with p_i and p_j both non-zero.
+  /// The size of the problem: over all grid points, the number of pairs i <= j with p_i and p_j both
+  /// non-zero.
   double count_products();
 
  private:

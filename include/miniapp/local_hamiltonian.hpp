@@ -41,8 +41,8 @@ class LocalHamiltonian {
   /// The LAPW interstitial operators, with step function Th. For complex bands only.
   /// overlap = F[Th phi], and hamiltonian = F[(Th V) phi] + (1/2) sum_a (G + k)_a F[Th (G + k)_a phi].
   /// @param inverse_mass  takes the place of Th in that last sum, for a scalar-relativistic run; may be empty
-  void apply_interstitial(const Field& step_times_v, const Field& step, const Input& bands, const Output& hamiltonian,
-                          const Output& overlap, const Field& inverse_mass = {});
+  void apply_interstitial(const Field& step_times_v, const Field& step, const Input& bands,
+                          const Output& hamiltonian, const Output& overlap, const Field& inverse_mass = {});
 
   /// rho(r) = sum over this rank's bands of occupation |phi(r)|^2 / volume. No occupation may be negative.
   void density(const View<const Real*>& occupations, const Input& bands, const View<Real*>& rho);

@@ -6,7 +6,8 @@
 
 namespace miniapp {
 
-/// The plane waves exp(i (G + k) . r) with |G + k|^2 / 2 <= cutoff, and the grid on which they meet a potential.
+/// The plane waves exp(i (G + k) . r) with |G + k|^2 / 2 <= cutoff, and the grid on which they meet a
+/// potential.
 ///
 /// The grid must hold a sphere of twice the radius, so that products do not alias. If it is smaller, the
 /// constructor throws InputError with the size needed.
@@ -26,7 +27,8 @@ class PlaneWaves {
   bool real() const { return m_real; }
   int size() const { return static_cast<int>(m_miller.size()); }
 
-  /// Each wave's G in reciprocal lattice vectors, in ascending order. This is the order of a band's coefficients.
+  /// Each wave's G in reciprocal lattice vectors, in ascending order. This is the order of a band's
+  /// coefficients.
   const std::vector<Miller>& miller() const { return m_miller; }
   /// G + k, per bohr.
   Vector3 wave_vector(const Miller& g) const;

@@ -32,14 +32,16 @@ auto blaming(const std::string& file, const std::string& object, const Action& a
 }
 
 std::vector<Job> read_jobs(const Options& options) {
-  const io::Group all = blaming(options.input, "", [&] { return io::Group::open_input(options.input).group("workloads"); });
+  const io::Group all =
+      blaming(options.input, "", [&] { return io::Group::open_input(options.input).group("workloads"); });
   const auto names = blaming(options.input, all.path(), [&] {
     auto members = all.members();
     require(!members.empty(), "there are no workloads");
     std::string list;
     for (const std::string& name : members) list += (list.empty() ? "" : ", ") + name;
     for (const std::string& name : options.only) {
-      require(std::ranges::count(members, name) > 0, "--only names \"", name, "\", but the workloads are: ", list);
+      require(std::ranges::count(members, name) > 0, "--only names \"", name,
+              "\", but the workloads are: ", list);
     }
     return members;
   });
@@ -76,15 +78,17 @@ void check_memory(const std::vector<Job>& jobs) {
   const auto available = static_cast<double>(workloads::memory_available());
   for (const auto& [workload, report] : jobs) {
     if (workload->least_bytes() <= available) continue;
-    throw ResourceError(text("out of memory: ", report.name, " needs at least ", format_bytes(workload->least_bytes()), ", and ",
-                             format_bytes(available), " is available"));
+    throw ResourceError(text("out of memory: ", report.name, " needs at least ",
+                             format_bytes(workload->least_bytes()), ", and ", format_bytes(available),
+                             " is available"));
   }
 }
 
 ExitStatus run_jobs(const Options& options, std::ostream& out, std::ostream& errors) {
   std::vector<Job> jobs = read_jobs(options);
   if (options.dry_run) {
-    for (const Job& job : jobs) out << format_title(job.report) << "; at least " << format_bytes(job.workload->least_bytes()) << '\n';
+    for (const Job& job : jobs)
+      out << format_title(job.report) << "; at least " << format_bytes(job.workload->least_bytes()) << '\n';
     return verified;
   }
   check_outputs(options);
@@ -94,17 +98,20 @@ ExitStatus run_jobs(const Options& options, std::ostream& out, std::ostream& err
   io::Report report{options.input, workloads::measure_machine()};
   out << format_heading(report) << std::flush;
   for (Job& job : jobs) {
-    blaming(options.input, "/workloads/" + job.report.name, [&] { workloads::run_workload(*job.workload, options.settings, job.report); });
+    blaming(options.input, "/workloads/" + job.report.name,
+            [&] { workloads::run_workload(*job.workload, options.settings, job.report); });
     options.settings.progress("");
     out << format_workload(job.report) << std::flush;
-    if (options.output.empty()) std::erase_if(job.report.results, [](const auto& result) { return !result.second.shape.empty(); });
+    if (options.output.empty())
+      std::erase_if(job.report.results, [](const auto& result) { return !result.second.shape.empty(); });
     report.workloads.push_back(std::move(job.report));
   }
   out << format_summary(report) << std::flush;
 
   report.launch_parameters = options.settings.launch->used();
   for (const std::string& name : options.launch_names) {
-    if (!report.launch_parameters.contains(name)) errors << "miniapp: warning: nothing in this run has a launch parameter " << name << '\n';
+    if (!report.launch_parameters.contains(name))
+      errors << "miniapp: warning: nothing in this run has a launch parameter " << name << '\n';
   }
   if (!options.json.empty()) io::write_json_report(options.json, report);
   if (!options.output.empty()) io::write_results(options.output, report);

@@ -12,11 +12,14 @@ CUresult call_driver(const char* name, Arguments... arguments) {
   constexpr unsigned interface_version = 12000;
   void* function = nullptr;
   cudaGetDriverEntryPointByVersion(name, &function, interface_version, cudaEnableDefault, nullptr);
-  return function ? reinterpret_cast<CUresult (*)(Arguments...)>(function)(arguments...) : CUDA_ERROR_NOT_FOUND;
+  return function ? reinterpret_cast<CUresult (*)(Arguments...)>(function)(arguments...)
+                  : CUDA_ERROR_NOT_FOUND;
 }
 
 }  // namespace
 
-CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return call_driver("cuStreamGetCtx", stream, context); }
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  return call_driver("cuStreamGetCtx", stream, context);
+}
 CUresult cuCtxPushCurrent(CUcontext context) { return call_driver("cuCtxPushCurrent", context); }
 CUresult cuCtxGetDevice(CUdevice* device) { return call_driver("cuCtxGetDevice", device); }

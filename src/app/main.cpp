@@ -8,7 +8,9 @@ int main(int argc, char** argv) {
   const auto show_progress = [](miniapp::workloads::Settings& settings) {
     if (isatty(STDERR_FILENO) == 0) return;
     // One line, redrawn in place and short enough not to wrap.
-    settings.progress = [](const std::string& status) { std::cerr << "\r\033[K" << status.substr(0, 78) << std::flush; };
+    settings.progress = [](const std::string& status) {
+      std::cerr << "\r\033[K" << status.substr(0, 78) << std::flush;
+    };
   };
   return miniapp::app::run_program({argv + 1, argv + argc}, std::cout, std::cerr, show_progress);
 }

@@ -11,7 +11,8 @@ namespace miniapp::app {
 
 namespace {
 
-constexpr const char* footer = R"(Arguments that start with --kokkos-, such as --kokkos-num-threads=4, go to Kokkos.
+constexpr const char* footer =
+    R"(Arguments that start with --kokkos-, such as --kokkos-num-threads=4, go to Kokkos.
 
 Exit status: 0 verified, 1 verification failed, 2 bad input or usage, 3 out of memory or device error.)";
 
@@ -40,14 +41,16 @@ GridShape parse_copies(const std::string& value) {
 
 void set_launch_parameter(const std::string& value, Options& options) {
   std::smatch match;
-  require(std::regex_match(value, match, std::regex("([\\w.]{1,80})=(\\d{1,9})")), "--launch needs NAME=NUMBER, not \"", value, "\"");
+  require(std::regex_match(value, match, std::regex("([\\w.]{1,80})=(\\d{1,9})")),
+          "--launch needs NAME=NUMBER, not \"", value, "\"");
   options.settings.launch->set(match[1], std::stoi(match[2]));
   options.launch_names.push_back(match[1]);
 }
 
 std::string version() {
   const io::BuildInfo build = io::build_info();
-  return text("miniapp ", build.version, " (commit ", build.commit, build.modified ? ", modified" : "", "; ", workloads::back_end(), ")");
+  return text("miniapp ", build.version, " (commit ", build.commit, build.modified ? ", modified" : "", "; ",
+              workloads::back_end(), ")");
 }
 
 }  // namespace
@@ -62,19 +65,30 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   CLI::App app("Times and verifies the kernels of production physics codes, in Kokkos.", "miniapp");
   app.footer(footer);
   app.set_version_flag("--version", version());
-  app.add_option("INPUT", options.input, "The workloads to run, such as inputs/water.h5")->required()->type_name("FILE.h5");
-  app.add_option("--only", options.only, "Run only these workloads")->delimiter(',')->allow_extra_args(false)->type_name("NAME,...");
+  app.add_option("INPUT", options.input, "The workloads to run, such as inputs/water.h5")
+      ->required()
+      ->type_name("FILE.h5");
+  app.add_option("--only", options.only, "Run only these workloads")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME,...");
   app.add_option("--variant", variant, "The implementation of each kernel (default: best)")
-      ->check(CLI::IsMember({"best", "parent", "portable", "cuda", "all"}))->type_name("");
+      ->check(CLI::IsMember({"best", "parent", "portable", "cuda", "all"}))
+      ->type_name("");
   app.add_option("--precision", precision, "A kernel that lacks it uses the nearest (default: double)")
-      ->check(CLI::IsMember({"double", "single", "half"}))->type_name("");
+      ->check(CLI::IsMember({"double", "single", "half"}))
+      ->type_name("");
   app.add_option("--replicate", replicate, "Copies of each problem along its three axes")->type_name("AxBxC");
-  app.add_option("--repeat", options.settings.repeat, "Timed calls per kernel (default: 3 to 200, by their length)")
-      ->check(CLI::Range(1, 1000000).description(""))->type_name("N");
+  app.add_option("--repeat", options.settings.repeat,
+                 "Timed calls per kernel (default: 3 to 200, by their length)")
+      ->check(CLI::Range(1, 1000000).description(""))
+      ->type_name("N");
   app.add_option("--json", options.json, "Write the report to this file")->type_name("REPORT.json");
   app.add_option("--output", options.output, "Write the results to this file")->type_name("RESULTS.h5");
   app.add_option("--launch", launch, "Set launch parameters; a report lists those in use")
-      ->delimiter(',')->allow_extra_args(false)->type_name("NAME=N,...");
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME=N,...");
   app.add_flag("--dry-run", options.dry_run, "Check the input and list its workloads, without running them");
 
   std::vector<std::string> own;  // CLI11 takes them last first

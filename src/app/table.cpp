@@ -32,11 +32,16 @@ std::string format_seconds(double seconds) { return in_thousands(seconds * 1e6, 
 
 std::string format_kernel(const io::KernelReport& kernel) {
   const bool passed = kernel.verified();
-  const auto rate = [&](double amount) { return passed ? figure(amount / kernel.seconds.median / 1e9) : "-"; };
-  std::string rows = fmt::format(row_format, kernel.name, kernel.variant, kernel.precision, format_seconds(kernel.seconds.median),
-                                 rate(kernel.bytes), rate(kernel.flops), passed ? "PASS" : "FAIL");
+  const auto rate = [&](double amount) {
+    return passed ? figure(amount / kernel.seconds.median / 1e9) : "-";
+  };
+  std::string rows = fmt::format(row_format, kernel.name, kernel.variant, kernel.precision,
+                                 format_seconds(kernel.seconds.median), rate(kernel.bytes),
+                                 rate(kernel.flops), passed ? "PASS" : "FAIL");
   for (const io::Check& check : kernel.checks) {
-    if (!check.passed()) rows += fmt::format("      failed: {} (error {:.3g}, tolerance {:.3g})\n", check.name, check.error, check.tolerance);
+    if (!check.passed())
+      rows += fmt::format("      failed: {} (error {:.3g}, tolerance {:.3g})\n", check.name, check.error,
+                          check.tolerance);
   }
   return rows;
 }
@@ -52,14 +57,17 @@ std::string format_heading(const io::Report& report) {
     const bool bound = machine.back_end != "OpenMP" || std::getenv("OMP_PROC_BIND") != nullptr;
     threads = fmt::format(", {} threads{}", machine.threads, bound ? "" : " (OMP_PROC_BIND is not set)");
   }
-  return fmt::format("miniapp {}  {}\nMachine   {}; copies {}/s\nBack end  Kokkos {} {}{}\n\n", io::build_info().version, report.input,
-                     machine.device, format_bytes(machine.copy_bytes_per_second), machine.kokkos_version, machine.back_end, threads) +
+  return fmt::format("miniapp {}  {}\nMachine   {}; copies {}/s\nBack end  Kokkos {} {}{}\n\n",
+                     io::build_info().version, report.input, machine.device,
+                     format_bytes(machine.copy_bytes_per_second), machine.kokkos_version, machine.back_end,
+                     threads) +
          fmt::format(row_format, "kernel", "variant", "precision", "time", "GB/s", "GFLOP/s", "check");
 }
 
 std::string format_title(const io::WorkloadReport& workload) {
   std::vector<std::string> sizes;
-  for (const auto& [name, numbers] : workload.problem) sizes.push_back(fmt::format("{} {}", name, fmt::join(numbers, "x")));
+  for (const auto& [name, numbers] : workload.problem)
+    sizes.push_back(fmt::format("{} {}", name, fmt::join(numbers, "x")));
   const std::string kind = workload.kind == workload.name ? "" : " (" + workload.kind + ")";
   return fmt::format("{}{}: {}", workload.name, kind, fmt::join(sizes, ", "));
 }
@@ -79,11 +87,13 @@ std::string format_summary(const io::Report& report) {
     seconds += workload.seconds;
     if (!workload.verified()) failed.push_back(workload.name);
     if (const auto& rate = workload.figure_of_merit) {
-      rates += fmt::format("  {:<26} {:.3e} {} ({})\n", workload.name, rate->value, rate->unit, rate->variant);
+      rates +=
+          fmt::format("  {:<26} {:.3e} {} ({})\n", workload.name, rate->value, rate->unit, rate->variant);
     }
   }
-  const std::string verdict = failed.empty() ? fmt::format("PASS: every workload verified, in {}", format_seconds(seconds))
-                                             : fmt::format("FAIL: verification failed in {}", fmt::join(failed, ", "));
+  const std::string verdict =
+      failed.empty() ? fmt::format("PASS: every workload verified, in {}", format_seconds(seconds))
+                     : fmt::format("FAIL: verification failed in {}", fmt::join(failed, ", "));
   return (rates.empty() ? "" : "\nFigure of merit\n") + rates + "\n" + verdict + "\n";
 }
 

@@ -58,7 +58,8 @@ class CoupledSolver final : public Solver<Real> {
   using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, 2>>;
 
  public:
-  CoupledSolver(const Context& context, const Graph& graph, const std::vector<int>& groups, LincsSettings settings, Sync sync)
+  CoupledSolver(const Context& context, const Graph& graph, const std::vector<int>& groups,
+                LincsSettings settings, Sync sync)
       : m_space(context.space), m_sync(sync) {
     const Slots slots(graph, groups, parent_block, sync == Sync::launch);
     const Schedule schedule(settings, slots.has_triangles);
@@ -88,10 +89,12 @@ class CoupledSolver final : public Solver<Real> {
 
     m_matrix = allocate<Real*>(m_space, "miniapp::constraints::matrix", slots.neighbours.size());
     m_growth = zeros<Real*>(m_space, "miniapp::constraints::growth", slots.pairs.size());
-    if (sync == Sync::team && scratch_for(slots.widest_block) <= static_cast<std::size_t>(Policy::scratch_size_max(0))) {
+    if (sync == Sync::team &&
+        scratch_for(slots.widest_block) <= static_cast<std::size_t>(Policy::scratch_size_max(0))) {
       m_scratch_slots = slots.widest_block;
     } else {
-      m_spill = allocate<Real*>(m_space, "miniapp::constraints::work", Kernel::array_count * slots.pairs.size());
+      m_spill =
+          allocate<Real*>(m_space, "miniapp::constraints::work", Kernel::array_count * slots.pairs.size());
     }
   }
 
@@ -104,8 +107,9 @@ class CoupledSolver final : public Solver<Real> {
   }
 
   void find_faults(const FaultLog& faults) override {
-    Kokkos::parallel_for("miniapp::constraints::find_divergence", RangePolicy(m_space, 0, m_first_of_group.size() - 1),
-                         FindDivergence<Real>{m_first_of_group.data(), m_pairs.data(), m_growth.data(), faults});
+    Kokkos::parallel_for(
+        "miniapp::constraints::find_divergence", RangePolicy(m_space, 0, m_first_of_group.size() - 1),
+        FindDivergence<Real>{m_first_of_group.data(), m_pairs.data(), m_growth.data(), faults});
   }
 
  private:
@@ -159,11 +163,16 @@ template <class Real>
 std::unique_ptr<Solver<Real>> make_coupled_solver(const Context& context, const Graph& graph,
                                                   const std::vector<int>& groups, LincsSettings settings,
                                                   Variant variant, Sync sync) {
-  if (variant == Variant::parent) return std::make_unique<CoupledSolver<Real, false>>(context, graph, groups, settings, sync);
+  if (variant == Variant::parent)
+    return std::make_unique<CoupledSolver<Real, false>>(context, graph, groups, settings, sync);
   return std::make_unique<CoupledSolver<Real, true>>(context, graph, groups, settings, sync);
 }
 
-template std::unique_ptr<Solver<float>> make_coupled_solver(const Context&, const Graph&, const std::vector<int>&, LincsSettings, Variant, Sync);
-template std::unique_ptr<Solver<double>> make_coupled_solver(const Context&, const Graph&, const std::vector<int>&, LincsSettings, Variant, Sync);
+template std::unique_ptr<Solver<float>> make_coupled_solver(const Context&, const Graph&,
+                                                            const std::vector<int>&, LincsSettings, Variant,
+                                                            Sync);
+template std::unique_ptr<Solver<double>> make_coupled_solver(const Context&, const Graph&,
+                                                             const std::vector<int>&, LincsSettings, Variant,
+                                                             Sync);
 
 }  // namespace miniapp::constraints

@@ -17,7 +17,7 @@ struct Phase {
     finish,         ///< velocities and virial
   };
   Kind kind;
-  std::uint8_t source = 0;     ///< which of two buffers holds the last term
+  std::uint8_t source = 0;      ///< which of two buffers holds the last term
   bool records_growth = false;  ///< compare this term with the first
 };
 
@@ -55,15 +55,19 @@ struct CoupledKernel {
     std::int64_t stride;
     int origin;
 
-    KOKKOS_FORCEINLINE_FUNCTION Real& local(int array, int index) const { return base[array * stride + index]; }
-    KOKKOS_FORCEINLINE_FUNCTION Real& operator()(int array, int slot) const { return local(array, slot - origin); }
+    KOKKOS_FORCEINLINE_FUNCTION Real& local(int array, int index) const {
+      return base[array * stride + index];
+    }
+    KOKKOS_FORCEINLINE_FUNCTION Real& operator()(int array, int slot) const {
+      return local(array, slot - origin);
+    }
   };
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Block block = blocks[team.league_rank()];
-    const Work work = scratch_slots > 0
-                          ? Work{take_scratch<Real>(team, array_count * scratch_slots), scratch_slots, block.origin}
-                          : Work{spill + block.origin, slots, block.origin};
+    const Work work = scratch_slots > 0 ? Work{take_scratch<Real>(team, array_count * scratch_slots),
+                                               scratch_slots, block.origin}
+                                        : Work{spill + block.origin, slots, block.origin};
     const auto for_each_slot = [&](const auto& body) {
       Kokkos::parallel_for(Kokkos::TeamThreadRange(team, block.first_slot, block.end_slot), body);
     };
@@ -136,12 +140,13 @@ struct CoupledKernel {
     if (!(p_squared >= Real(least_projection_squared) * length * length)) {
       step.faults.record(LincsFault::Cause::turned, pairs[slot][0], pairs[slot][1]);
     }
-    work(term_a, slot) = work(sum, slot) = reduced[slot] * (length - Kokkos::sqrt(Kokkos::max(p_squared, Real(0))));
+    work(term_a, slot) = work(sum, slot) =
+        reduced[slot] * (length - Kokkos::sqrt(Kokkos::max(p_squared, Real(0))));
   }
 
   /// Moves the atoms along their bonds, by `scale` times the multipliers in the given array.
-  KOKKOS_FORCEINLINE_FUNCTION void move(const Team& team, const Block& block, const Work& work, Array multipliers,
-                                        Real* vectors, Real scale) const {
+  KOKKOS_FORCEINLINE_FUNCTION void move(const Team& team, const Block& block, const Work& work,
+                                        Array multipliers, Real* vectors, Real scale) const {
     Kokkos::parallel_for(Kokkos::TeamThreadRange(team, block.first_slot, block.end_slot), [&](int slot) {
       if (multipliers == sum) work(total, slot) += work(sum, slot);
       if constexpr (!Gather) scatter_move(work, slot, scale * work(multipliers, slot), vectors);
@@ -152,7 +157,8 @@ struct CoupledKernel {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void scatter_move(const Work& work, int slot, Real multiplier, Real* vectors) const {
+  KOKKOS_FORCEINLINE_FUNCTION void scatter_move(const Work& work, int slot, Real multiplier,
+                                                Real* vectors) const {
     for (int end = 0; end < 2; ++end) {
       const std::int64_t atom = pairs[slot][end];
       const Real along = (end == 0 ? -multiplier : multiplier) * inverse_masses[atom];

@@ -16,7 +16,8 @@ bool positive(double x) { return x > 0 && std::isfinite(x); }
 void validate(const Topology& topology) {
   const auto atoms = std::ssize(topology.masses);
   constexpr auto most = std::numeric_limits<int>::max() / 2;
-  require(atoms <= most && std::ssize(topology.constraints) <= most, "more than ", most, " atoms or constraints");
+  require(atoms <= most && std::ssize(topology.constraints) <= most, "more than ", most,
+          " atoms or constraints");
   for (int atom = 0; atom < atoms; ++atom) {
     require(positive(topology.masses[atom]), "the mass of atom ", atom, " is ", topology.masses[atom],
             ", not positive");
@@ -24,7 +25,8 @@ void validate(const Topology& topology) {
   for (std::size_t c = 0; c < topology.constraints.size(); ++c) {
     const auto& [pair, length] = topology.constraints[c];
     for (const int atom : pair) {
-      require(atom >= 0 && atom < atoms, "constraint ", c, " names atom ", atom, ", out of range for ", atoms, " atoms");
+      require(atom >= 0 && atom < atoms, "constraint ", c, " names atom ", atom, ", out of range for ", atoms,
+              " atoms");
     }
     require(pair[0] != pair[1], "constraint ", c, " joins atom ", pair[0], " to itself");
     require(positive(length), "the length of constraint ", c, " is ", length, ", not positive");
@@ -66,8 +68,8 @@ void Graph::index_by_atom() {
   for (int atom = 0; atom < m_by_atom.size(); ++atom) {
     for (const int c : constraints_of(atom)) {
       const int other = other_atom(c, atom);
-      require(last_seen_from[other] != atom, "constraint ", c, " is a duplicate: atoms ", atom, " and ", other,
-              " are already constrained");
+      require(last_seen_from[other] != atom, "constraint ", c, " is a duplicate: atoms ", atom, " and ",
+              other, " are already constrained");
       last_seen_from[other] = atom;
     }
   }
@@ -98,7 +100,8 @@ void Graph::find_groups() {
 void validate_box(const Cell& box) {
   for (int row = 0; row < 3; ++row) {
     const bool periodic = box[row][row] != 0;
-    require(!periodic || positive(box[row][row]), "the box's diagonal must be positive, or zero where not periodic");
+    require(!periodic || positive(box[row][row]),
+            "the box's diagonal must be positive, or zero where not periodic");
     for (int column = 0; column < 3; ++column) {
       const double value = box[row][column];
       require(column <= row || value == 0, "the box must be lower triangular, with one vector per row");

@@ -89,7 +89,8 @@ struct GroupInRegisters {
     }
   }
 
-  /// Adds q + A q + A^2 q + ... to the total and updates the shifts. The result is negative if the terms grow.
+  /// Adds q + A q + A^2 q + ... to the total and updates the shifts. The result is negative if the terms
+  /// grow.
   KOKKOS_FORCEINLINE_FUNCTION T expand(int order, T (&q)[bonds]) {
     T margin(0);
     for (int b = 0; b < bonds; ++b) {

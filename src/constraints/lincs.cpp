@@ -49,9 +49,10 @@ Lincs<Real>::Lincs(Context context, const Topology& topology, LincsSettings sett
   require(settings.iterations >= 0 && settings.iterations <= most, "iterations is ", settings.iterations,
           ", but must be 0 to ", most);
   const Variant used = nearest_variant(variant, false);
-  const auto faults = upload(context.space, "miniapp::constraints::faults", std::vector(FaultLog::causes, FaultLog::none));
-  m_state = std::make_shared<State>(
-      State{context, settings, used, Reduction(context, used == Variant::parent ? used : Variant::best), faults});
+  const auto faults =
+      upload(context.space, "miniapp::constraints::faults", std::vector(FaultLog::causes, FaultLog::none));
+  m_state = std::make_shared<State>(State{
+      context, settings, used, Reduction(context, used == Variant::parent ? used : Variant::best), faults});
   set(topology);
 }
 
@@ -67,7 +68,8 @@ void Lincs<Real>::set(const Topology& topology) {
   const Context& context = state.context;
   const Graph graph(topology);
   const bool tuned = state.variant != Variant::parent;
-  const int team_limit = tuned ? context.launch->get("constraints.largest_team_group", 4096, 1, 1 << 20) : parent_block;
+  const int team_limit =
+      tuned ? context.launch->get("constraints.largest_team_group", 4096, 1, 1 << 20) : parent_block;
 
   std::array<std::vector<int>, shape_count> small;
   std::vector<int> packed;    // several to a team
@@ -104,8 +106,8 @@ void Lincs<Real>::set(const Topology& topology) {
 }
 
 template <class Real>
-void Lincs<Real>::apply(const Cell& box, const ConstVectors& before, const Vectors& x, double dt, const Vectors& v,
-                        const View<double*>& virial) {
+void Lincs<Real>::apply(const Cell& box, const ConstVectors& before, const Vectors& x, double dt,
+                        const Vectors& v, const View<double*>& virial) {
   const Kokkos::Profiling::ScopedRegion region("miniapp::constraints::apply");
   State& state = *m_state;
   const bool with_virial = virial.size() > 0;
@@ -114,11 +116,19 @@ void Lincs<Real>::apply(const Cell& box, const ConstVectors& before, const Vecto
   state.check_size(x, "x");
   if (v.size() > 0) state.check_size(v, "v");
   require(state.atoms == 0 || before.data() != x.data(), "before and x must be different arrays");
-  require(!with_virial || virial.size() == virial_components, "the virial has 6 components, not ", virial.size());
+  require(!with_virial || virial.size() == virial_components, "the virial has 6 components, not ",
+          virial.size());
   require(dt > 0 && std::isfinite(dt), "dt is ", dt, ", not positive");
 
-  state.run({Box<Real>(box), state.settings, false, before.data(), x.data(), v.size() > 0 ? v.data() : nullptr,
-             static_cast<Real>(1 / dt), with_virial ? state.virial_rows.data() : nullptr, {state.faults.data()}});
+  state.run({Box<Real>(box),
+             state.settings,
+             false,
+             before.data(),
+             x.data(),
+             v.size() > 0 ? v.data() : nullptr,
+             static_cast<Real>(1 / dt),
+             with_virial ? state.virial_rows.data() : nullptr,
+             {state.faults.data()}});
   if (with_virial) state.reduction.template column_sum<double>(state.virial_rows, virial);
 }
 
@@ -129,7 +139,8 @@ void Lincs<Real>::project_velocities(const Cell& box, const ConstVectors& x, con
   validate_box(box);
   state.check_size(x, "x");
   state.check_size(v, "v");
-  state.run({Box<Real>(box), state.settings, true, x.data(), v.data(), nullptr, 0, nullptr, {state.faults.data()}});
+  state.run(
+      {Box<Real>(box), state.settings, true, x.data(), v.data(), nullptr, 0, nullptr, {state.faults.data()}});
 }
 
 template <class Real>

@@ -25,7 +25,8 @@ Slots::Slots(const Graph& graph, const std::vector<int>& groups, int capacity, b
   link_atoms(graph, order, local);
 }
 
-void Slots::pack(const Graph& graph, const std::vector<int>& groups, int capacity, bool split, std::vector<int>& order) {
+void Slots::pack(const Graph& graph, const std::vector<int>& groups, int capacity, bool split,
+                 std::vector<int>& order) {
   const auto slots = [&] { return static_cast<int>(order.size()); };
   for (const int g : groups) {
     const auto group = graph.groups()[g];
@@ -42,7 +43,8 @@ void Slots::pack(const Graph& graph, const std::vector<int>& groups, int capacit
   first_of_group.push_back(slots());
 }
 
-void Slots::link_neighbours(const Graph& graph, const std::vector<int>& order, const std::vector<int>& local) {
+void Slots::link_neighbours(const Graph& graph, const std::vector<int>& order,
+                            const std::vector<int>& local) {
   const Topology& topology = graph.topology();
   const std::size_t slots = order.size();
   std::size_t width = 0;
@@ -59,10 +61,13 @@ void Slots::link_neighbours(const Graph& graph, const std::vector<int>& order, c
       for (const int end : {0, 1}) {
         const int shared = pairs[slot][end];
         for (const int e : graph.constraints_of(shared)) {
-          if (e == order[slot] || graph.bonded(graph.other_atom(e, shared), pairs[slot][1 - end]) != triangles) continue;
+          if (e == order[slot] ||
+              graph.bonded(graph.other_atom(e, shared), pairs[slot][1 - end]) != triangles)
+            continue;
           const std::size_t at = all++ * slots + slot;
           neighbours[at] = local[e];
-          mass_factors[at] = (topology.constraints[e].atoms[end] == shared ? -1 : 1) / topology.masses[shared];
+          mass_factors[at] =
+              (topology.constraints[e].atoms[end] == shared ? -1 : 1) / topology.masses[shared];
         }
       }
       if (triangles) in_triangles = all;

@@ -1,7 +1,7 @@
 #pragma once
 
-// GROMACS's layout: each constraint has a slot, the slots of a coupled group are consecutive, and whole groups
-// are packed into blocks.
+// GROMACS's layout: each constraint has a slot, the slots of a coupled group are consecutive, and whole
+// groups are packed into blocks.
 
 #include "constraints/graph.hpp"
 
@@ -27,8 +27,9 @@ struct Slots {
   // For each slot.
   std::vector<std::array<int, 2>> pairs;
   std::vector<double> lengths;
-  std::vector<double> reduced;             ///< s = (w_i + w_j)^(-1/2)
-  std::vector<std::array<int, 2>> counts;  ///< of all neighbours, and of those in a triangle, which come first
+  std::vector<double> reduced;  ///< s = (w_i + w_j)^(-1/2)
+  std::vector<std::array<int, 2>>
+      counts;  ///< of all neighbours, and of those in a triangle, which come first
 
   // Neighbour n of slot t is at n * slots + t.
   std::vector<int> neighbours;       ///< block-local
@@ -40,7 +41,8 @@ struct Slots {
   Lists ends;  ///< twice the block-local slot, plus 1 where the atom is that constraint's second
 
  private:
-  void pack(const Graph& graph, const std::vector<int>& groups, int capacity, bool split, std::vector<int>& order);
+  void pack(const Graph& graph, const std::vector<int>& groups, int capacity, bool split,
+            std::vector<int>& order);
   void link_neighbours(const Graph& graph, const std::vector<int>& order, const std::vector<int>& local);
   void link_atoms(const Graph& graph, const std::vector<int>& order, const std::vector<int>& local);
 };

@@ -28,7 +28,8 @@ struct SmallGroupKernel {
   const Real* lengths;         ///< [bond][group]
 
   template <class Before, class Moved>
-  KOKKOS_FORCEINLINE_FUNCTION void solve(Group& group, std::int64_t g, const Before& before, const Moved& moved) const {
+  KOKKOS_FORCEINLINE_FUNCTION void solve(Group& group, std::int64_t g, const Before& before,
+                                         const Moved& moved) const {
     for (int n = 0; n < Group::atoms; ++n) group.inverse_mass[n] = load<T>(inverse_masses + n * padded + g);
     for (int b = 0; b < Group::bonds; ++b) group.length[b] = load<T>(lengths + b * padded + g);
     group.solve(step, before, moved, [&](LincsFault::Cause cause, int bond, const T& margin) {
@@ -43,35 +44,31 @@ struct SmallGroupKernel {
   }
 
   /// A SIMD lane per group, reading the atoms where they lie.
-  KOKKOS_FUNCTION void run_on_host(std::int64_t team) const {
+  [[gnu::flatten]] KOKKOS_FUNCTION void run_on_host(std::int64_t team) const {
     T virial[virial_components];
     for (T& sum : virial) sum = T(0);
     for (std::int64_t g = team * per_team; g < Kokkos::min((team + 1) * per_team, count); g += lanes<T>) {
       const int* own = atoms + g * Group::atoms;
       const auto live = static_cast<int>(Kokkos::min<std::int64_t>(lanes<T>, count - g));
-      Real staged[2][coordinates][lanes<T>];
-      for (int lane = 0; lane < lanes<T>; ++lane) {
-        MINIAPP_UNROLL
-        for (int k = 0; k < coordinates; ++k) {
-          const std::int64_t at = 3 * std::int64_t{own[lane * Group::atoms + k / 3]} + k % 3;
-          staged[0][k][lane] = step.before[at];
-          staged[1][k][lane] = step.moved[at];
-        }
-      }
+      const auto start = [&](int lane, int atom) {
+        return 3 * std::int64_t{own[lane * Group::atoms + atom]};
+      };
+      const auto reader = [&](const Real* vectors) {
+        return [&, vectors](int atom, int a) {
+          return generate<T>([&](int lane) { return vectors[start(lane, atom) + a]; });
+        };
+      };
       Group group;
-      solve(
-          group, g, [&](int atom, int a) { return load<T>(staged[0][3 * atom + a]); },
-          [&](int atom, int a) { return load<T>(staged[1][3 * atom + a]); });
+      solve(group, g, reader(step.before), reader(step.moved));
       if (step.virial_rows) group.add_virial(virial, generate<T>([&](int lane) { return lane < live; }));
 
-      for (int k = 0; k < coordinates; ++k) store(group.shift[k / 3][k % 3], staged[0][k]);
-      const auto add_shifts = [&](Real* target, Real scale) {
+      Real shifts[coordinates][lanes<T>];
+      for (int k = 0; k < coordinates; ++k) store(group.shift[k / 3][k % 3], shifts[k]);
+      const auto add_shifts = [&](Real* vectors, Real scale) {
         for (int lane = 0; lane < live; ++lane) {
           MINIAPP_UNROLL
-          for (int n = 0; n < Group::atoms; ++n) {
-            Real* atom = target + 3 * std::int64_t{own[lane * Group::atoms + n]};
-            for (int a = 0; a < 3; ++a) atom[a] += scale * staged[0][3 * n + a][lane];
-          }
+          for (int k = 0; k < coordinates; ++k)
+            vectors[start(lane, k / 3) + k % 3] += scale * shifts[k][lane];
         }
       };
       add_shifts(step.moved, 1);
@@ -155,7 +152,7 @@ class SmallGroupSolver final : public Solver<Real> {
   SmallGroupSolver(const Context& context, const Graph& graph, const std::vector<int>& groups)
       : m_space(context.space),
         m_count(std::ssize(groups)),
-        m_per_team(context.launch->get("constraints.groups_per_team", 128, 32, 192, 32)),
+        m_per_team(context.launch->get("constraints.groups_per_team", on_host ? 192 : 64, 32, 192, 32)),
         m_padded(round_up(m_count, m_per_team)) {
     const Topology& topology = graph.topology();
     std::vector<int> atoms(m_padded * Group::atoms);
@@ -172,7 +169,8 @@ class SmallGroupSolver final : public Solver<Real> {
         inverse_masses[n * m_padded + g] = static_cast<Real>(1 / topology.masses[own[n]]);
       }
       for (const int c : group) {
-        const auto bond = std::ranges::find(spokes, c) - spokes.begin();  // a triangle's third side comes last
+        const auto bond =
+            std::ranges::find(spokes, c) - spokes.begin();  // a triangle's third side comes last
         lengths[bond * m_padded + g] = static_cast<Real>(topology.constraints[c].length);
       }
     }
@@ -188,7 +186,8 @@ class SmallGroupSolver final : public Solver<Real> {
     Kokkos::parallel_for(
         "miniapp::constraints::small_groups",
         teams(m_space, virial_rows(), m_per_team).set_scratch_size(0, Kokkos::PerTeam(scratch)),
-        Kernel{step, m_count, m_padded, m_per_team, m_atoms.data(), m_inverse_masses.data(), m_lengths.data()});
+        Kernel{step, m_count, m_padded, m_per_team, m_atoms.data(), m_inverse_masses.data(),
+               m_lengths.data()});
   }
 
  private:
@@ -208,7 +207,8 @@ std::optional<Shape> small_shape(const Graph& graph, std::span<const int> group)
   const int centre = central_atom(graph, group);
   const auto spokes = graph.constraints_of(centre);
   if (spokes.size() == group.size()) return static_cast<Shape>(group.size() - 1);
-  if (graph.bonded(graph.other_atom(spokes[0], centre), graph.other_atom(spokes[1], centre))) return Shape::triangle;
+  if (graph.bonded(graph.other_atom(spokes[0], centre), graph.other_atom(spokes[1], centre)))
+    return Shape::triangle;
   return std::nullopt;
 }
 
@@ -216,14 +216,19 @@ template <class Real>
 std::unique_ptr<Solver<Real>> make_small_group_solver(const Context& context, const Graph& graph, Shape shape,
                                                       const std::vector<int>& groups) {
   switch (shape) {
-    case Shape::one_bond: return std::make_unique<SmallGroupSolver<Shape::one_bond, Real>>(context, graph, groups);
-    case Shape::two_bonds: return std::make_unique<SmallGroupSolver<Shape::two_bonds, Real>>(context, graph, groups);
-    case Shape::three_bonds: return std::make_unique<SmallGroupSolver<Shape::three_bonds, Real>>(context, graph, groups);
+    case Shape::one_bond:
+      return std::make_unique<SmallGroupSolver<Shape::one_bond, Real>>(context, graph, groups);
+    case Shape::two_bonds:
+      return std::make_unique<SmallGroupSolver<Shape::two_bonds, Real>>(context, graph, groups);
+    case Shape::three_bonds:
+      return std::make_unique<SmallGroupSolver<Shape::three_bonds, Real>>(context, graph, groups);
     default: return std::make_unique<SmallGroupSolver<Shape::triangle, Real>>(context, graph, groups);
   }
 }
 
-template std::unique_ptr<Solver<float>> make_small_group_solver(const Context&, const Graph&, Shape, const std::vector<int>&);
-template std::unique_ptr<Solver<double>> make_small_group_solver(const Context&, const Graph&, Shape, const std::vector<int>&);
+template std::unique_ptr<Solver<float>> make_small_group_solver(const Context&, const Graph&, Shape,
+                                                                const std::vector<int>&);
+template std::unique_ptr<Solver<double>> make_small_group_solver(const Context&, const Graph&, Shape,
+                                                                 const std::vector<int>&);
 
 }  // namespace miniapp::constraints

@@ -63,7 +63,8 @@ KOKKOS_FORCEINLINE_FUNCTION void static_for(const Body& body) {
 
 /// Calls body(row, i) for i below `length` in each row. Host threads take whole rows.
 template <class Body>
-void for_each_in_rows(const std::string& label, const ExecutionSpace& space, std::int64_t rows, int length, const Body& body) {
+void for_each_in_rows(const std::string& label, const ExecutionSpace& space, std::int64_t rows, int length,
+                      const Body& body) {
   Kokkos::parallel_for(
       label, RangePolicy(space, 0, on_host ? rows : rows * length), KOKKOS_LAMBDA(std::int64_t item) {
         const std::int64_t row = on_host ? item : item / length;

@@ -15,15 +15,18 @@ auto host_threads(const Space& space) {
 }
 
 /// Calls work(item, thread) on the host for items of uneven cost, and waits. Threads take short runs of items
-/// as they fall free. `thread` is below host_threads(space).concurrency(), for finding a workspace of its own.
+/// as they fall free. `thread` is below host_threads(space).concurrency(), for finding a workspace of its
+/// own.
 template <class Work>
-void share_among_threads(const std::string& label, const ExecutionSpace& space, std::int64_t items, const Work& work) {
+void share_among_threads(const std::string& label, const ExecutionSpace& space, std::int64_t items,
+                         const Work& work) {
   const auto host = host_threads(space);
   const int threads = host.concurrency();
   const std::int64_t run = std::clamp<std::int64_t>(items / threads / 64, 1, 8);
   std::int64_t next = 0;
   Kokkos::parallel_for(label, Kokkos::RangePolicy(host, 0, threads), [&](int thread) {
-    for (auto first = Kokkos::atomic_fetch_add(&next, run); first < items; first = Kokkos::atomic_fetch_add(&next, run)) {
+    for (auto first = Kokkos::atomic_fetch_add(&next, run); first < items;
+         first = Kokkos::atomic_fetch_add(&next, run)) {
       for (std::int64_t item = first; item < std::min(first + run, items); ++item) work(item, thread);
     }
   });

@@ -16,16 +16,17 @@ Species in_momentum_space(const ExecutionSpace& space, const Species& species, d
   Species transformed{momentum_spacing, species.functions};
   const auto points = static_cast<std::int64_t>(largest_momentum / momentum_spacing) + 5;
   for (auto& function : transformed.functions) function.values.assign(points, 0.0);
-  share_among_threads("miniapp::dft::radial_transform", space, points * std::ssize(species.functions), [&](std::int64_t item, int) {
-    const auto& [l, values] = species.functions[item / points];
-    const double q = momentum_spacing * static_cast<double>(item % points);
-    double sum = 0;
-    for (int i = 1; i < std::ssize(values); ++i) {
-      const double r = i * species.spacing;
-      sum += r * r * std::sph_bessel(l, q * r) * values[i];
-    }
-    transformed.functions[item / points].values[item % points] = sum * species.spacing;
-  });
+  share_among_threads("miniapp::dft::radial_transform", space, points * std::ssize(species.functions),
+                      [&](std::int64_t item, int) {
+                        const auto& [l, values] = species.functions[item / points];
+                        const double q = momentum_spacing * static_cast<double>(item % points);
+                        double sum = 0;
+                        for (int i = 1; i < std::ssize(values); ++i) {
+                          const double r = i * species.spacing;
+                          sum += r * r * std::sph_bessel(l, q * r) * values[i];
+                        }
+                        transformed.functions[item / points].values[item % points] = sum * species.spacing;
+                      });
   return transformed;
 }
 
@@ -41,7 +42,8 @@ std::vector<BandSource> choose_orbitals(const Structure& structure, int bands) {
   for (const Atom& atom : structure.atoms) {
     int orbital = 0;
     for (const auto& function : structure.species[atom.species].functions) {
-      for (int m = 0; m <= 2 * function.l; ++m) all.push_back({atom.position, atom.species, orbital++, function.l});
+      for (int m = 0; m <= 2 * function.l; ++m)
+        all.push_back({atom.position, atom.species, orbital++, function.l});
     }
   }
   require(bands <= std::ssize(all), bands, " bands cannot be made from ", all.size(), " orbitals");
@@ -56,7 +58,8 @@ View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const 
                                              const PlaneWaves& waves, int bands) {
   std::vector<Vector3> vectors;
   double largest = 0;
-  for (const auto& g : waves.miller()) largest = std::max(largest, norm(vectors.emplace_back(waves.wave_vector(g))));
+  for (const auto& g : waves.miller())
+    largest = std::max(largest, norm(vectors.emplace_back(waves.wave_vector(g))));
   std::vector<Species> species;
   for (const Species& one : structure.species) species.push_back(in_momentum_space(space, one, largest));
 
@@ -64,7 +67,8 @@ View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const 
   const auto tables = store.tables;
   const auto momenta = upload(space, "miniapp::dft::momenta", vectors);
   const auto sources = upload(space, "miniapp::dft::band_sources", choose_orbitals(structure, bands));
-  const auto out = allocate<Kokkos::complex<double>**>(space, "miniapp::dft::atomic_bands", bands, waves.size());
+  const auto out =
+      allocate<Kokkos::complex<double>**>(space, "miniapp::dft::atomic_bands", bands, waves.size());
   const double scale = 4 * pi / std::sqrt(volume(structure.cell));
   for_each_in_rows(
       "miniapp::dft::atomic_bands", space, bands, waves.size(), KOKKOS_LAMBDA(std::int64_t band, int g) {
@@ -75,7 +79,8 @@ View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const 
           if (index == source.orbital) amplitude = scale * orbital.value;
         });
         const double phase = -dot(momenta(g), source.position) - source.l * pi / 2;
-        out(band, g) = Kokkos::complex<double>(amplitude * Kokkos::cos(phase), amplitude * Kokkos::sin(phase));
+        out(band, g) =
+            Kokkos::complex<double>(amplitude * Kokkos::cos(phase), amplitude * Kokkos::sin(phase));
       });
   space.fence("miniapp::dft::atomic_bands");
   return out;

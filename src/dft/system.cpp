@@ -15,7 +15,8 @@ System replicated(const System& system, GridShape copies) {
   }
   for (std::int64_t copy = 0; copy < point_count(copies); ++copy) {
     const Vector3 shift = combine(point_at(copies, copy), system.structure.cell);
-    for (const Atom& atom : system.structure.atoms) whole.structure.atoms.push_back({atom.species, atom.position + shift});
+    for (const Atom& atom : system.structure.atoms)
+      whole.structure.atoms.push_back({atom.species, atom.position + shift});
   }
   return whole;
 }
@@ -43,9 +44,10 @@ std::vector<double> superposed_potential(const System& system) {
     const auto& spline = splines[atom.species];
     const double spacing = structure.species[atom.species].spacing;
     const double reach = spacing * static_cast<double>(spline.size() - 1);
-    for_each_point_near(structure.cell, system.grid, atom.position, reach, [&](std::int64_t index, const Vector3& d) {
-      potential[index] += evaluate(spline, norm(d) / spacing);
-    });
+    for_each_point_near(structure.cell, system.grid, atom.position, reach,
+                        [&](std::int64_t index, const Vector3& d) {
+                          potential[index] += evaluate(spline, norm(d) / spacing);
+                        });
   }
   return potential;
 }

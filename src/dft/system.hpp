@@ -8,12 +8,13 @@ namespace miniapp::dft {
 struct System {
   Structure structure;
   GridShape grid = {};
-  /// Per species: the local pseudopotential plus the Hartree potential of the atom's own electrons. The atom is
-  /// neutral, so this has a short range. It is tabulated at the spacing of the species' orbitals.
+  /// Per species: the local pseudopotential plus the Hartree potential of the atom's own electrons. The atom
+  /// is neutral, so this has a short range. It is tabulated at the spacing of the species' orbitals.
   std::vector<std::vector<double>> neutral_atom_potentials;
 };
 
-/// Copies of the cell along each lattice vector. Copy c holds atoms c n to (c + 1) n - 1, in their first order.
+/// Copies of the cell along each lattice vector. Copy c holds atoms c n to (c + 1) n - 1, in their first
+/// order.
 System replicated(const System& system, GridShape copies);
 
 /// A field repeated as `replicated` repeats its system.

@@ -38,7 +38,8 @@ class Batches {
     m_cache = {};
     m_cache_filled = false;
     if (!cache_values) return;
-    m_cache = allocate<Real*>(space, "miniapp::grid_integration::cache", store.list().back().first_row * steps.tiles.points);
+    m_cache = allocate<Real*>(space, "miniapp::grid_integration::cache",
+                              store.list().back().first_row * steps.tiles.points);
     for_each({values, 0, false}, [](const Batch<Real>&) {});
     m_cache_filled = true;
   }
@@ -54,13 +55,16 @@ class Batches {
       work(batch);
     };
     if (m_steps->arrangement.tile_per_thread) {
-      return share_among_threads("miniapp::grid_integration::tiles", m_space, m_store->count(), [&](std::int64_t tile, int thread) {
-        run(static_cast<int>(tile), static_cast<int>(tile) + 1, m_workspace.data() + thread * m_capacity);
-      });
+      return share_among_threads(
+          "miniapp::grid_integration::tiles", m_space, m_store->count(), [&](std::int64_t tile, int thread) {
+            run(static_cast<int>(tile), static_cast<int>(tile) + 1, m_workspace.data() + thread * m_capacity);
+          });
     }
     constexpr int most_tiles = 1 << 15;  // within any launch's grid
     for (int first = 0, end = 0; first < m_store->count(); first = end) {
-      while (end < std::min(m_store->count(), first + most_tiles) && elements(needs, first, end + 1) <= m_capacity) ++end;
+      while (end < std::min(m_store->count(), first + most_tiles) &&
+             elements(needs, first, end + 1) <= m_capacity)
+        ++end;
       run(first, end, m_workspace.data());
     }
   }
@@ -84,7 +88,8 @@ class Batches {
     int arrays = needs.products;
     for (int c = 0; c < component_count; ++c) arrays += stores(needs, c) ? 1 : 0;
     const auto& tiles = m_store->list();
-    return arrays * array_size(first, end) + (needs.dense ? tiles[end].first_dense - tiles[first].first_dense : 0);
+    return arrays * array_size(first, end) +
+           (needs.dense ? tiles[end].first_dense - tiles[first].first_dense : 0);
   }
 
   Batch<Real> lay_out(Needs needs, int first, int end, Real* memory) const {

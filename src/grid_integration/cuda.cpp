@@ -1,5 +1,5 @@
-// The CUDA variant: the portable steps, with the dense products on the tensor cores. Each warp skips the parts
-// of its square that lie above the diagonal or past the tile's last row.
+// The CUDA variant: the portable steps, with the dense products on the tensor cores. Each warp skips the
+// parts of its square that lie above the diagonal or past the tile's last row.
 
 #include "grid_integration/device_steps.hpp"
 #include "grid_integration/tensor_cores_cuda.hpp"
@@ -8,7 +8,7 @@ namespace miniapp::grid {
 
 namespace {
 
-static_assert(stage_depth == dense_padding && device_panel % stage_depth == 0);
+static_assert(stage_depth == dense_padding && device_panel == warp_side);
 
 /// A block of Side x Side warps integrates a square of a tile's matrix.
 template <class Real, int Side>
@@ -19,7 +19,8 @@ struct Integrate {
 
   static CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
     const unsigned blocks = divide_up(batch.most_rows, rows);
-    return {{blocks, blocks, static_cast<unsigned>(batch.tile_count)}, threads,
+    return {{blocks, blocks, static_cast<unsigned>(batch.tile_count)},
+            threads,
             tiles.points * sizeof(double) + stage_count * stage_size * sizeof(Real)};
   }
 };
@@ -36,17 +37,20 @@ __global__ void __launch_bounds__(Integrate<Real, Side>::threads, 18 / (Side * S
   extern __shared__ __align__(16) char shared[];
   auto* weight = reinterpret_cast<double*>(shared);
   auto* stages = reinterpret_cast<Real*>(weight + tiles.points);
-  for (int point = threadIdx.x; point < tiles.points; point += Shape::threads) weight[point] = weights(tiles, tile, point);
+  for (int point = threadIdx.x; point < tiles.points; point += Shape::threads)
+    weight[point] = weights(tiles, tile, point);
   orbitals += batch.start(tiles, tile);
 
-  const int warp = threadIdx.x / 32;
+  // The squares that are skipped fall to a different one of the SM's schedulers in each block.
+  const int warp = (threadIdx.x / 32 + blockIdx.x + blockIdx.z) % (Side * Side);
   const int down = warp / Side * warp_side;
   const int along = warp % Side * warp_side;
   const int i = top + down;
   const int j = left + along;
   const int top_columns = i < tile.rows ? i + 16 - j : 0;
   const int bottom_columns = i + 16 < tile.rows && j <= i ? warp_side : 0;
-  const int right_offset = top == left ? 0 : Shape::rows * depth_pitch;  // on the diagonal one copy serves both
+  const int right_offset =
+      top == left ? 0 : Shape::rows * depth_pitch;  // on the diagonal one copy serves both
 
   WarpProduct product;
   run_pipeline(
@@ -65,15 +69,15 @@ __global__ void __launch_bounds__(Integrate<Real, Side>::threads, 18 / (Side * S
         if (top_columns <= 0) return;
         const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
         const Real* rights = stages + stage * Shape::stage_size + right_offset + along * depth_pitch;
-        product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k] * weight[step * stage_depth + k]; },
-                          [&](int column, int k) { return rights[column * depth_pitch + k]; }, top_columns, bottom_columns);
+        product.add_stage(
+            [&](int row, int k) { return lefts[row * depth_pitch + k] * weight[step * stage_depth + k]; },
+            [&](int column, int k) { return rights[column * depth_pitch + k]; }, top_columns, bottom_columns);
       });
 
   if (top_columns <= 0) return;
-#pragma unroll
-  for (int n = 0; n < 32; ++n) {
-    tiles.add_element(matrix, tile, i + WarpProduct::row(n / 8), j + WarpProduct::column(n % 8), product.sum[n / 8][n % 8]);
-  }
+  tiles.add_elements(
+      matrix, tile, product.sum, [&](int r) { return i + WarpProduct::row(r); },
+      [&](int c) { return j + WarpProduct::column(c); });
 }
 
 /// A block of Down x 4 warps multiplies some rows of the dense matrix into 128 points. Each of the SM's four
@@ -94,7 +98,8 @@ struct ApplyMatrix {
 
 template <bool ToField, class Real, int Down>
 __global__ void __launch_bounds__(ApplyMatrix<Real, Down>::threads, 4 / Down)
-    apply_matrix(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, Real* products, double* field) {
+    apply_matrix(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, Real* products,
+                 double* field) {
   using Shape = ApplyMatrix<Real, Down>;
   const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
   const int top = (gridDim.y - 1 - blockIdx.y) * Shape::rows;  // the triangle's long rows first
@@ -111,57 +116,73 @@ __global__ void __launch_bounds__(ApplyMatrix<Real, Down>::threads, 4 / Down)
   const int i = top + down;
 
   WarpProduct product;
-  run_pipeline(
-      (ToField ? min(top + Shape::rows, stride) : stride) / stage_depth,
-      [&](int step, int stage) {
-        Real* to = stages + stage * Shape::stage_size;
-        const int first = step * stage_depth;
-        start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
-            to, tile.rows - top, [&](int row, int k) { return dense + row * stride + first + k; });
-        // Rows past the end meet zeros in the matrix, and need only be finite.
-        start_copy<Shape::threads, stage_depth, Shape::points, Shape::point_pitch>(
-            to + Shape::rows * depth_pitch, stage_depth, [&](int k, int point) {
-              return orbitals + place<device_panel>(tile, min(first + k, tile.rows - 1), left + point);
-            });
-      },
-      [&](int step, int stage) {
-        const auto needed = [&](int row) { return row < tile.rows && (!ToField || step * stage_depth <= row) ? warp_side : 0; };
-        if (needed(i) + needed(i + 16) == 0) return;
-        const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
-        const Real* rights = stages + stage * Shape::stage_size + Shape::rows * depth_pitch + along;
-        product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k]; },
-                          [&](int point, int k) { return rights[k * Shape::point_pitch + point]; }, needed(i), needed(i + 16));
-      });
+  run_pipeline((ToField ? min(top + Shape::rows, stride) : stride) / stage_depth,
+               [&](int step, int stage) {
+                 Real* to = stages + stage * Shape::stage_size;
+                 const int first = step * stage_depth;
+                 start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
+                     to, tile.rows - top, [&](int row, int k) { return dense + row * stride + first + k; });
+                 // Rows past the end meet zeros in the matrix, and need only be finite.
+                 start_copy<Shape::threads, stage_depth, Shape::points, Shape::point_pitch>(
+                     to + Shape::rows * depth_pitch, stage_depth, [&](int k, int point) {
+                       return orbitals +
+                              place<device_panel>(tile, min(first + k, tile.rows - 1), left + point);
+                     });
+               },
+               [&](int step, int stage) {
+                 const auto needed = [&](int row) {
+                   return row < tile.rows && (!ToField || step * stage_depth <= row) ? warp_side : 0;
+                 };
+                 if (needed(i) + needed(i + 16) == 0) return;
+                 const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
+                 const Real* rights = stages + stage * Shape::stage_size + Shape::rows * depth_pitch + along;
+                 product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k]; },
+                                   [&](int point, int k) { return rights[k * Shape::point_pitch + point]; },
+                                   needed(i), needed(i + 16));
+               });
 
   if (i >= tile.rows) return;
   struct alignas(2 * sizeof(Real)) Two {
     Real first, second;
   };
+  // The warp's points are one panel.
+  const int first = place<device_panel>(tile, i, left + along);
+  const auto for_each_two = [&](const auto& use) {
 #pragma unroll
-  for (int c = 0; c < 8; c += 2) {
-    const int point = left + along + WarpProduct::column(c);
-    double factors[2] = {};
-    if (!ToField) factors[0] = weights(tiles, tile, point), factors[1] = weights(tiles, tile, point + 1);
-    double totals[2] = {};
+    for (int n = 0; n < 16; ++n) {
+      const int r = n % 4, c = n / 4 * 2;
+      if (i + WarpProduct::row(r) < tile.rows)
+        use(first + WarpProduct::row(r) * device_panel + WarpProduct::column(c), product.sum[r] + c, c);
+    }
+  };
+  double columns[8] = {};
+  if constexpr (ToField) {
+    for_each_two([&](int at, const double* sums, int c) {
+      const Two values = *reinterpret_cast<const Two*>(orbitals + at);
+      columns[c] += sums[0] * values.first;
+      columns[c + 1] += sums[1] * values.second;
+    });
+    // Eight lanes share these eight columns. Each round halves what a lane keeps, until it has one whole sum.
 #pragma unroll
-    for (int r = 0; r < 4; ++r) {
-      const int row = i + WarpProduct::row(r);
-      if (row >= tile.rows) continue;
-      const int at = place<device_panel>(tile, row, point);
-      if (ToField) {
-        const Two values = *reinterpret_cast<const Two*>(orbitals + at);
-        totals[0] += product.sum[r][c] * values.first;
-        totals[1] += product.sum[r][c + 1] * values.second;
-      } else {
-        *reinterpret_cast<Two*>(products + batch.start(tiles, tile) + at) = {
-            static_cast<Real>(factors[0] * product.sum[r][c]), static_cast<Real>(factors[1] * product.sum[r][c + 1])};
+    for (int kept = 4; kept > 0; kept /= 2) {
+      const bool upper = (WarpProduct::lane() & 4 * kept) != 0;
+#pragma unroll
+      for (int c = 0; c < kept; ++c) {
+        columns[c] = (upper ? columns[c + kept] : columns[c]) +
+                     __shfl_xor_sync(~0U, upper ? columns[c] : columns[c + kept], 4 * kept);
       }
     }
-    for (int n = 0; n < 2 && ToField; ++n) {
-      for (int distance = 4; distance < 32; distance *= 2) totals[n] += __shfl_xor_sync(~0U, totals[n], distance);
-      const std::int64_t index = tiles.field_index(tile, point + n);
-      if (WarpProduct::lane() < 4 && index >= 0) atomicAdd(field + index, totals[n]);
-    }
+    const std::int64_t index =
+        tiles.field_index(tile, left + along + WarpProduct::column(WarpProduct::lane() / 4));
+    if (index >= 0) atomicAdd(field + index, columns[0]);
+  } else {
+    const double weight = weights(tiles, tile, left + along + WarpProduct::lane());
+#pragma unroll
+    for (int c = 0; c < 8; ++c) columns[c] = __shfl_sync(~0U, weight, WarpProduct::column(c));
+    for_each_two([&](int at, const double* sums, int c) {
+      *reinterpret_cast<Two*>(products + batch.start(tiles, tile) + at) = {
+          static_cast<Real>(columns[c] * sums[0]), static_cast<Real>(columns[c + 1] * sums[1])};
+    });
   }
 }
 
@@ -172,14 +193,15 @@ class CudaSteps final : public DeviceSteps<Real> {
  public:
   explicit CudaSteps(const Context& context)
       : DeviceSteps<Real>(context),
-        m_side(context.launch->get("grid_integration.integrate_warps", 3, 2, 4)),
-        m_down(context.launch->get("grid_integration.apply_warps", 2, 1, 4)) {}
+        m_side(context.launch->get("grid_integration.integrate_warps", 2, 2, 3)),
+        m_down(context.launch->get("grid_integration.apply_warps", 2, 1, 2)) {}
 
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
-    with_constant<2, 3, 4>(m_side, [&](auto side) {
+    with_constant<2, 3>(m_side, [&](auto side) {
       constexpr int warps = decltype(side)::value;
-      launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate", Integrate<Real, warps>::shape(tiles, batch),
-                  integrate<Real, warps>, tiles, batch, batch.orbitals[component], weights, matrix);
+      launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate",
+                  Integrate<Real, warps>::shape(tiles, batch), integrate<Real, warps>, tiles, batch,
+                  batch.orbitals[component], weights, matrix);
     });
   }
   void add_field(const Batch<Real>& batch, int component, const double* /*matrix*/, double* field) override {
@@ -192,11 +214,11 @@ class CudaSteps final : public DeviceSteps<Real> {
  private:
   template <bool ToField>
   void apply(const Batch<Real>& batch, int component, Weights weights, double* field) {
-    with_constant<1, 2, 3, 4>(m_down, [&](auto down) {
+    with_constant<1, 2>(m_down, [&](auto down) {
       constexpr int warps = decltype(down)::value;
-      launch_cuda(this->space(), "miniapp::grid_integration::cuda::apply_matrix", ApplyMatrix<Real, warps>::shape(tiles, batch),
-                  apply_matrix<ToField, Real, warps>, tiles, batch, batch.orbitals[component], weights,
-                  batch.products[component], field);
+      launch_cuda(this->space(), "miniapp::grid_integration::cuda::apply_matrix",
+                  ApplyMatrix<Real, warps>::shape(tiles, batch), apply_matrix<ToField, Real, warps>, tiles,
+                  batch, batch.orbitals[component], weights, batch.products[component], field);
     });
   }
 

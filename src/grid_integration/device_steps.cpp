@@ -10,9 +10,11 @@ constexpr int most_threads = 256;
 
 /// A team per visitor, with its threads over the points.
 template <unsigned Stored, class Real>
-void evaluate_visitors(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch) {
+void evaluate_visitors(const ExecutionSpace& space, int threads, const Tiles& tiles,
+                       const Batch<Real>& batch) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::evaluate", teams(space, batch.visitor_count, threads), KOKKOS_LAMBDA(const Team& team) {
+      "miniapp::grid_integration::evaluate", teams(space, batch.visitor_count, threads),
+      KOKKOS_LAMBDA(const Team& team) {
         const Visitor visitor = tiles.visitors[batch.first_visitor + team.league_rank()];
         const Tile tile = tiles.tiles[visitor.tile];
         const SpeciesTable species = tiles.species[visitor.species];
@@ -27,13 +29,15 @@ template <class Real>
 void gather_matrix(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch,
                    const double* matrix, bool triangle) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::gather_matrix", teams(space, batch.visitor_count, threads), KOKKOS_LAMBDA(const Team& team) {
+      "miniapp::grid_integration::gather_matrix", teams(space, batch.visitor_count, threads),
+      KOKKOS_LAMBDA(const Team& team) {
         const std::int64_t v = batch.first_visitor + team.league_rank();
         const Visitor visitor = tiles.visitors[v];
         const Tile tile = tiles.tiles[visitor.tile];
         const auto own = static_cast<int>(v - tile.first_visitor);
         const int stride = round_up(tile.rows, dense_padding);
-        const int columns = triangle ? Kokkos::min(stride, round_up(visitor.row + visitor.orbitals, 64)) : stride;
+        const int columns =
+            triangle ? Kokkos::min(stride, round_up(visitor.row + visitor.orbitals, 64)) : stride;
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
           std::int64_t first = -1;
           int step = 1;
@@ -61,7 +65,8 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
   using Totals = Sums<double, force_components>;
   const int per_team = threads / vector_length;
   Kokkos::parallel_for(
-      "miniapp::grid_integration::forces", TeamPolicy(space, divide_up(batch.visitor_count, per_team), per_team, vector_length),
+      "miniapp::grid_integration::forces",
+      TeamPolicy(space, divide_up(batch.visitor_count, per_team), per_team, vector_length),
       KOKKOS_LAMBDA(const Team& team) {
         const int v = team.league_rank() * per_team + team.team_rank();
         if (v >= batch.visitor_count) return;
@@ -72,7 +77,8 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
         Kokkos::parallel_reduce(
             Kokkos::ThreadVectorRange(team, tiles.points),
             [&](int point, Totals& partial) {
-              add_visitor_forces<MetaGga, device_panel>(tiles, batch, tile, visitor, species, point, partial.value);
+              add_visitor_forces<MetaGga, device_panel>(tiles, batch, tile, visitor, species, point,
+                                                        partial.value);
             },
             Kokkos::Sum<Totals>(totals));
         Kokkos::single(Kokkos::PerThread(team), [&] {
@@ -88,13 +94,19 @@ DeviceSteps<Real>::DeviceSteps(const Context& context)
     : m_space(context.space),
       m_team_size(context.launch->get("grid_integration.team_size", 128, 64, most_threads, 64)),
       m_vector_length(std::min(TeamPolicy::vector_length_max(), 64)) {
-  this->arrangement = {.tile_shape = look_up_tile_shape(context, {8, 8, 8}, 128), .panel = device_panel, .fold = true,
-                       .tile_per_thread = false, .like_parent = false, .batch_bytes = look_up_batch_bytes(context, 2048)};
+  this->arrangement = {.tile_shape = look_up_tile_shape(context, {8, 8, 8}, 128),
+                       .panel = device_panel,
+                       .fold = true,
+                       .tile_per_thread = false,
+                       .like_parent = false,
+                       .batch_bytes = look_up_batch_bytes(context, 2048)};
 }
 
 template <class Real>
 void DeviceSteps<Real>::evaluate(const Batch<Real>& batch, unsigned parts) {
-  with_parts(parts, [&](auto stored) { evaluate_visitors<decltype(stored)::value>(m_space, m_team_size, this->tiles, batch); });
+  with_parts(parts, [&](auto stored) {
+    evaluate_visitors<decltype(stored)::value>(m_space, m_team_size, this->tiles, batch);
+  });
 }
 
 template <class Real>

@@ -43,7 +43,8 @@ struct Unpack {
     const Tile& tile = tiles.tiles[batch.first_tile + item / tiles.points];
     const auto point = static_cast<int>(item % tiles.points);
     const std::int64_t index = tiles.field_index(tile, point);
-    const Real* from = batch.orbitals[component] + batch.start(tiles, tile) + point / panel * panel * tile.rows + point % panel;
+    const Real* from = batch.orbitals[component] + batch.start(tiles, tile) +
+                       point / panel * panel * tile.rows + point % panel;
     for (int row = 0; row < tile.rows && index >= 0; ++row) {
       const RowOwner owner = tiles.row_owners[tile.first_row + row];
       const int atom = tiles.visitors[tile.first_visitor + owner.visitor].atom;
@@ -56,7 +57,8 @@ struct Unpack {
 
 template <class Real>
 struct GridIntegration<Real>::State {
-  State(const Context& context_, const Structure& structure_, GridShape grid_, Variant variant_, bool cache_values_)
+  State(const Context& context_, const Structure& structure_, GridShape grid_, Variant variant_,
+        bool cache_values_)
       : context(context_),
         structure(structure_),
         grid(grid_),
@@ -65,8 +67,8 @@ struct GridIntegration<Real>::State {
         layout(structure),
         steps(make_steps<Real>(context, variant)),
         reduction(context, variant == Variant::parent ? variant : Variant::best),
-        stress_rows(allocate<double**>(context.space, "miniapp::grid_integration::stress_rows", structure.atoms.size(),
-                                       ForceSums::stress_row)) {
+        stress_rows(allocate<double**>(context.space, "miniapp::grid_integration::stress_rows",
+                                       structure.atoms.size(), ForceSums::stress_row)) {
     arrange();
   }
 
@@ -91,8 +93,8 @@ struct GridIntegration<Real>::State {
     return w.size() > 0;
   }
   void check_matrix(const Input& matrix) const {
-    require(std::cmp_equal(matrix.size(), layout.size()), "the matrix has ", matrix.size(), " elements, but its layout has ",
-            layout.size());
+    require(std::cmp_equal(matrix.size(), layout.size()), "the matrix has ", matrix.size(),
+            " elements, but its layout has ", layout.size());
   }
 
   /// The sum of D_ij p_i p_j over the value, or over the gradient's components.
@@ -122,8 +124,8 @@ struct GridIntegration<Real>::State {
 };
 
 template <class Real>
-GridIntegration<Real>::GridIntegration(Context context, const Structure& structure, GridShape grid, Variant variant,
-                                       bool cache_values) {
+GridIntegration<Real>::GridIntegration(Context context, const Structure& structure, GridShape grid,
+                                       Variant variant, bool cache_values) {
   const ScopedRegion region("miniapp::grid_integration::set_up");
   validate(grid);
   m_state = std::make_shared<State>(context, structure, grid, variant, cache_values);
@@ -154,7 +156,8 @@ void GridIntegration<Real>::move_atoms(const std::vector<Vector3>& positions) {
   const ScopedRegion region("miniapp::grid_integration::move_atoms");
   State& state = *m_state;
   Structure moved = state.structure;
-  require(positions.size() == moved.atoms.size(), positions.size(), " positions for ", moved.atoms.size(), " atoms");
+  require(positions.size() == moved.atoms.size(), positions.size(), " positions for ", moved.atoms.size(),
+          " atoms");
   for (std::size_t i = 0; i < positions.size(); ++i) moved.atoms[i].position = positions[i];
   state.layout = PairLayout(moved);
   state.structure = std::move(moved);
@@ -168,13 +171,15 @@ void GridIntegration<Real>::orbitals(const View<double**>& value_rows, const Vie
   const ExecutionSpace& space = state.context.space;
   const auto size = static_cast<std::size_t>(state.layout.first_orbital.back() * point_count(state.grid));
   const unsigned parts = (value_rows.size() > 0 ? values : 0U) | (gradient_rows.size() > 0 ? gradients : 0U);
-  require((value_rows.size() == 0 || value_rows.size() == size) && (gradient_rows.size() == 0 || gradient_rows.size() == 3 * size),
+  require((value_rows.size() == 0 || value_rows.size() == size) &&
+              (gradient_rows.size() == 0 || gradient_rows.size() == 3 * size),
           "values need a row of grid points for each orbital, and gradients three");
   if (parts == 0) return;
 
   Kokkos::deep_copy(space, value_rows, 0);
   Kokkos::deep_copy(space, gradient_rows, 0);
-  const auto first_orbital = upload(space, "miniapp::grid_integration::first_orbital", state.layout.first_orbital);
+  const auto first_orbital =
+      upload(space, "miniapp::grid_integration::first_orbital", state.layout.first_orbital);
   const Steps<Real>& steps = *state.steps;
   state.batches.for_each({parts, 0, false}, [&](const Batch<Real>& batch) {
     for (int c = (parts & values) != 0 ? 0 : 1; c < ((parts & gradients) != 0 ? 4 : 1); ++c) {
@@ -199,11 +204,13 @@ void GridIntegration<Real>::potential_matrix(const Input& v, const Output& matri
   state.check_matrix(matrix);
   Kokkos::deep_copy(state.context.space, matrix, 0);
   const double scale = state.point_volume();
-  state.batches.for_each({meta_gga ? values | gradients : values, 0, state.steps->arrangement.tile_per_thread}, [&](const Batch<Real>& batch) {
-    for (int c = 0; c < (meta_gga ? 4 : 1); ++c) {
-      state.steps->add_matrix(batch, c, {c == 0 ? v.data() : w.data(), scale}, matrix.data());
-    }
-  });
+  state.batches.for_each(
+      {meta_gga ? values | gradients : values, 0, state.steps->arrangement.tile_per_thread},
+      [&](const Batch<Real>& batch) {
+        for (int c = 0; c < (meta_gga ? 4 : 1); ++c) {
+          state.steps->add_matrix(batch, c, {c == 0 ? v.data() : w.data(), scale}, matrix.data());
+        }
+      });
 }
 
 template <class Real>
@@ -235,7 +242,8 @@ void GridIntegration<Real>::force_stress(const Input& v, const Input& matrix, co
   const unsigned derivatives = meta_gga ? gradients | hessians : gradients;
   const double scale = 2 * state.point_volume();
   const ForceSums sums{forces.data(), state.stress_rows.data(), -1 / volume(state.structure.cell)};
-  const Needs needs{state.steps->arrangement.like_parent ? multiplied | derivatives : multiplied, components, true};
+  const Needs needs{state.steps->arrangement.like_parent ? multiplied | derivatives : multiplied, components,
+                    true};
   state.batches.for_each(needs, [&](const Batch<Real>& batch) {
     state.steps->load_matrix(batch, matrix.data(), false);
     for (int c = 0; c < components; ++c) {

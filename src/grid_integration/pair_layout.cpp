@@ -20,7 +20,8 @@ PairLayout::PairLayout(const Structure& structure) : first_pair{0}, offset{0} {
   const Cell inverse = dual(structure.cell);
   const double thickness = std::max(longest, std::cbrt(volume(structure.cell) / std::max(count, 1)));
   GridShape bins{};
-  for (int a = 0; a < 3; ++a) bins[a] = static_cast<int>(std::clamp(1 / (norm(inverse[a]) * thickness), 1.0, 1024.0));
+  for (int a = 0; a < 3; ++a)
+    bins[a] = static_cast<int>(std::clamp(1 / (norm(inverse[a]) * thickness), 1.0, 1024.0));
   const Cell steps = grid_steps(structure.cell, bins);
   const Cell dual_steps = dual(steps);
 
@@ -42,13 +43,15 @@ PairLayout::PairLayout(const Structure& structure) : first_pair{0}, offset{0} {
   for (int i = 0; i < count; ++i) {
     const Vector3 place = project(dual_steps, atoms[i].position);
     found.clear();
-    boxes.for_each_near(place - half, grid::reach_in_steps(dual_steps, cutoff(i) + longest) + half,
-                        [&](std::int64_t bin, const auto& spans) {
-                          const Vector3 corner = Vector3{spans[0].low, spans[1].low, spans[2].low} - place;
-                          for (const int j : members[bin]) {
-                            if (j >= i && norm(combine(corner + within_bin[j], steps)) < cutoff(i) + cutoff(j)) found.push_back(j);
-                          }
-                        });
+    boxes.for_each_near(
+        place - half, grid::reach_in_steps(dual_steps, cutoff(i) + longest) + half,
+        [&](std::int64_t bin, const auto& spans) {
+          const Vector3 corner = Vector3{spans[0].low, spans[1].low, spans[2].low} - place;
+          for (const int j : members[bin]) {
+            if (j >= i && norm(combine(corner + within_bin[j], steps)) < cutoff(i) + cutoff(j))
+              found.push_back(j);
+          }
+        });
     std::ranges::sort(found);
     found.erase(std::unique(found.begin(), found.end()), found.end());
     for (const int j : found) {

@@ -1,5 +1,5 @@
-// ABACUS's algorithm. Tiles are its "big grids" of 4 x 4 x 4 points, and each periodic image has its own rows.
-// Orbitals go to global memory as [point][row], and each pair of images is a small product of its own.
+// ABACUS's algorithm. Tiles are its "big grids" of 4 x 4 x 4 points, and each periodic image has its own
+// rows. Orbitals go to global memory as [point][row], and each pair of images is a small product of its own.
 
 #include "grid_integration/steps.hpp"
 #include "grid_integration/visitor.hpp"
@@ -15,7 +15,8 @@ constexpr int block_threads = 64;
 constexpr int warp_width = on_host ? 1 : 32;
 
 TeamPolicy one_warp_teams(const ExecutionSpace& space, std::int64_t count) {
-  if (TeamPolicy::vector_length_max() < warp_width) throw ResourceError("this device has no warps of 32 threads");
+  if (TeamPolicy::vector_length_max() < warp_width)
+    throw ResourceError("this device has no warps of 32 threads");
   return {space, static_cast<int>(count), 1, warp_width};
 }
 
@@ -50,8 +51,8 @@ struct Pair {
   }
 };
 
-/// Calls product(team, pair) for the ordered pairs of images; with `upper`, for those whose atoms are in order.
-/// A GPU has a team per pair. A CPU has a thread per tile, which then owns that tile's arrays.
+/// Calls product(team, pair) for the ordered pairs of images; with `upper`, for those whose atoms are in
+/// order. A GPU has a team per pair. A CPU has a thread per tile, which then owns that tile's arrays.
 template <class Real, class Product>
 struct ForEachPair {
   Tiles tiles;
@@ -60,7 +61,8 @@ struct ForEachPair {
   Product product;
 
   void launch(const std::string& label, const ExecutionSpace& space) const {
-    const std::int64_t count = on_host ? batch.tile_count : std::int64_t{batch.visitor_count} * batch.most_visitors;
+    const std::int64_t count =
+        on_host ? batch.tile_count : std::int64_t{batch.visitor_count} * batch.most_visitors;
     Kokkos::parallel_for(label, teams(space, count, block_threads), *this);
   }
 
@@ -75,7 +77,8 @@ struct ForEachPair {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     if constexpr (on_host) {
       const Tile& tile = tiles.tiles[batch.first_tile + team.league_rank()];
-      for (int ab = 0; ab < tile.visitors * tile.visitors; ++ab) visit(team, tile, ab / tile.visitors, ab % tile.visitors);
+      for (int ab = 0; ab < tile.visitors * tile.visitors; ++ab)
+        visit(team, tile, ab / tile.visitors, ab % tile.visitors);
     } else {
       const std::int64_t v = batch.first_visitor + team.league_rank() / batch.most_visitors;
       const Tile& tile = tiles.tiles[tiles.visitors[v].tile];
@@ -144,7 +147,8 @@ void evaluate_points(const ExecutionSpace& space, const Tiles& tiles, const Batc
         const Point<Real> point(tiles, batch, team);
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, point.tile.visitors), [&](int v) {
           const Visitor& visitor = tiles.visitors[point.tile.first_visitor + v];
-          evaluate_visitor<Stored, 1, double>(tiles, batch, point.tile, visitor, tiles.species[visitor.species], point.number);
+          evaluate_visitor<Stored, 1, double>(tiles, batch, point.tile, visitor,
+                                              tiles.species[visitor.species], point.number);
         });
       });
 }
@@ -172,7 +176,8 @@ void dot_points(const ExecutionSpace& space, const Tiles& tiles, const Batch<Rea
         double total = 0;
         Kokkos::parallel_reduce(
             Kokkos::TeamThreadRange(team, point.tile.rows),
-            [&](int row, double& sum) { sum += double{left[point.start + row]} * right[point.start + row]; }, total);
+            [&](int row, double& sum) { sum += double{left[point.start + row]} * right[point.start + row]; },
+            total);
         const std::int64_t index = tiles.field_index(point.tile, point.number);
         if (team.team_rank() == 0 && index >= 0) Kokkos::atomic_add(field + index, total);
       });
@@ -180,10 +185,12 @@ void dot_points(const ExecutionSpace& space, const Tiles& tiles, const Batch<Rea
 
 /// One orbital's contribution to the force, at one point.
 template <class Real>
-KOKKOS_INLINE_FUNCTION void force_term(const Batch<Real>& batch, bool meta_gga, std::int64_t at, double (&g)[3]) {
+KOKKOS_INLINE_FUNCTION void force_term(const Batch<Real>& batch, bool meta_gga, std::int64_t at,
+                                       double (&g)[3]) {
   for (int a = 0; a < 3; ++a) {
     g[a] = double{batch.products[0][at]} * batch.orbitals[1 + a][at];
-    for (int c = 0; c < 3 && meta_gga; ++c) g[a] += double{batch.products[1 + c][at]} * batch.orbitals[hessian_component(a, c)][at];
+    for (int c = 0; c < 3 && meta_gga; ++c)
+      g[a] += double{batch.products[1 + c][at]} * batch.orbitals[hessian_component(a, c)][at];
   }
 }
 
@@ -192,7 +199,8 @@ template <class Real>
 void reduce_forces(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, bool meta_gga,
                    const ForceSums& sums) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::parent::force", one_warp_teams(space, batch.visitor_count), KOKKOS_LAMBDA(const Team& team) {
+      "miniapp::grid_integration::parent::force", one_warp_teams(space, batch.visitor_count),
+      KOKKOS_LAMBDA(const Team& team) {
         const Visitor& visitor = tiles.visitors[batch.first_visitor + team.league_rank()];
         const Tile& tile = tiles.tiles[visitor.tile];
         Sums<double, 3> total;
@@ -201,7 +209,8 @@ void reduce_forces(const ExecutionSpace& space, const Tiles& tiles, const Batch<
             [&](int i, Sums<double, 3>& sum) {
               for (int point = 0; point < tile_points; ++point) {
                 double g[3];
-                force_term(batch, meta_gga, batch.start(tiles, tile) + place<1>(tile, visitor.row + i, point), g);
+                force_term(batch, meta_gga, batch.start(tiles, tile) + place<1>(tile, visitor.row + i, point),
+                           g);
                 for (int a = 0; a < 3; ++a) sum[a] += g[a];
               }
             },
@@ -217,7 +226,8 @@ template <class Real>
 void reduce_stress(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, bool meta_gga,
                    const ForceSums& sums) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::parent::stress", one_warp_teams(space, points_in(batch)), KOKKOS_LAMBDA(const Team& team) {
+      "miniapp::grid_integration::parent::stress", one_warp_teams(space, points_in(batch)),
+      KOKKOS_LAMBDA(const Team& team) {
         const Point<Real> point(tiles, batch, team);
         const Visitor* visitors = tiles.visitors + point.tile.first_visitor;
         Sums<double, 6> total;
@@ -249,18 +259,25 @@ class ParentSteps final : public Steps<Real> {
 
  public:
   explicit ParentSteps(const Context& context) : m_space(context.space) {
-    this->arrangement = {.tile_shape = {4, 4, 4}, .panel = 1, .fold = false, .tile_per_thread = false, .like_parent = true,
-                         .batch_bytes = look_up_batch_bytes(context, on_host ? 8 * m_space.concurrency() : 256)};
+    this->arrangement = {
+        .tile_shape = {4, 4, 4},
+        .panel = 1,
+        .fold = false,
+        .tile_per_thread = false,
+        .like_parent = true,
+        .batch_bytes = look_up_batch_bytes(context, on_host ? 8 * m_space.concurrency() : 256)};
   }
 
   void evaluate(const Batch<Real>& batch, unsigned parts) override {
-    with_parts<true>(parts, [&](auto stored) { evaluate_points<decltype(stored)::value>(m_space, tiles, batch); });
+    with_parts<true>(parts,
+                     [&](auto stored) { evaluate_points<decltype(stored)::value>(m_space, tiles, batch); });
   }
 
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
     scale_points(m_space, tiles, batch, weights, batch.orbitals[component], batch.products[0]);
-    ForEachPair<Real, PairIntegral<Real>>{tiles, batch, true, {batch.products[0], batch.orbitals[component], matrix}}.launch(
-        "miniapp::grid_integration::parent::pair_integrals", m_space);
+    ForEachPair<Real, PairIntegral<Real>>{
+        tiles, batch, true, {batch.products[0], batch.orbitals[component], matrix}}
+        .launch("miniapp::grid_integration::parent::pair_integrals", m_space);
   }
 
   void load_matrix(const Batch<Real>& /*batch*/, const double* /*matrix*/, bool /*triangle*/) override {}

@@ -1,5 +1,5 @@
-// The portable variant's dense products on a GPU: a team computes 64 x 64 elements from operands that it stages
-// in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
+// The portable variant's dense products on a GPU: a team computes 64 x 64 elements from operands that it
+// stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
 
 #include "grid_integration/device_steps.hpp"
 
@@ -17,7 +17,7 @@ struct BlockProduct {
   static constexpr int rows = 8;
   static constexpr int columns = 4;
   static constexpr int across = side / columns;  // threads
-  static constexpr int pitch = side + 1;         // odd, so that transposing into scratch is free of bank conflicts
+  static constexpr int pitch = side + 1;  // odd, so that transposing into scratch is free of bank conflicts
   static constexpr int staged = stage_depth * pitch;
 
   const Team& team;
@@ -26,7 +26,8 @@ struct BlockProduct {
   Real sum[rows][columns] = {};
 
   static Policy policy(const ExecutionSpace& space, std::int64_t count) {
-    return Policy(space, static_cast<int>(count), threads).set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Real>(2 * staged)));
+    return Policy(space, static_cast<int>(count), threads)
+        .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Real>(2 * staged)));
   }
 
   KOKKOS_FUNCTION explicit BlockProduct(const Team& member)
@@ -35,8 +36,8 @@ struct BlockProduct {
   KOKKOS_FORCEINLINE_FUNCTION int row(int n) const { return thread / across * rows + n; }
   KOKKOS_FORCEINLINE_FUNCTION int column(int n) const { return thread % across + n * across; }
 
-  /// Sums left(row, k) right(column, k) over k, for the first `height` rows. The left operand is contiguous in
-  /// k; the right is too, or else in its column.
+  /// Sums left(row, k) right(column, k) over k, for the first `height` rows. The left operand is contiguous
+  /// in k; the right is too, or else in its column.
   template <bool RightAlongK, class Left, class Right>
   KOKKOS_FORCEINLINE_FUNCTION void multiply(int height, int depth, const Left& left, const Right& right) {
     constexpr int loads = side * stage_depth / threads;
@@ -57,19 +58,13 @@ struct BlockProduct {
         MINIAPP_UNROLL
         for (int k = 0; k < stage_depth; ++k) {
           for (int r = 0; r < rows; ++r) {
-            for (int c = 0; c < columns; ++c) sum[r][c] += lefts[k * pitch + row(r)] * rights[k * pitch + column(c)];
+            for (int c = 0; c < columns; ++c)
+              sum[r][c] += lefts[k * pitch + row(r)] * rights[k * pitch + column(c)];
           }
         }
       }
       team.team_barrier();
     }
-  }
-
-  /// Calls use(row, column, element) for this thread's elements.
-  template <class Use>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each(const Use& use) const {
-    MINIAPP_UNROLL
-    for (int n = 0; n < rows * columns; ++n) use(row(n / columns), column(n % columns), sum[n / columns][n % columns]);
   }
 };
 
@@ -99,18 +94,22 @@ void integrate(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real
 
         BlockProduct<Real> block(team);
         Real* weight = take_scratch<Real>(team, tiles.points);
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tiles.points),
-                             [&](int point) { weight[point] = static_cast<Real>(weights(tiles, tile, point)); });
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tiles.points), [&](int point) {
+          weight[point] = static_cast<Real>(weights(tiles, tile, point));
+        });
         team.team_barrier();
         const Rows<Real> orbitals{batch.orbitals[component] + batch.start(tiles, tile), tile};
         block.template multiply<true>(
             tile.rows - top, tiles.points, [&](int i, int point) { return orbitals(top + i, point); },
             [&](int j, int point) { return weight[point] * orbitals(left + j, point); });
-        block.for_each([&](int i, int j, Real value) { tiles.add_element(matrix, tile, top + i, left + j, value); });
+        tiles.add_elements(
+            matrix, tile, block.sum, [&](int r) { return top + block.row(r); },
+            [&](int c) { return left + block.column(c); });
       });
 }
 
-/// The dense matrix times the orbitals. With a `field`, the triangle's product is summed against the orbitals.
+/// The dense matrix times the orbitals. With a `field`, the triangle's product is summed against the
+/// orbitals.
 template <bool ToField, class Real>
 void apply_matrix(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, int component,
                   Weights weights, double* field) {
@@ -118,8 +117,8 @@ void apply_matrix(const ExecutionSpace& space, const Tiles& tiles, const Batch<R
   const int down = divide_up(batch.most_rows, side);
   const int along = tiles.points / side;
   Kokkos::parallel_for(
-      "miniapp::grid_integration::portable::apply_matrix", Block::policy(space, std::int64_t{batch.tile_count} * down * along),
-      KOKKOS_LAMBDA(const Team& team) {
+      "miniapp::grid_integration::portable::apply_matrix",
+      Block::policy(space, std::int64_t{batch.tile_count} * down * along), KOKKOS_LAMBDA(const Team& team) {
         const Tile tile = tiles.tiles[batch.first_tile + team.league_rank() / (down * along)];
         const int top = team.league_rank() / along % down * side;
         const int left = team.league_rank() % along * side;
@@ -147,10 +146,12 @@ void apply_matrix(const ExecutionSpace& space, const Tiles& tiles, const Batch<R
             if (ToField) {
               total += block.sum[r][c] * orbitals(i, point);
             } else {
-              batch.products[component][batch.start(tiles, tile) + place<device_panel>(tile, i, point)] = weight * block.sum[r][c];
+              batch.products[component][batch.start(tiles, tile) + place<device_panel>(tile, i, point)] =
+                  weight * block.sum[r][c];
             }
           }
-          if (ToField && index >= 0 && top + block.row(0) < tile.rows) Kokkos::atomic_add(field + index, total);
+          if (ToField && index >= 0 && top + block.row(0) < tile.rows)
+            Kokkos::atomic_add(field + index, total);
         }
       });
 }

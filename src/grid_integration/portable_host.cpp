@@ -4,6 +4,7 @@
 // would do, lets the products stop at the diagonal, and keeps a threaded BLAS from being called by threads.
 
 #include <mutex>
+#include <span>
 
 #include "grid_integration/steps.hpp"
 #include "grid_integration/visitor.hpp"
@@ -31,12 +32,10 @@ struct RegisterBlock {
     for (int n = 0; n < Rows * Packs; ++n) visit(sum[n / Packs][n % Packs], n / Packs, n % Packs * lanes<T>);
   }
 
-  /// Adds the sum over k of left(row, k) right[k][column].
+  /// Adds left(row) right[column].
   template <class Left>
-  KOKKOS_FORCEINLINE_FUNCTION void add_products(int depth, const Left& left, const Real* right) {
-    for (int k = 0; k < depth; ++k, right += columns) {
-      for_each([&](T& value, int row, int column) { value += T(left(row, k)) * load<T>(right + column); });
-    }
+  KOKKOS_FORCEINLINE_FUNCTION void add_product(const Left& left, const Real* right) {
+    for_each([&](T& value, int row, int column) { value += T(left(row)) * load<T>(right + column); });
   }
 };
 
@@ -45,15 +44,19 @@ class HostSteps final : public Steps<Real> {
   using Steps<Real>::tiles;
   using T = Pack<Real>;
   static constexpr bool has_32_registers = sizeof(T) == 64;
-  using PointBlock = RegisterBlock<Real, 6, has_32_registers ? 4 : 2>;  // orbitals by points
+  using PointBlock = RegisterBlock<Real, 6, has_32_registers ? 4 : 2>;   // orbitals by points
   using MatrixBlock = RegisterBlock<Real, has_32_registers ? 8 : 4, 3>;  // orbitals by orbitals
   static constexpr int panel = PointBlock::columns;
   static constexpr int most_points = 1024;
 
  public:
   explicit HostSteps(const Context& context) {
-    this->arrangement = {.tile_shape = look_up_tile_shape(context, {4, 8, 8}, 64), .panel = panel, .fold = true,
-                         .tile_per_thread = true, .like_parent = false, .batch_bytes = 0};
+    this->arrangement = {.tile_shape = look_up_tile_shape(context, {4, 8, 8}, 64),
+                         .panel = panel,
+                         .fold = true,
+                         .tile_per_thread = true,
+                         .like_parent = false,
+                         .batch_bytes = 0};
   }
 
   void evaluate(const Batch<Real>& batch, unsigned parts) override {
@@ -64,16 +67,25 @@ class HostSteps final : public Steps<Real> {
     const Tile& tile = tiles.tiles[batch.first_tile];
     const Real* orbitals = batch.orbitals[component];
     Real weight[most_points];
-    for (int point = 0; point < tiles.points; ++point) weight[point] = static_cast<Real>(weights(tiles, tile, point));
+    for (int point = 0; point < tiles.points; ++point)
+      weight[point] = static_cast<Real>(weights(tiles, tile, point));
 
-    // The product is formed a strip of columns at a time, and stored transposed: the sparse matrix's order.
+    // The upper triangle is formed a strip of columns at a time. The narrow strip is first, where it is
+    // short.
     const int stride = round_up(tile.rows, dense_padding);
     alignas(64) Real strip[most_points * MatrixBlock::columns];
-    for (int j = 0; j < tile.rows; j += MatrixBlock::columns) {
-      const int width = std::min(MatrixBlock::columns, tile.rows - j);
+    for (int j = 0, width = (tile.rows - 1) % MatrixBlock::columns + 1; j < tile.rows;
+         j += width, width = MatrixBlock::columns) {
       for (int point = 0; point < tiles.points; ++point) {
         const Real* from = orbitals + place<panel>(tile, j, point);
-        for (int n = 0; n < MatrixBlock::columns; ++n) strip[point * MatrixBlock::columns + n] = n < width ? weight[point] * from[n * panel] : 0;
+        Real* to = strip + point * MatrixBlock::columns;
+        if (width < MatrixBlock::columns) {
+          for (int n = 0; n < MatrixBlock::columns; ++n)
+            to[n] = n < width ? weight[point] * from[n * panel] : 0;
+          continue;
+        }
+        for (int n = 0; n < width; n += lanes<T>)
+          store(T(weight[point]) * generate<T>([&](int lane) { return from[(n + lane) * panel]; }), to + n);
       }
       for (int i = 0; i < j + width; i += MatrixBlock::rows) {
         const int height = std::min(MatrixBlock::rows, j + width - i);
@@ -82,7 +94,9 @@ class HostSteps final : public Steps<Real> {
         MatrixBlock block;
         for (int point = 0; point < tiles.points; point += panel) {
           const Real* left = orbitals + place<panel>(tile, i, point);
-          block.add_products(panel, [&](int row, int k) { return left[offset[row] + k]; }, strip + point * MatrixBlock::columns);
+          for (int k = 0; k < panel; ++k)
+            block.add_product([&](int row) { return left[offset[row] + k]; },
+                              strip + (point + k) * MatrixBlock::columns);
         }
         block.for_each([&](const T& value, int row, int column) {
           if (row < height && column < width) store(value, batch.dense + (i + row) * stride + j + column);
@@ -95,57 +109,66 @@ class HostSteps final : public Steps<Real> {
   void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
     const int stride = round_up(tile.rows, dense_padding);
-    for_each_block(tile, [](const Visitor&) { return 0; }, [&](const Visitor& early, const Visitor& late, std::int64_t block) {
-      const bool diagonal = &early == &late;
-      const double factor = triangle && !diagonal ? 2 : 1;
-      for (int i = 0; i < early.orbitals; ++i) {
-        for (int j = 0; j < late.orbitals; ++j) {
-          const auto element = static_cast<Real>(block < 0 ? 0 : factor * matrix[block + i * late.orbitals + j]);
-          batch.dense[(early.row + i) * stride + late.row + j] = element;
-          if (!triangle) batch.dense[(late.row + j) * stride + early.row + i] = element;
+    const auto no_guard = [](const Visitor&) { return 0; };
+    for_each_block(tile, no_guard, [&](const Visitor& early, const Visitor& late, std::int64_t block) {
+      const double* __restrict__ from = matrix + std::max<std::int64_t>(block, 0);
+      const int width = late.orbitals;
+      const auto fill = [&](int i_step, int j_step, Real* __restrict__ to, double factor) {
+        for (int i = 0; i < early.orbitals; ++i) {
+          for (int j = 0; j < width; ++j)
+            to[i * i_step + j * j_step] = static_cast<Real>(block < 0 ? 0 : factor * from[i * width + j]);
         }
-      }
+      };
+      fill(stride, 1, batch.dense + early.row * stride + late.row, triangle && &early != &late ? 2 : 1);
+      if (!triangle) fill(1, stride, batch.dense + late.row * stride + early.row, 1);
     });
     if (!triangle) return;
     // Here the triangle is the upper one, which is the sparse matrix's order. Complete it within the atoms'
-    // own blocks, and clear what a register block reads to its left.
+    // own blocks, and clear the rest.
     for (int i = 0; i < tile.rows; ++i) {
       const RowOwner owner = tiles.row_owners[tile.first_row + i];
       Real* row = batch.dense + i * stride;
       for (int j = i + 1; j < i - owner.orbital + owner.orbitals; ++j) row[j] *= 2;
-      std::fill(row + i - i % PointBlock::rows, row + i, 0);
+      std::fill(row, row + i, 0);
     }
   }
 
   void add_field(const Batch<Real>& batch, int component, const double* /*matrix*/, double* field) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
+    std::vector<int> rows;
     for (int point = 0; point < tiles.points; point += panel) {
       const Real* orbitals = batch.orbitals[component] + place<panel>(tile, 0, point);
       alignas(64) double totals[panel] = {};
-      for (int i = 0; i < tile.rows; i += PointBlock::rows) {
+      find_rows(tile, point, rows);
+      for (std::size_t first = 0; first < rows.size(); first += PointBlock::rows) {
         alignas(64) Real sums[panel] = {};
-        multiply_rows(tile, batch.dense, orbitals, i, i, [&](const T& value, int row, int column) {
-          store(load<T>(sums + column) + value * load<T>(orbitals + row * panel + column), sums + column);
-        });
+        multiply_rows(
+            tile, batch.dense, orbitals, rows, first, first, [&](const T& value, int row, int column) {
+              store(load<T>(sums + column) + value * load<T>(orbitals + row * panel + column), sums + column);
+            });
         for (int n = 0; n < panel; ++n) totals[n] += sums[n];
       }
       for (int n = 0; n < panel; ++n) {
-        if (const std::int64_t index = tiles.field_index(tile, point + n); index >= 0) field[index] += totals[n];
+        if (const std::int64_t index = tiles.field_index(tile, point + n); index >= 0)
+          field[index] += totals[n];
       }
     }
   }
 
   void multiply(const Batch<Real>& batch, int component, const double* /*matrix*/, Weights weights) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
+    std::vector<int> rows;
     for (int point = 0; point < tiles.points; point += panel) {
       const int start = place<panel>(tile, 0, point);
       alignas(64) Real weight[panel];
       for (int n = 0; n < panel; ++n) weight[n] = static_cast<Real>(weights(tiles, tile, point + n));
       Real* products = batch.products[component] + start;
-      for (int i = 0; i < tile.rows; i += PointBlock::rows) {
-        multiply_rows(tile, batch.dense, batch.orbitals[component] + start, i, 0, [&](const T& value, int row, int column) {
-          store(value * load<T>(weight + column), products + row * panel + column);
-        });
+      find_rows(tile, point, rows);  // add_forces reads no others
+      for (std::size_t first = 0; first < rows.size(); first += PointBlock::rows) {
+        multiply_rows(tile, batch.dense, batch.orbitals[component] + start, rows, first, 0,
+                      [&](const T& value, int row, int column) {
+                        store(value * load<T>(weight + column), products + row * panel + column);
+                      });
       }
     }
   }
@@ -156,7 +179,7 @@ class HostSteps final : public Steps<Real> {
 
  private:
   template <unsigned Stored>
-  void evaluate_tile(const Batch<Real>& batch) const {
+  [[gnu::flatten]] void evaluate_tile(const Batch<Real>& batch) const {
     const Tile& tile = tiles.tiles[batch.first_tile];
     for (int v = 0; v < tile.visitors; ++v) {
       const Visitor visitor = tiles.visitors[tile.first_visitor + v];
@@ -168,7 +191,7 @@ class HostSteps final : public Steps<Real> {
   }
 
   template <bool MetaGga>
-  void add_tile_forces(const Batch<Real>& batch, const ForceSums& sums) const {
+  [[gnu::flatten]] void add_tile_forces(const Batch<Real>& batch, const ForceSums& sums) const {
     const Tile& tile = tiles.tiles[batch.first_tile];
     for (int v = 0; v < tile.visitors; ++v) {
       const Visitor visitor = tiles.visitors[tile.first_visitor + v];
@@ -182,18 +205,41 @@ class HostSteps final : public Steps<Real> {
     }
   }
 
-  /// Multiplies a block of rows of the dense matrix, from column `from` on, into one panel of orbitals.
+  /// Lists the rows of the atoms that reach one panel of points. The others are zero there.
+  void find_rows(const Tile& tile, int first_point, std::vector<int>& rows) const {
+    rows.clear();
+    rows.reserve(tile.rows);
+    for (const Visitor& visitor : std::span(tiles.visitors + tile.first_visitor, tile.visitors)) {
+      Pack<double> nearest(std::numeric_limits<double>::max());
+      for (int image = 0; image < visitor.images; ++image) {
+        for (int point = first_point; point < first_point + panel; point += lanes<Pack<double>>) {
+          Pack<double> d[3];
+          tiles.displacement(visitor.first_image + image, point, d);
+          nearest = Kokkos::min(nearest, dot(d, d));
+        }
+      }
+      // The margin covers any difference in rounding from the same test in add_forces.
+      if (all_at_most(Pack<double>(tiles.species[visitor.species].cutoff_squared * (1 + 1e-12)), nearest))
+        continue;
+      for (int n = 0; n < visitor.orbitals; ++n) rows.push_back(visitor.row + n);
+    }
+  }
+
+  /// Multiplies a block of the listed rows of the dense matrix into one panel of orbitals, using the listed
+  /// columns from `from` on.
   template <class Use>
-  KOKKOS_FORCEINLINE_FUNCTION static void multiply_rows(const Tile& tile, const Real* dense, const Real* orbitals,
-                                                        int first_row, int from, const Use& use) {
+  KOKKOS_FORCEINLINE_FUNCTION static void multiply_rows(const Tile& tile, const Real* dense,
+                                                        const Real* orbitals, std::span<const int> rows,
+                                                        std::size_t first, std::size_t from, const Use& use) {
     const Real* left[PointBlock::rows];
     for (int n = 0; n < PointBlock::rows; ++n) {
-      left[n] = dense + std::min(first_row + n, tile.rows - 1) * round_up(tile.rows, dense_padding) + from;
+      left[n] = dense + rows[std::min(first + n, rows.size() - 1)] * round_up(tile.rows, dense_padding);
     }
     PointBlock block;
-    block.add_products(tile.rows - from, [&](int row, int k) { return left[row][k]; }, orbitals + from * panel);
+    for (const int k : rows.subspan(from))
+      block.add_product([&](int row) { return left[row][k]; }, orbitals + k * panel);
     block.for_each([&](const T& value, int row, int column) {
-      if (first_row + row < tile.rows) use(value, first_row + row, column);
+      if (first + row < rows.size()) use(value, rows[first + row], column);
     });
   }
 
@@ -203,14 +249,17 @@ class HostSteps final : public Steps<Real> {
     const Visitor* visitors = tiles.visitors + tile.first_visitor;
     for (int early = 0; early < tile.visitors; ++early) {
       [[maybe_unused]] const auto held = guard(visitors[early]);
-      for (int late = early; late < tile.visitors; ++late) visit(visitors[early], visitors[late], tiles.block(tile, early, late));
+      for (int late = early; late < tile.visitors; ++late)
+        visit(visitors[early], visitors[late], tiles.block(tile, early, late));
     }
   }
 
-  /// Adds the upper triangle of a dense matrix to the sparse one. A lock for each atom's row of blocks costs far
-  /// less than an atomic add for each element.
+  /// Adds the upper triangle of a dense matrix to the sparse one. A lock for each atom's row of blocks costs
+  /// far less than an atomic add for each element.
   void scatter(const Tile& tile, const Real* dense, int stride, double* matrix) {
-    const auto lock = [&](const Visitor& early) { return std::lock_guard(m_locks[early.atom % m_locks.size()].mutex); };
+    const auto lock = [&](const Visitor& early) {
+      return std::lock_guard(m_locks[early.atom % m_locks.size()].mutex);
+    };
     for_each_block(tile, lock, [&](const Visitor& early, const Visitor& late, std::int64_t block) {
       const Real* from = dense + early.row * stride + late.row;
       for (int i = 0; i < early.orbitals && block >= 0; ++i) {

@@ -6,7 +6,8 @@
 
 namespace miniapp::grid {
 
-/// Where forces are added: three numbers per atom, and a row per atom whose first six are its part of the stress.
+/// Where forces are added: three numbers per atom, and a row per atom whose first six are its part of the
+/// stress.
 struct ForceSums {
   static constexpr int stress_row = 8;
   double* forces;
@@ -33,7 +34,8 @@ struct Arrangement {
   std::int64_t batch_bytes;
 };
 
-/// The steps that every operation is made of. Each acts on one batch. A variant is an implementation of these.
+/// The steps that every operation is made of. Each acts on one batch. A variant is an implementation of
+/// these.
 template <class Real>
 class Steps {
  public:
@@ -47,7 +49,8 @@ class Steps {
   /// Adds the sum over points of p_i weight p_j, for one component p, to a matrix.
   virtual void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) = 0;
 
-  /// Gathers a matrix into `dense` for the next two steps: a triangle for the first, all of it for the second.
+  /// Gathers a matrix into `dense` for the next two steps: a triangle for the first, all of it for the
+  /// second.
   virtual void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) = 0;
 
   /// Adds sum_ij D_ij p_i p_j to a field.
@@ -68,7 +71,8 @@ template <class Real>
 std::unique_ptr<Steps<Real>> make_cuda_steps(const Context& context);
 
 inline GridShape look_up_tile_shape(const Context& context, GridShape shape, int multiple) {
-  for (int a = 0; a < 3; ++a) shape[a] = context.launch->get(text("grid_integration.tile_", a), shape[a], 1, 16);
+  for (int a = 0; a < 3; ++a)
+    shape[a] = context.launch->get(text("grid_integration.tile_", a), shape[a], 1, 16);
   require(shape[0] * shape[1] * shape[2] % multiple == 0 && shape[0] * shape[1] * shape[2] <= 1024,
           "the grid_integration.tile_* parameters must give a multiple of ", multiple, " points, up to 1024");
   return shape;

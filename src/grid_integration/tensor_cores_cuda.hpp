@@ -1,7 +1,7 @@
 #pragma once
 
-// Matrix products on the FP64 tensor cores. A warp holds 32 x 32 elements of the result, and a block feeds its
-// warps through a ring of shared-memory stages that are filled asynchronously.
+// Matrix products on the FP64 tensor cores. A warp holds 32 x 32 elements of the result, and a block feeds
+// its warps through a ring of shared-memory stages that are filled asynchronously.
 
 #include <cuda_pipeline.h>
 
@@ -51,11 +51,13 @@ class WarpProduct {
  private:
   /// This shape runs at twice the rate of m8n8k4. The plan only chooses this variant where it exists.
   __device__ static void m16n8k4([[maybe_unused]] double* upper, [[maybe_unused]] double* lower,
-                                 [[maybe_unused]] double a0, [[maybe_unused]] double a1, [[maybe_unused]] double b) {
+                                 [[maybe_unused]] double a0, [[maybe_unused]] double a1,
+                                 [[maybe_unused]] double b) {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-                 : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
-                 : "d"(a0), "d"(a1), "d"(b));
+    asm volatile(
+        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
+        : "d"(a0), "d"(a1), "d"(b));
 #else
     __trap();
 #endif
@@ -73,7 +75,8 @@ __device__ void start_copy(Real* stage, int rows, const Source& source) {
 #pragma unroll
   for (int first = 0; first < Rows; first += Threads / across) {
     const int row = first + threadIdx.x / across;
-    if (row < Rows && row < rows) __pipeline_memcpy_async(stage + row * Pitch + column, source(row, column), 16);
+    if (row < Rows && row < rows)
+      __pipeline_memcpy_async(stage + row * Pitch + column, source(row, column), 16);
   }
 }
 

@@ -8,13 +8,14 @@ namespace miniapp::grid {
 namespace {
 
 /// Looks up, once per geometry, where each visitor's rows and pairs lie in a matrix.
-void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t visitors, const PairLayout& layout,
-                  RowOwner* row_owners, std::int64_t* pair_offsets) {
+void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t visitors,
+                  const PairLayout& layout, RowOwner* row_owners, std::int64_t* pair_offsets) {
   const auto first_pair = upload(space, "miniapp::grid_integration::first_pair", layout.first_pair);
   const auto partner = upload(space, "miniapp::grid_integration::partner", layout.partner);
   const auto offset = upload(space, "miniapp::grid_integration::offset", layout.offset);
   Kokkos::parallel_for(
-      "miniapp::grid_integration::index_matrix", RangePolicy(space, 0, visitors), KOKKOS_LAMBDA(std::int64_t v) {
+      "miniapp::grid_integration::index_matrix", RangePolicy(space, 0, visitors),
+      KOKKOS_LAMBDA(std::int64_t v) {
         const Visitor visitor = tiles.visitors[v];
         const Tile& tile = tiles.tiles[visitor.tile];
         const auto early = static_cast<int>(v - tile.first_visitor);
@@ -28,10 +29,23 @@ void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t 
         for (int late = early; late < tile.visitors; ++late) {
           const int atom = tiles.visitors[tile.first_visitor + late].atom;
           while (pair < last && partner(pair) < atom) ++pair;
-          pair_offsets[tile.first_pair + late * (late + 1) / 2 + early] = partner(pair) == atom ? offset(pair) : -1;
+          pair_offsets[tile.first_pair + late * (late + 1) / 2 + early] =
+              partner(pair) == atom ? offset(pair) : -1;
         }
       });
   space.fence("miniapp::grid_integration::index_matrix");
+}
+
+/// A tile's points along Morton's curve. Any run of them is then compact, so more atoms miss it altogether,
+/// and its points share more pieces of the splines.
+std::vector<GridShape> compact_order(GridShape shape) {
+  std::vector<GridShape> order;
+  for (int code = 0; std::ssize(order) < point_count(shape); ++code) {
+    GridShape step{};
+    for (int bit = 0; code >> bit != 0; ++bit) step[2 - bit % 3] |= (code >> bit & 1) << bit / 3;
+    if (step[0] < shape[0] && step[1] < shape[1] && step[2] < shape[2]) order.push_back(step);
+  }
+  return order;
 }
 
 KOKKOS_INLINE_FUNCTION std::int64_t orbitals_at(const Tiles& tiles, const Tile& tile, int point) {
@@ -52,11 +66,12 @@ KOKKOS_INLINE_FUNCTION std::int64_t orbitals_at(const Tiles& tiles, const Tile& 
 
 }  // namespace
 
-TileStore::TileStore(const Context& context, const Structure& structure, const PairLayout& layout, GridShape grid,
-                     GridShape shape, bool fold)
+TileStore::TileStore(const Context& context, const Structure& structure, const PairLayout& layout,
+                     GridShape grid, GridShape shape, bool fold)
     : m_species(context.space, structure.species) {
   const ExecutionSpace& space = context.space;
-  Tiling tiling(structure, grid, shape, context.communicator.share(point_count(Boxes{grid, shape}.counts())), fold);
+  Tiling tiling(structure, grid, shape, context.communicator.share(point_count(Boxes{grid, shape}.counts())),
+                fold);
   m_tiles = upload(space, "miniapp::grid_integration::tiles", tiling.tiles);
   m_visitors = upload(space, "miniapp::grid_integration::visitors", tiling.visitors);
   m_images = upload(space, "miniapp::grid_integration::images", tiling.images);
@@ -64,9 +79,10 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
 
   const auto points = static_cast<int>(point_count(shape));
   std::vector<std::array<std::uint8_t, 4>> steps(points);
+  const std::vector<GridShape> order = compact_order(shape);
   std::vector<double> offsets(3 * steps.size());
   for (int point = 0; point < points; ++point) {
-    const auto step = point_at(shape, point);
+    const auto step = order[point];
     const Vector3 offset = combine(step, grid_steps(structure.cell, grid));
     for (int a = 0; a < 3; ++a) {
       steps[point][a] = static_cast<std::uint8_t>(step[a]);
@@ -76,18 +92,29 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
   m_point_steps = upload(space, "miniapp::grid_integration::point_steps", steps);
   m_point_offsets = upload(space, "miniapp::grid_integration::point_offsets", offsets);
   m_row_owners = allocate<RowOwner*>(space, "miniapp::grid_integration::row_owners", m_list.back().first_row);
-  m_pair_offsets = allocate<std::int64_t*>(space, "miniapp::grid_integration::pair_offsets", m_list.back().first_pair);
+  m_pair_offsets =
+      allocate<std::int64_t*>(space, "miniapp::grid_integration::pair_offsets", m_list.back().first_pair);
 
-  m_view = {grid, points, m_tiles.data(), m_visitors.data(), m_images.data(), m_species.tables.data(),
-            m_row_owners.data(), m_pair_offsets.data(), m_point_steps.data(), m_point_offsets.data()};
-  index_matrix(space, m_view, m_list.back().first_visitor, layout, m_row_owners.data(), m_pair_offsets.data());
+  m_view = {grid,
+            points,
+            m_tiles.data(),
+            m_visitors.data(),
+            m_images.data(),
+            m_species.tables.data(),
+            m_row_owners.data(),
+            m_pair_offsets.data(),
+            m_point_steps.data(),
+            m_point_offsets.data()};
+  index_matrix(space, m_view, m_list.back().first_visitor, layout, m_row_owners.data(),
+               m_pair_offsets.data());
 }
 
 double TileStore::count_products(const Context& context) const {
   const Tiles tiles = m_view;
   const auto products = allocate<double*>(context.space, "miniapp::grid_integration::products", count());
   Kokkos::parallel_for(
-      "miniapp::grid_integration::count_products", teams(context.space, count(), 64), KOKKOS_LAMBDA(const Team& team) {
+      "miniapp::grid_integration::count_products", teams(context.space, count(), 64),
+      KOKKOS_LAMBDA(const Team& team) {
         const Tile& tile = tiles.tiles[team.league_rank()];
         std::int64_t total = 0;
         Kokkos::parallel_reduce(

@@ -9,7 +9,7 @@
 namespace miniapp::grid {
 
 /// A row of a tile: which of its visitors, and which of that atom's orbitals.
-struct RowOwner {
+struct alignas(8) RowOwner {
   int visitor;
   std::int16_t orbital;
   std::int16_t orbitals;
@@ -52,15 +52,34 @@ struct Tiles {
     return offset < 0 ? offset : offset + early.orbital * late.orbitals + late.orbital;
   }
 
-  /// Atomically adds to element (i, j) of a symmetric matrix, if j <= i and both are rows of the tile.
-  KOKKOS_FORCEINLINE_FUNCTION void add_element(double* matrix, const Tile& tile, int i, int j, double value) const {
-    if (j > i || i >= tile.rows) return;
-    const RowOwner late = row_owners[tile.first_row + i];
-    const RowOwner early = row_owners[tile.first_row + j];
-    const std::int64_t at = element(tile, early, late);
-    if (at < 0) return;
-    Kokkos::atomic_add(matrix + at, value);
-    if (early.visitor == late.visitor && i != j) Kokkos::atomic_add(matrix + element(tile, late, early), value);
+  /// Atomically adds sums[r][c] to element (row(r), column(c)) of a symmetric matrix, wherever that lies in
+  /// the tile's lower triangle. The look-ups for a row come before its additions, so that they overlap.
+  template <class Sum, int Rows, int Columns, class Row, class Column>
+  KOKKOS_FORCEINLINE_FUNCTION void add_elements(double* matrix, const Tile& tile,
+                                                const Sum (&sums)[Rows][Columns], const Row& row,
+                                                const Column& column) const {
+    const auto owner = [&](int index) {
+      return row_owners[tile.first_row + Kokkos::min(index, tile.rows - 1)];
+    };
+    RowOwner early[Columns];
+    RowOwner late[Rows];
+    for (int c = 0; c < Columns; ++c) early[c] = owner(column(c));
+    for (int r = 0; r < Rows; ++r) late[r] = owner(row(r));
+    MINIAPP_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      std::int64_t at[Columns];
+      MINIAPP_UNROLL
+      for (int c = 0; c < Columns; ++c)
+        at[c] = row(r) < tile.rows && column(c) <= row(r) ? element(tile, early[c], late[r]) : -1;
+      MINIAPP_UNROLL
+      for (int c = 0; c < Columns; ++c) {
+        if (at[c] < 0) continue;
+        Kokkos::atomic_add(matrix + at[c], sums[r][c]);
+        if (early[c].visitor != late[r].visitor || column(c) == row(r)) continue;
+        // An atom's own block is stored whole.
+        Kokkos::atomic_add(matrix + at[c] + (row(r) - column(c)) * (late[r].orbitals - 1), sums[r][c]);
+      }
+    }
   }
 };
 
@@ -104,7 +123,9 @@ struct Batch {
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t start(const Tiles& tiles, const Tile& tile) const {
     return (tile.first_row - first_row) * tiles.points;
   }
-  KOKKOS_FORCEINLINE_FUNCTION Real* dense_of(const Tile& tile) const { return dense + (tile.first_dense - first_dense); }
+  KOKKOS_FORCEINLINE_FUNCTION Real* dense_of(const Tile& tile) const {
+    return dense + (tile.first_dense - first_dense);
+  }
 };
 
 /// Where a row and point lie, from the start of their tile.

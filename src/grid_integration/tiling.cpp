@@ -10,7 +10,8 @@ namespace miniapp::grid {
 namespace {
 
 /// False only if no point of a box is within `radius` of `centre`. Exact in rectangular cells.
-bool may_reach(const Cell& steps, const std::array<Boxes::Span, 3>& spans, const Vector3& centre, double radius) {
+bool may_reach(const Cell& steps, const std::array<Boxes::Span, 3>& spans, const Vector3& centre,
+               double radius) {
   Vector3 to_nearest{};
   for (int a = 0; a < 3; ++a) to_nearest[a] = std::clamp(centre[a], spans[a].low, spans[a].high) - centre[a];
   const Vector3 direction = combine(to_nearest, steps);
@@ -32,10 +33,12 @@ void for_each_image(const Structure& structure, const Boxes& boxes, Range owned,
   for (int atom = 0; atom < std::ssize(structure.atoms); ++atom) {
     const double cutoff = structure.species[structure.atoms[atom].species].cutoff();
     const Vector3 centre = project(dual_steps, structure.atoms[atom].position);
-    boxes.for_each_near(centre, reach_in_steps(dual_steps, cutoff), [&](std::int64_t tile, const auto& spans) {
-      if (tile < owned.begin || tile >= owned.end || !may_reach(steps, spans, centre, cutoff)) return;
-      visit(tile - owned.begin, atom, combine(Vector3{spans[0].low, spans[1].low, spans[2].low} - centre, steps));
-    });
+    boxes.for_each_near(
+        centre, reach_in_steps(dual_steps, cutoff), [&](std::int64_t tile, const auto& spans) {
+          if (tile < owned.begin || tile >= owned.end || !may_reach(steps, spans, centre, cutoff)) return;
+          visit(tile - owned.begin, atom,
+                combine(Vector3{spans[0].low, spans[1].low, spans[2].low} - centre, steps));
+        });
   }
 }
 

@@ -13,15 +13,17 @@ void with_parts(unsigned parts, const Launch& launch) {
   if (parts == values) return launch(std::integral_constant<unsigned, values>());
   if (parts == gradients) return launch(std::integral_constant<unsigned, gradients>());
   if constexpr (WithHessians) {
-    if ((parts & hessians) != 0) return launch(std::integral_constant<unsigned, values | gradients | hessians>());
+    if ((parts & hessians) != 0)
+      return launch(std::integral_constant<unsigned, values | gradients | hessians>());
   }
   launch(std::integral_constant<unsigned, values | gradients>());
 }
 
 /// Writes a visitor's rows: its orbitals, summed over its images.
 template <unsigned Stored, int Panel, class T, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batch<Real>& batch, const Tile& tile,
-                                                  const Visitor& visitor, const SpeciesTable& species, int point) {
+KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batch<Real>& batch,
+                                                  const Tile& tile, const Visitor& visitor,
+                                                  const SpeciesTable& species, int point) {
   constexpr int order = (Stored & hessians) != 0 ? 2 : static_cast<int>((Stored & gradients) != 0);
   const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, visitor.row, point);
   for (int image = 0; image < visitor.images; ++image) {
@@ -43,7 +45,8 @@ KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batc
     } else if (image == 0) {
       Orbital<T> zero;
       zero.value = T(0);
-      for (int a = 0; a < 3; ++a) zero.gradient[a] = zero.hessian[a][0] = zero.hessian[a][1] = zero.hessian[a][2] = T(0);
+      for (int a = 0; a < 3; ++a)
+        zero.gradient[a] = zero.hessian[a][0] = zero.hessian[a][1] = zero.hessian[a][2] = T(0);
       for (int row = 0; row < visitor.orbitals; ++row) put_orbital(row, zero);
     }
   }
@@ -54,9 +57,9 @@ constexpr int force_components = 9;
 
 /// Adds a visitor's products times its orbitals' derivatives, which are evaluated here and never stored.
 template <bool MetaGga, int Panel, class T, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void add_visitor_forces(const Tiles& tiles, const Batch<Real>& batch, const Tile& tile,
-                                                    const Visitor& visitor, const SpeciesTable& species, int point,
-                                                    T* sums) {
+KOKKOS_FORCEINLINE_FUNCTION void add_visitor_forces(const Tiles& tiles, const Batch<Real>& batch,
+                                                    const Tile& tile, const Visitor& visitor,
+                                                    const SpeciesTable& species, int point, T* sums) {
   const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, visitor.row, point);
   for (int image = 0; image < visitor.images; ++image) {
     T d[3];
@@ -66,7 +69,8 @@ KOKKOS_FORCEINLINE_FUNCTION void add_visitor_forces(const Tiles& tiles, const Ba
     for_each_orbital<MetaGga ? 2 : 1>(species, d, [&](int row, const Orbital<T>& orbital) {
       for (int c = 0; c < (MetaGga ? 4 : 1); ++c) {
         const T product = load<T>(batch.products[c] + first + row * Panel);
-        for (int a = 0; a < 3; ++a) force[a] += product * (c == 0 ? orbital.gradient[a] : orbital.hessian[c - 1][a]);
+        for (int a = 0; a < 3; ++a)
+          force[a] += product * (c == 0 ? orbital.gradient[a] : orbital.hessian[c - 1][a]);
       }
     });
     for (int a = 0; a < 3; ++a) sums[a] += force[a];

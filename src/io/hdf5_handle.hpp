@@ -22,7 +22,8 @@ class Handle {
   hid_t m_id;
 };
 
-/// Access to a file with no error stacks on the terminal, and no locks, which many parallel file systems lack.
+/// Access to a file with no error stacks on the terminal, and no locks, which many parallel file systems
+/// lack.
 inline Handle quiet_file_access() {
   H5Eset_auto(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));

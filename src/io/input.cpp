@@ -39,7 +39,8 @@ std::string describe(const Shape& shape) {
 
 /// Reads a dataset or an attribute as doubles.
 template <class Read>
-Array read_numbers(const Group& group, const std::string& name, const Handle& type, const Handle& space, const Read& read) {
+Array read_numbers(const Group& group, const std::string& name, const Handle& type, const Handle& space,
+                   const Read& read) {
   const H5T_class_t kind = H5Tget_class(*type);
   group.require(kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM, name, "must hold real numbers");
   std::array<hsize_t, H5S_MAX_RANK> extents{};
@@ -51,7 +52,8 @@ Array read_numbers(const Group& group, const std::string& name, const Handle& ty
   for (int a = 0; a < rank; ++a) count *= static_cast<double>(extents[a]);
   group.require(count <= most_elements, name, "declares ", count, " values, more than the limit of 2^33");
   array.values.resize(static_cast<std::size_t>(count));
-  if (count > 0 && read(array.values.data()) < 0) group.require(false, name, "cannot be read: ", hdf5_cause());
+  if (count > 0 && read(array.values.data()) < 0)
+    group.require(false, name, "cannot be read: ", hdf5_cause());
   return array;
 }
 
@@ -85,7 +87,9 @@ bool Group::has(const std::string& name) const {
 
 std::vector<std::string> Group::members() const {
   std::vector<std::string> names;
-  const auto visit = [](hid_t, const char* name, const H5L_info_t*, void* out) { return collect_name(name, out); };
+  const auto visit = [](hid_t, const char* name, const H5L_info_t*, void* out) {
+    return collect_name(name, out);
+  };
   if (H5Literate(**m_handle, H5_INDEX_NAME, H5_ITER_INC, nullptr, visit, &names) < 0) {
     require(false, "", "cannot be listed: ", hdf5_cause());
   }
@@ -103,22 +107,27 @@ Array Group::raw_array(const std::string& name) const {
   require(has(name), name, "this dataset is missing");
   const Handle dataset(H5Dopen2(**m_handle, name.c_str(), H5P_DEFAULT));
   if (!dataset) require(false, name, "cannot be opened as a dataset: ", hdf5_cause());
-  return read_numbers(*this, name, Handle(H5Dget_type(*dataset)), Handle(H5Dget_space(*dataset)), [&](double* values) {
-    return H5Dread(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
-  });
+  return read_numbers(*this, name, Handle(H5Dget_type(*dataset)), Handle(H5Dget_space(*dataset)),
+                      [&](double* values) {
+                        return H5Dread(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+                      });
 }
 
 void Group::check_values(const std::string& name, const Array& array, const Shape& shape) const {
   const auto fits = [](std::int64_t wanted, std::int64_t found) { return wanted == any || wanted == found; };
   const bool scalar = shape.empty() && array.values.size() == 1;
-  require(scalar || std::ranges::equal(shape, array.shape, fits), name, "has shape ", describe(array.shape), ", not ", describe(shape));
+  require(scalar || std::ranges::equal(shape, array.shape, fits), name, "has shape ", describe(array.shape),
+          ", not ", describe(shape));
   const auto bad = std::ranges::find_if(array.values, [](double x) { return !std::isfinite(x); });
-  if (bad != array.values.end()) require(false, name, "value ", bad - array.values.begin(), " is ", *bad, ", not finite");
+  if (bad != array.values.end())
+    require(false, name, "value ", bad - array.values.begin(), " is ", *bad, ", not finite");
 }
 
-void Group::check_whole(const std::string& name, const std::vector<double>& values, std::int64_t low, std::int64_t high) const {
+void Group::check_whole(const std::string& name, const std::vector<double>& values, std::int64_t low,
+                        std::int64_t high) const {
   for (const double value : values) {
-    if (value == std::floor(value) && value >= static_cast<double>(low) && value <= static_cast<double>(high)) continue;
+    if (value == std::floor(value) && value >= static_cast<double>(low) && value <= static_cast<double>(high))
+      continue;
     require(false, name, fmt::format("{} is not a whole number from {} to {}", value, low, high));
   }
 }
@@ -141,11 +150,14 @@ std::vector<int> Group::integers(const std::string& name, const Shape& shape) co
 
 void Group::allow_attributes(std::vector<std::string_view> names) const {
   std::vector<std::string> present;
-  const auto visit = [](hid_t, const char* name, const H5A_info_t*, void* out) { return collect_name(name, out); };
+  const auto visit = [](hid_t, const char* name, const H5A_info_t*, void* out) {
+    return collect_name(name, out);
+  };
   H5Aiterate2(**m_handle, H5_INDEX_NAME, H5_ITER_INC, nullptr, visit, &present);
   names.emplace_back("description");
   for (const auto& name : present) {
-    require(std::ranges::count(names, name) > 0, name, fmt::format("unknown attribute; these are known: {}", fmt::join(names, ", ")));
+    require(std::ranges::count(names, name) > 0, name,
+            fmt::format("unknown attribute; these are known: {}", fmt::join(names, ", ")));
   }
 }
 
@@ -161,8 +173,9 @@ Handle Group::open_attribute(const std::string& name) const {
 std::string Group::string(const std::string& name) const {
   const Handle attribute = open_attribute(name);
   const Handle type(H5Aget_type(*attribute));
-  require(H5Tget_class(*type) == H5T_STRING && H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) == 1, name,
-          "must be one string");
+  require(H5Tget_class(*type) == H5T_STRING &&
+              H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) == 1,
+          name, "must be one string");
   std::string value(H5Tget_size(*type), '\0');
   char* allocated = nullptr;
   const bool variable = H5Tis_variable_str(*type) > 0;
@@ -174,10 +187,12 @@ std::string Group::string(const std::string& name) const {
   return value.substr(0, value.find_last_not_of(std::string_view(" \0", 2)) + 1);
 }
 
-std::string Group::choice(const std::string& name, const std::vector<std::string>& choices, std::optional<std::string> fallback) const {
+std::string Group::choice(const std::string& name, const std::vector<std::string>& choices,
+                          std::optional<std::string> fallback) const {
   if (fallback && !has_attribute(name)) return *std::move(fallback);
   std::string value = string(name);
-  require(std::ranges::count(choices, value) > 0, name, fmt::format("is \"{:.60}\", not one of: {}", value, fmt::join(choices, ", ")));
+  require(std::ranges::count(choices, value) > 0, name,
+          fmt::format("is \"{:.60}\", not one of: {}", value, fmt::join(choices, ", ")));
   return value;
 }
 
@@ -189,13 +204,15 @@ std::vector<double> Group::numbers(const std::string& name, std::int64_t count) 
   return std::move(array.values);
 }
 
-std::vector<std::int64_t> Group::whole_numbers(const std::string& name, std::int64_t count, std::int64_t low, std::int64_t high) const {
+std::vector<std::int64_t> Group::whole_numbers(const std::string& name, std::int64_t count, std::int64_t low,
+                                               std::int64_t high) const {
   const auto values = numbers(name, count);
   check_whole(name, values, low, high);
   return {values.begin(), values.end()};
 }
 
-std::int64_t Group::whole_number(const std::string& name, std::int64_t low, std::int64_t high, std::optional<std::int64_t> fallback) const {
+std::int64_t Group::whole_number(const std::string& name, std::int64_t low, std::int64_t high,
+                                 std::optional<std::int64_t> fallback) const {
   return fallback && !has_attribute(name) ? *fallback : whole_numbers(name, 1, low, high).front();
 }
 

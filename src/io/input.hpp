@@ -42,10 +42,13 @@ class Group {
   void allow_attributes(std::vector<std::string_view> names) const;
   bool has_attribute(const std::string& name) const;
   std::string string(const std::string& name) const;
-  std::string choice(const std::string& name, const std::vector<std::string>& choices, std::optional<std::string> fallback = {}) const;
+  std::string choice(const std::string& name, const std::vector<std::string>& choices,
+                     std::optional<std::string> fallback = {}) const;
   std::vector<double> numbers(const std::string& name, std::int64_t count) const;
-  std::vector<std::int64_t> whole_numbers(const std::string& name, std::int64_t count, std::int64_t low, std::int64_t high) const;
-  std::int64_t whole_number(const std::string& name, std::int64_t low, std::int64_t high, std::optional<std::int64_t> fallback = {}) const;
+  std::vector<std::int64_t> whole_numbers(const std::string& name, std::int64_t count, std::int64_t low,
+                                          std::int64_t high) const;
+  std::int64_t whole_number(const std::string& name, std::int64_t low, std::int64_t high,
+                            std::optional<std::int64_t> fallback = {}) const;
   bool flag(const std::string& name, bool fallback) const { return whole_number(name, 0, 1, fallback) == 1; }
 
   template <class... Parts>
@@ -54,12 +57,16 @@ class Group {
   }
 
  private:
-  Group(std::shared_ptr<Handle> handle, std::string path) : m_handle(std::move(handle)), m_path(std::move(path)) {}
+  Group(std::shared_ptr<Handle> handle, std::string path)
+      : m_handle(std::move(handle)), m_path(std::move(path)) {}
 
-  std::string path_of(const std::string& name) const { return (m_path == "/" ? m_path : m_path + "/") + name; }
+  std::string path_of(const std::string& name) const {
+    return (m_path == "/" ? m_path : m_path + "/") + name;
+  }
   Handle open_attribute(const std::string& name) const;
   void check_values(const std::string& name, const Array& array, const Shape& shape) const;
-  void check_whole(const std::string& name, const std::vector<double>& values, std::int64_t low, std::int64_t high) const;
+  void check_whole(const std::string& name, const std::vector<double>& values, std::int64_t low,
+                   std::int64_t high) const;
 
   std::shared_ptr<Handle> m_handle;
   std::string m_path;

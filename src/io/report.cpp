@@ -12,8 +12,12 @@ bool Check::passed() const { return error <= tolerance; }
 
 bool KernelReport::verified() const { return !checks.empty() && std::ranges::all_of(checks, &Check::passed); }
 
-bool WorkloadReport::verified() const { return !kernels.empty() && std::ranges::all_of(kernels, &KernelReport::verified); }
+bool WorkloadReport::verified() const {
+  return !kernels.empty() && std::ranges::all_of(kernels, &KernelReport::verified);
+}
 
-bool Report::verified() const { return !workloads.empty() && std::ranges::all_of(workloads, &WorkloadReport::verified); }
+bool Report::verified() const {
+  return !workloads.empty() && std::ranges::all_of(workloads, &WorkloadReport::verified);
+}
 
 }  // namespace miniapp::io

@@ -12,11 +12,14 @@ void check(bool succeeded) {
 }
 
 void write_attribute(const Handle& object, const char* name, hid_t type, const void* value) {
-  const Handle attribute(H5Acreate2(*object, name, type, *Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
+  const Handle attribute(
+      H5Acreate2(*object, name, type, *Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
   check(H5Awrite(*attribute, type, value) >= 0);
 }
 
-void write_attribute(const Handle& object, const char* name, int value) { write_attribute(object, name, H5T_NATIVE_INT, &value); }
+void write_attribute(const Handle& object, const char* name, int value) {
+  write_attribute(object, name, H5T_NATIVE_INT, &value);
+}
 
 void write_attribute(const Handle& object, const char* name, const char* value) {
   const Handle type(H5Tcopy(H5T_C_S1));
@@ -32,8 +35,10 @@ Handle create_group(const Handle& parent, const std::string& name) {
 void write_dataset(const Handle& group, const std::string& name, const Array& array) {
   const std::vector<hsize_t> extents(array.shape.begin(), array.shape.end());
   const Handle space(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
-  const Handle dataset(H5Dcreate2(*group, name.c_str(), H5T_IEEE_F64LE, *space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-  check(array.values.empty() || H5Dwrite(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.values.data()) >= 0);
+  const Handle dataset(
+      H5Dcreate2(*group, name.c_str(), H5T_IEEE_F64LE, *space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  check(array.values.empty() ||
+        H5Dwrite(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.values.data()) >= 0);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The tuned variants: many bands at a time, with no waiting, and no transforms of lines that hold only zeros.
 
+#include "local_hamiltonian/lanes.hpp"
 #include "local_hamiltonian/planes.hpp"
 
 namespace miniapp::local {
@@ -9,8 +10,10 @@ namespace {
 /// An even number of slots, so that spinors fit, which cuts the bands into nearly equal batches.
 template <class Real>
 int batch_slots(const Context& context, const PlaneWaves& waves, int bands) {
-  const std::int64_t budget = std::int64_t{context.launch->get("local_hamiltonian.batch_mib", 2048, 1, 1 << 14)} << 20U;
-  const std::int64_t fitting = budget / (point_count(waves.grid()) * std::int64_t{sizeof(Kokkos::complex<Real>)});
+  const std::int64_t budget =
+      std::int64_t{context.launch->get("local_hamiltonian.batch_mib", 2048, 1, 1 << 14)} << 20U;
+  const std::int64_t fitting =
+      budget / (point_count(waves.grid()) * std::int64_t{sizeof(Kokkos::complex<Real>)});
   const int limit = context.launch->get("local_hamiltonian.batch_slots", on_host ? 4 : 64, 2, 256, 2);
   const auto most_pairs = static_cast<int>(std::clamp<std::int64_t>(fitting, 2, limit)) / 2;
   const int pairs = divide_up(bands, waves.real() ? 4 : 2);
@@ -20,21 +23,28 @@ int batch_slots(const Context& context, const PlaneWaves& waves, int bands) {
 template <class Real>
 void pack(const ExecutionSpace& space, const Sticks<Real>& sticks, const Packing<Real>& packing) {
   for_each_in_rows(
-      "miniapp::local_hamiltonian::pack", space, sticks.planes(), sticks.count, KOKKOS_LAMBDA(std::int64_t row, int stick) {
+      "miniapp::local_hamiltonian::pack", space, sticks.planes(), sticks.count,
+      KOKKOS_LAMBDA(std::int64_t row, int stick) {
         const auto p = static_cast<int>(row);
-        sticks.plane(p)[stick] = packing(sticks, p / sticks.slots, p % sticks.slots, stick);
+        sticks.plane(p)[stick] = packing(sticks, sticks.source(p / sticks.slots, stick), p % sticks.slots);
       });
 }
 
 template <class Real>
-void unpack(const ExecutionSpace& space, const Sticks<Real>& sticks, int slots, const Unpacking<Real>& unpacking) {
+void unpack(const ExecutionSpace& space, const Sticks<Real>& sticks, int slots,
+            const Unpacking<Real>& unpacking) {
   const auto waves = static_cast<int>(unpacking.bands.waves);
   constexpr int length = 1024;
   const int pieces = divide_up(waves, length);
   for_each_in_rows(
-      "miniapp::local_hamiltonian::unpack", space, slots * pieces, length, KOKKOS_LAMBDA(std::int64_t row, int i) {
+      "miniapp::local_hamiltonian::unpack", space, slots * pieces, length,
+      KOKKOS_LAMBDA(std::int64_t row, int i) {
         const int g = static_cast<int>(row) % pieces * length + i;
-        if (g < waves) unpacking(sticks, static_cast<int>(row) / pieces, g);
+        const int slot = static_cast<int>(row) / pieces;
+        const auto at = [&](std::array<int, 2> place) {
+          return sticks.plane(place[0] * sticks.slots + slot)[place[1]];
+        };
+        if (g < waves) unpacking(sticks, slot, g, at);
       });
 }
 
@@ -43,7 +53,8 @@ class BatchedEngine final : public Engine<Real> {
   using Complex = Kokkos::complex<Real>;
 
  public:
-  BatchedEngine(const Context& context, const PlaneWaves& waves, int bands, [[maybe_unused]] Variant variant) : m_space(context.space) {
+  BatchedEngine(const Context& context, const PlaneWaves& waves, int bands, [[maybe_unused]] Variant variant)
+      : m_space(context.space) {
     const StickMap map(waves);
     const int slots = batch_slots<Real>(context, waves, bands);
     const std::int64_t lines = std::int64_t{slots} * map.sticks;
@@ -52,21 +63,39 @@ class BatchedEngine final : public Engine<Real> {
     m_places = upload(m_space, "miniapp::local_hamiltonian::places", map.places);
     m_mirrored_places = upload(m_space, "miniapp::local_hamiltonian::mirrored_places", map.mirrored_places);
     m_data = allocate<Complex*>(m_space, "miniapp::local_hamiltonian::sticks", waves.grid()[0] * lines);
-    m_sticks = {waves.grid(), map.extent, slots, map.sticks, m_data.data(), waves.real(), map.origin,
-                m_rows.data(), m_sources.data(), m_places.data(), m_mirrored_places.data()};
+    m_sticks = {waves.grid(),
+                map.extent,
+                slots,
+                map.sticks,
+                m_data.data(),
+                waves.real(),
+                map.origin,
+                m_rows.data(),
+                m_sources.data(),
+                m_places.data(),
+                m_mirrored_places.data()};
 
-    const bool fuse = !on_host && context.launch->get("local_hamiltonian.fuse", 1, 0, 1) == 1;
-    if (fuse) m_fused = TwoStagePlan<Real>::make(m_space, waves.grid()[0]);
+    const bool fuse = context.launch->get("local_hamiltonian.fuse", 1, 0, 1) == 1;
+    if constexpr (on_host) {
+      if (fuse)
+        m_lanes = LaneConvolution<Real>::make(m_space, m_sticks, waves.real() ? divide_up(bands, 2) : bands);
+    } else {
+      if (fuse) m_fused = TwoStagePlan<Real>::make(m_space, waves.grid()[0]);
+    }
     if (!m_fused) m_library.emplace(m_space, FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data.data());
-    m_planes.emplace(m_space, m_sticks, fuse);
+    m_planes.emplace(m_space, m_sticks, fuse && !on_host);
 #ifdef MINIAPP_WITH_CUDA
-    if (fuse && nearest_variant(variant, true) == Variant::cuda) m_shared_planes = SharedPlanes<Real>::make(context, m_sticks);
+    if (fuse && nearest_variant(variant, true) == Variant::cuda)
+      m_shared_planes = SharedPlanes<Real>::make(context, m_sticks);
 #endif
   }
 
   Variant variant() const override { return m_shared_planes ? Variant::cuda : Variant::portable; }
 
   void convolve(const Real* field, Term<Real> term, Bands<Real> bands) override {
+    if constexpr (on_host) {
+      if (m_lanes) return (*m_lanes)(field, term, bands);
+    }
 #ifdef MINIAPP_WITH_CUDA
     if (m_shared_planes) {
       m_shared_planes->set_field(field);
@@ -116,13 +145,12 @@ class BatchedEngine final : public Engine<Real> {
 
   template <class OnPlanes>
   void through_grid(Term<Real> term, Bands<Real> bands, const OnPlanes& on_planes) const {
-    const auto scale = static_cast<Real>(1.0 / static_cast<double>(point_count(m_sticks.grid)));
     for (int first = 0; first < bands.count; first += batch_bands()) {
       const auto batch = bands.part(first, batch_bands());
       to_sticks({.bands = batch, .factors = term.momentum});
       on_planes(slots_of(batch));
       transform_forward();
-      unpack<Real>(m_space, m_sticks, slots_of(batch), {batch, term, scale});
+      unpack<Real>(m_space, m_sticks, slots_of(batch), {batch, term, m_sticks.grid});
     }
   }
 
@@ -136,12 +164,14 @@ class BatchedEngine final : public Engine<Real> {
   std::optional<Fft<Real>> m_library;
   std::optional<LibraryPlanes<Real>> m_planes;
   std::optional<SharedPlanes<Real>> m_shared_planes;
+  std::optional<LaneConvolution<Real>> m_lanes;
 };
 
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Engine<Real>> make_batched_engine(const Context& context, const PlaneWaves& waves, int bands, Variant variant) {
+std::unique_ptr<Engine<Real>> make_batched_engine(const Context& context, const PlaneWaves& waves, int bands,
+                                                  Variant variant) {
   return std::make_unique<BatchedEngine<Real>>(context, waves, bands, variant);
 }
 

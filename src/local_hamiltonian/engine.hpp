@@ -61,7 +61,8 @@ class Engine {
 template <class Real>
 std::unique_ptr<Engine<Real>> make_parent_engine(const Context& context, const PlaneWaves& waves);
 template <class Real>
-std::unique_ptr<Engine<Real>> make_batched_engine(const Context& context, const PlaneWaves& waves, int bands, Variant variant);
+std::unique_ptr<Engine<Real>> make_batched_engine(const Context& context, const PlaneWaves& waves, int bands,
+                                                  Variant variant);
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real squared_modulus(const Kokkos::complex<Real>& z) {

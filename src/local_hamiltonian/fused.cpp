@@ -43,21 +43,36 @@ struct LineTeam {
 }  // namespace
 
 template <class Real>
-void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks, const Packing<Real>& packing) {
+void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
+                        const Packing<Real>& packing) {
   const std::int64_t lines = std::int64_t{sticks.slots} * sticks.count;
   Kokkos::parallel_for(
-      "miniapp::local_hamiltonian::pack_and_transform", LineTeam<Real>::policy(space, fft, lines), KOKKOS_LAMBDA(const Team& member) {
+      "miniapp::local_hamiltonian::pack_and_transform", LineTeam<Real>::policy(space, fft, lines),
+      KOKKOS_LAMBDA(const Team& member) {
         const LineTeam<Real> team(member, fft, lines);
         const auto slot = static_cast<int>(team.line / sticks.count);
         const auto stick = static_cast<int>(team.line % sticks.count);
         // Packing is long to inline into every radix, so it goes through scratch memory.
-        for (int i = team.part; i < sticks.extent[0]; i += fft.outer) team.at()(0, i) = packing(sticks, i, slot, stick);
+        constexpr int in_flight = 3;
+        for (int first = team.part; first < sticks.extent[0]; first += in_flight * fft.outer) {
+          int sources[in_flight];
+          Kokkos::complex<Real> values[in_flight];
+          for (int n = 0; n < in_flight; ++n) sources[n] = sticks.source(first + n * fft.outer, stick);
+          for (int n = 0; n < in_flight; ++n) values[n] = packing(sticks, sources[n], slot);
+          for (int n = 0; n < in_flight; ++n) {
+            if (first + n * fft.outer < sticks.extent[0]) team.at()(0, first + n * fft.outer) = values[n];
+          }
+        }
         member.team_barrier();
-        spread(fft, team.for_each(), [&](int, int i) { return i < sticks.extent[0] ? team.at()(0, i) : Real(0); }, team.at());
+        spread(
+            fft, team.for_each(),
+            [&](int, int i) { return i < sticks.extent[0] ? team.at()(0, i) : Real(0); }, team.at());
         member.team_barrier();
         inner_stage<+1>(
             fft, team.for_each(), [&](int, int k, int j) { return team.at()(0, k * fft.inner + j); },
-            [&](int, int k, int j, const auto& value) { sticks.data[(k + fft.outer * j) * lines + team.line] = value; });
+            [&](int, int k, int j, const auto& value) {
+              sticks.data[(k + fft.outer * j) * lines + team.line] = value;
+            });
       });
 }
 
@@ -65,10 +80,12 @@ template <class Real>
 void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks) {
   const std::int64_t lines = std::int64_t{sticks.slots} * sticks.count;
   Kokkos::parallel_for(
-      "miniapp::local_hamiltonian::transform_and_prune", LineTeam<Real>::policy(space, fft, lines), KOKKOS_LAMBDA(const Team& member) {
+      "miniapp::local_hamiltonian::transform_and_prune", LineTeam<Real>::policy(space, fft, lines),
+      KOKKOS_LAMBDA(const Team& member) {
         const LineTeam<Real> team(member, fft, lines);
         inner_stage<-1>(
-            fft, team.for_each(), [&](int, int k, int j) { return sticks.data[(k + fft.outer * j) * lines + team.line]; },
+            fft, team.for_each(),
+            [&](int, int k, int j) { return sticks.data[(k + fft.outer * j) * lines + team.line]; },
             [&](int, int k, int j, const auto& value) { team.at()(0, k * fft.inner + j) = value; });
         member.team_barrier();
         collect(fft, team.for_each(), team.at(), [&](int, int i, const auto& value) {
@@ -83,11 +100,14 @@ void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, cons
   const int n2 = sticks.grid[2];
   const std::int64_t lines = std::int64_t{sticks.planes()} * n2;
   Kokkos::parallel_for(
-      "miniapp::local_hamiltonian::convolve_lines", LineTeam<Real>::policy(space, fft, lines), KOKKOS_LAMBDA(const Team& member) {
+      "miniapp::local_hamiltonian::convolve_lines", LineTeam<Real>::policy(space, fft, lines),
+      KOKKOS_LAMBDA(const Team& member) {
         const LineTeam<Real> team(member, fft, lines);
         Kokkos::complex<Real>* line = boxes + team.line;
         const Real* factors = field + sticks.field_row(static_cast<int>(team.line / n2), 0) + team.line % n2;
-        spread(fft, team.for_each(), [&](int, int j) { return j < sticks.extent[1] ? line[j * lines] : Real(0); }, team.at());
+        spread(
+            fft, team.for_each(),
+            [&](int, int j) { return j < sticks.extent[1] ? line[j * lines] : Real(0); }, team.at());
         member.team_barrier();
         inner_convolution(fft, team.for_each(), team.at(), [&](int, int j) { return factors[j * n2]; });
         member.team_barrier();
@@ -98,10 +118,12 @@ void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, cons
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Real is a type
-#define MINIAPP_INSTANTIATE(Real) \
-  template void pack_and_transform(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&, const Packing<Real>&); \
+#define MINIAPP_INSTANTIATE(Real)                                                                       \
+  template void pack_and_transform(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&,   \
+                                   const Packing<Real>&);                                               \
   template void transform_and_prune(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&); \
-  template void convolve_lines(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&, const Real*, Kokkos::complex<Real>*);
+  template void convolve_lines(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&,       \
+                               const Real*, Kokkos::complex<Real>*);
 // NOLINTEND(bugprone-macro-parentheses)
 MINIAPP_INSTANTIATE(float)
 MINIAPP_INSTANTIATE(double)

@@ -1,6 +1,6 @@
 #pragma once
 
-// GPU kernels that do a transform, the work after it and often the transform back, without leaving the chip.
+// Transforms that are fused with the work around them, and the portable GPU kernels that use them.
 
 #include <optional>
 
@@ -17,6 +17,10 @@ struct TwoStage {
   const Kokkos::complex<Real>* turns;  ///< exp(2 pi i k / length)
 
   KOKKOS_FORCEINLINE_FUNCTION int length() const { return outer * inner; }
+  /// The grid point that a backward transform leaves at a position.
+  KOKKOS_FORCEINLINE_FUNCTION int point_at(int position) const {
+    return position / inner + outer * (position % inner);
+  }
 };
 
 /// The short transforms that are compiled. They reach most lengths made of 2, 3 and 5, up to 256.
@@ -40,7 +44,8 @@ class TwoStagePlan {
  private:
   TwoStagePlan(const ExecutionSpace& space, int outer, int inner) {
     std::vector<Kokkos::complex<Real>> turns;
-    for (int k = 0; k < outer * inner; ++k) turns.emplace_back(turn_cosine(k, outer * inner), turn_sine(k, outer * inner));
+    for (int k = 0; k < outer * inner; ++k)
+      turns.emplace_back(turn_cosine(k, outer * inner), turn_sine(k, outer * inner));
     m_turns = upload(space, "miniapp::local_hamiltonian::turns", turns);
     m_view = {outer, inner, m_turns.data()};
   }
@@ -51,7 +56,8 @@ class TwoStagePlan {
 
 /// Packs the bands and transforms the sticks backward.
 template <class Real>
-void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks, const Packing<Real>& packing);
+void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
+                        const Packing<Real>& packing);
 
 /// Transforms the sticks forward, and keeps only the part that the sphere occupies.
 template <class Real>

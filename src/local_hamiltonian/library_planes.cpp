@@ -14,17 +14,24 @@ struct Box {
   int first_plane;
   int planes;
 
-  KOKKOS_FORCEINLINE_FUNCTION Complex& operator()(std::int64_t row, int k) const { return data[row * sticks.grid[2] + k]; }
-  KOKKOS_FORCEINLINE_FUNCTION int plane_of(std::int64_t row) const { return first_plane + static_cast<int>(row) % planes; }
+  KOKKOS_FORCEINLINE_FUNCTION Complex& operator()(std::int64_t row, int k) const {
+    return data[row * sticks.grid[2] + k];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int plane_of(std::int64_t row) const {
+    return first_plane + static_cast<int>(row) % planes;
+  }
   KOKKOS_FORCEINLINE_FUNCTION int index_of(std::int64_t row) const { return static_cast<int>(row) / planes; }
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t point(std::int64_t row, int k) const { return sticks.field_row(plane_of(row), index_of(row)) + k; }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t point(std::int64_t row, int k) const {
+    return sticks.field_row(plane_of(row), index_of(row)) + k;
+  }
   std::int64_t all_rows() const { return std::int64_t{sticks.grid[1]} * planes; }
   std::int64_t occupied_rows() const { return std::int64_t{sticks.extent[1]} * planes; }
 };
 
 /// A launch on a GPU; a loop in the calling thread on a CPU.
 template <class Body>
-void for_each(const char* label, const ExecutionSpace& space, std::int64_t rows, int length, const Body& body) {
+void for_each(const char* label, const ExecutionSpace& space, std::int64_t rows, int length,
+              const Body& body) {
   if constexpr (on_host) {
     for (std::int64_t row = 0; row < rows; ++row) {
       for (int k = 0; k < length; ++k) body(row, k);
@@ -37,40 +44,49 @@ void for_each(const char* label, const ExecutionSpace& space, std::int64_t rows,
 template <class Real>
 void expand(const ExecutionSpace& space, const Box<Real> box) {
   for_each(
-      "miniapp::local_hamiltonian::expand", space, box.occupied_rows(), box.sticks.grid[2], KOKKOS_LAMBDA(std::int64_t row, int k) {
+      "miniapp::local_hamiltonian::expand", space, box.occupied_rows(), box.sticks.grid[2],
+      KOKKOS_LAMBDA(std::int64_t row, int k) {
         const StickRow range = box.sticks.rows[box.index_of(row)];
-        box(row, k) = k >= range.begin && k < range.end ? box.sticks.plane(box.plane_of(row))[range.offset + k] : Real(0);
+        box(row, k) = k >= range.begin && k < range.end
+                          ? box.sticks.plane(box.plane_of(row))[range.offset + k]
+                          : Real(0);
       });
 }
 
 template <class Real>
 void clear_unoccupied(const ExecutionSpace& space, const Box<Real> box) {
   const std::int64_t first = box.occupied_rows();
-  for_each("miniapp::local_hamiltonian::clear", space, box.all_rows() - first, box.sticks.grid[2],
-           KOKKOS_LAMBDA(std::int64_t row, int k) { box(first + row, k) = Real(0); });
+  for_each(
+      "miniapp::local_hamiltonian::clear", space, box.all_rows() - first, box.sticks.grid[2],
+      KOKKOS_LAMBDA(std::int64_t row, int k) { box(first + row, k) = Real(0); });
 }
 
 template <class Real>
 void compress(const ExecutionSpace& space, const Box<Real> box) {
   for_each(
-      "miniapp::local_hamiltonian::compress", space, box.occupied_rows(), box.sticks.extent[2], KOKKOS_LAMBDA(std::int64_t row, int k) {
+      "miniapp::local_hamiltonian::compress", space, box.occupied_rows(), box.sticks.extent[2],
+      KOKKOS_LAMBDA(std::int64_t row, int k) {
         const StickRow range = box.sticks.rows[box.index_of(row)];
-        if (k >= range.begin && k < range.end) box.sticks.plane(box.plane_of(row))[range.offset + k] = box(row, k);
+        if (k >= range.begin && k < range.end)
+          box.sticks.plane(box.plane_of(row))[range.offset + k] = box(row, k);
       });
 }
 
 template <class Real>
 void multiply(const ExecutionSpace& space, const Box<Real> box, const Real* field) {
-  for_each("miniapp::local_hamiltonian::multiply", space, box.all_rows(), box.sticks.grid[2],
-           KOKKOS_LAMBDA(std::int64_t row, int k) { box(row, k) *= field[box.point(row, k)]; });
+  for_each(
+      "miniapp::local_hamiltonian::multiply", space, box.all_rows(), box.sticks.grid[2],
+      KOKKOS_LAMBDA(std::int64_t row, int k) { box(row, k) *= field[box.point(row, k)]; });
 }
 
 /// Rows `step` apart, from the start of `up`, have their other spin component at `down`.
 template <class Real>
-void mix(const ExecutionSpace& space, const Box<Real> up, Kokkos::complex<Real>* down, int step, SpinFields<Real> fields) {
+void mix(const ExecutionSpace& space, const Box<Real> up, Kokkos::complex<Real>* down, int step,
+         SpinFields<Real> fields) {
   using Complex = Kokkos::complex<Real>;
   for_each(
-      "miniapp::local_hamiltonian::mix_spinors", space, up.all_rows() / step, up.sticks.grid[2], KOKKOS_LAMBDA(std::int64_t pair, int k) {
+      "miniapp::local_hamiltonian::mix_spinors", space, up.all_rows() / step, up.sticks.grid[2],
+      KOKKOS_LAMBDA(std::int64_t pair, int k) {
         const std::int64_t at = up.point(pair * step, k);
         Complex& u = up(pair * step, k);
         Complex& d = down[&u - up.data];
@@ -85,7 +101,8 @@ void mix(const ExecutionSpace& space, const Box<Real> up, Kokkos::complex<Real>*
 template <class Real>
 void square(const ExecutionSpace& space, const Box<Real> box, int slots, Real scale, Real* rho) {
   for_each(
-      "miniapp::local_hamiltonian::add_squares", space, box.all_rows() / slots, box.sticks.grid[2], KOKKOS_LAMBDA(std::int64_t run, int k) {
+      "miniapp::local_hamiltonian::add_squares", space, box.all_rows() / slots, box.sticks.grid[2],
+      KOKKOS_LAMBDA(std::int64_t run, int k) {
         Real sum = 0;
         for (int slot = 0; slot < slots; ++slot) sum += squared_modulus(box(run * slots + slot, k));
         rho[box.point(run * slots, k)] += scale * sum;
@@ -93,7 +110,8 @@ void square(const ExecutionSpace& space, const Box<Real> box, int slots, Real sc
 }
 
 template <class Real>
-void to_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns, const Box<Real>& box) {
+void to_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns,
+             const Box<Real>& box) {
   expand(space, box);
   rows.backward(box.data);
   clear_unoccupied(space, box);
@@ -101,7 +119,8 @@ void to_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>
 }
 
 template <class Real>
-void from_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns, const Box<Real>& box) {
+void from_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns,
+               const Box<Real>& box) {
   columns.forward(box.data);
   rows.forward(box.data);
   compress(space, box);
@@ -114,12 +133,23 @@ LibraryPlanes<Real>::LibraryPlanes(const ExecutionSpace& space, const Sticks<Rea
     : m_space(space),
       m_sticks(sticks),
       m_planes(on_host ? 1 : sticks.planes()),
-      m_boxes(allocate<Complex**>(space, "miniapp::local_hamiltonian::boxes", on_host ? 2 * space.concurrency() : 1,
+      m_boxes(allocate<Complex**>(space, "miniapp::local_hamiltonian::boxes",
+                                  on_host ? 2 * space.concurrency() : 1,
                                   round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], 8))),
-      m_rows(space, {.lengths = {sticks.grid[2]}, .count = std::int64_t{sticks.extent[1]} * m_planes, .stride = 1,
-                     .distance = sticks.grid[2], .serial = true}, m_boxes.data()),
-      m_columns(space, {.lengths = {sticks.grid[1]}, .count = std::int64_t{m_planes} * sticks.grid[2],
-                        .stride = std::int64_t{m_planes} * sticks.grid[2], .distance = 1, .serial = true}, m_boxes.data()),
+      m_rows(space,
+             {.lengths = {sticks.grid[2]},
+              .count = std::int64_t{sticks.extent[1]} * m_planes,
+              .stride = 1,
+              .distance = sticks.grid[2],
+              .serial = true},
+             m_boxes.data()),
+      m_columns(space,
+                {.lengths = {sticks.grid[1]},
+                 .count = std::int64_t{m_planes} * sticks.grid[2],
+                 .stride = std::int64_t{m_planes} * sticks.grid[2],
+                 .distance = 1,
+                 .serial = true},
+                m_boxes.data()),
       m_fused(fuse ? TwoStagePlan<Real>::make(space, sticks.grid[1]) : std::nullopt) {}
 
 template <class Real>
@@ -127,9 +157,12 @@ template <class Work>
 void LibraryPlanes<Real>::for_each_chunk(int slots, int run, const Work& work) const {
   if constexpr (on_host) {
     const int runs = slots / run;
-    share_among_threads("miniapp::local_hamiltonian::planes", m_space, m_sticks.grid[0] * runs, [&](std::int64_t item, int thread) {
-      work(Box<Real>{m_sticks, &m_boxes(2 * thread, 0), static_cast<int>(item / runs * m_sticks.slots + item % runs * run), 1});
-    });
+    share_among_threads(
+        "miniapp::local_hamiltonian::planes", m_space, m_sticks.grid[0] * runs,
+        [&](std::int64_t item, int thread) {
+          work(Box<Real>{m_sticks, &m_boxes(2 * thread, 0),
+                         static_cast<int>(item / runs * m_sticks.slots + item % runs * run), 1});
+        });
   } else {
     work(Box<Real>{m_sticks, m_boxes.data(), 0, m_planes});
   }
@@ -157,7 +190,8 @@ template <class Real>
 void LibraryPlanes<Real>::mix_spinors(SpinFields<Real> fields, int slots) const {
   for_each_chunk(slots, 2, [&](const Box<Real>& box) {
     // On a GPU the one box holds both components, in alternate rows.
-    const Box<Real> down{m_sticks, box.data + (on_host ? m_boxes.extent(1) : m_sticks.grid[2]), box.first_plane + 1, 1};
+    const Box<Real> down{m_sticks, box.data + (on_host ? m_boxes.extent(1) : m_sticks.grid[2]),
+                         box.first_plane + 1, 1};
     to_grid(m_space, m_rows, m_columns, box);
     if (on_host) to_grid(m_space, m_rows, m_columns, down);
     mix(m_space, box, down.data, on_host ? 1 : 2, fields);

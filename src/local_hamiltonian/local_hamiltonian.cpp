@@ -15,7 +15,8 @@ using Kokkos::Profiling::ScopedRegion;
 namespace {
 
 template <class Real>
-void add_fields(const ExecutionSpace& space, const Real* a, Real factor, const Real* b, const View<Real*>& sum) {
+void add_fields(const ExecutionSpace& space, const Real* a, Real factor, const Real* b,
+                const View<Real*>& sum) {
   Kokkos::parallel_for(
       "miniapp::local_hamiltonian::spin_potential", RangePolicy(space, 0, sum.size()),
       KOKKOS_LAMBDA(std::int64_t i) { sum(i) = a[i] + factor * b[i]; });
@@ -35,42 +36,50 @@ struct LocalHamiltonian<Real>::State {
   const Real* kinetic() const { return momentum(3); }
 
   const Real* checked(const Field& field) const {
-    require(std::cmp_equal(field.size(), point_count(waves.grid())), "a field has ", field.size(), " values for ",
-            point_count(waves.grid()), " grid points");
+    require(std::cmp_equal(field.size(), point_count(waves.grid())), "a field has ", field.size(),
+            " values for ", point_count(waves.grid()), " grid points");
     return field.data();
   }
 
   /// This rank's rows, in whole runs of `run`.
   Bands<Real> owned(const Input& in, int run = 1) const {
-    require(in.extent_int(1) == waves.size(), "a band has ", in.extent(1), " coefficients for ", waves.size(), " plane waves");
+    require(in.extent_int(1) == waves.size(), "a band has ", in.extent(1), " coefficients for ", waves.size(),
+            " plane waves");
     require(in.extent_int(0) % run == 0, "a spinor needs two rows, but there are ", in.extent(0));
     const Range share = context.communicator.share(in.extent_int(0) / run);
-    return {in.data() + share.begin * run * waves.size(), nullptr, static_cast<int>(share.size()) * run, waves.size()};
+    return {in.data() + share.begin * run * waves.size(), nullptr, static_cast<int>(share.size()) * run,
+            waves.size()};
   }
 
   Bands<Real> owned(const Input& in, const Output& out, int run = 1) const {
-    require(in.extent(0) == out.extent(0) && in.extent(1) == out.extent(1), "the output's shape differs from the bands'");
-    require(in.data() >= out.data() + out.size() || out.data() >= in.data() + in.size(), "the output overlaps the bands");
+    require(in.extent(0) == out.extent(0) && in.extent(1) == out.extent(1),
+            "the output's shape differs from the bands'");
+    require(in.data() >= out.data() + out.size() || out.data() >= in.data() + in.size(),
+            "the output overlaps the bands");
     const Bands<Real> bands = owned(in, run);
     return bands.into(out.data() + (bands.in - in.data()));
   }
 };
 
 template <class Real>
-LocalHamiltonian<Real>::LocalHamiltonian(Context context, const PlaneWaves& waves, int bands, Variant variant) {
+LocalHamiltonian<Real>::LocalHamiltonian(Context context, const PlaneWaves& waves, int bands,
+                                         Variant variant) {
   const ScopedRegion region("miniapp::local_hamiltonian::set_up");
   const std::size_t count = waves.size();
   std::vector<Real> tables(4 * count);
   for (std::size_t g = 0; g < count; ++g) {
     const Vector3 q = waves.wave_vector(waves.miller()[g]);
-    for (std::size_t a = 0; a < 4; ++a) tables[a * count + g] = static_cast<Real>(a < 3 ? q[a] : dot(q, q) / 2);
+    for (std::size_t a = 0; a < 4; ++a)
+      tables[a * count + g] = static_cast<Real>(a < 3 ? q[a] : dot(q, q) / 2);
   }
   const auto owned = static_cast<int>(divide_up(std::max(bands, 1), context.communicator.size));
-  m_state = std::make_shared<State>(State{
-      context, waves,
-      variant == Variant::parent ? make_parent_engine<Real>(context, waves) : make_batched_engine<Real>(context, waves, owned, variant),
-      upload(context.space, "miniapp::local_hamiltonian::tables", tables),
-      allocate<Real*>(context.space, "miniapp::local_hamiltonian::spin_potential", point_count(waves.grid()))});
+  m_state = std::make_shared<State>(
+      State{context, waves,
+            variant == Variant::parent ? make_parent_engine<Real>(context, waves)
+                                       : make_batched_engine<Real>(context, waves, owned, variant),
+            upload(context.space, "miniapp::local_hamiltonian::tables", tables),
+            allocate<Real*>(context.space, "miniapp::local_hamiltonian::spin_potential",
+                            point_count(waves.grid()))});
 }
 
 template <class Real>
@@ -96,53 +105,64 @@ void LocalHamiltonian<Real>::apply_potential(const Field& v, const Input& bands,
 }
 
 template <class Real>
-void LocalHamiltonian<Real>::apply_collinear(const Field& v, const Field& bz, int spin, const Input& bands, const Output& out) {
+void LocalHamiltonian<Real>::apply_collinear(const Field& v, const Field& bz, int spin, const Input& bands,
+                                             const Output& out) {
   const ScopedRegion region("miniapp::local_hamiltonian::apply_collinear");
   State& state = *m_state;
   require(spin == 1 || spin == -1, "a collinear spin is +1 or -1, not ", spin);
-  add_fields(state.context.space, state.checked(v), static_cast<Real>(spin), state.checked(bz), state.spin_potential);
+  add_fields(state.context.space, state.checked(v), static_cast<Real>(spin), state.checked(bz),
+             state.spin_potential);
   apply(state.spin_potential, bands, out);
 }
 
 template <class Real>
-void LocalHamiltonian<Real>::apply_spinors(const Field& v, const std::array<Field, 3>& b, const Input& spinors, const Output& out) {
+void LocalHamiltonian<Real>::apply_spinors(const Field& v, const std::array<Field, 3>& b,
+                                           const Input& spinors, const Output& out) {
   const ScopedRegion region("miniapp::local_hamiltonian::apply_spinors");
   State& state = *m_state;
   require(!state.waves.real(), "spinors cannot be real Gamma-point bands");
-  state.engine->spinors({state.checked(v), state.checked(b[0]), state.checked(b[1]), state.checked(b[2])}, state.kinetic(),
-                        state.owned(spinors, out, 2));
+  state.engine->spinors({state.checked(v), state.checked(b[0]), state.checked(b[1]), state.checked(b[2])},
+                        state.kinetic(), state.owned(spinors, out, 2));
 }
 
 template <class Real>
-void LocalHamiltonian<Real>::apply_interstitial(const Field& step_times_v, const Field& step, const Input& bands,
-                                                const Output& hamiltonian, const Output& overlap, const Field& inverse_mass) {
+void LocalHamiltonian<Real>::apply_interstitial(const Field& step_times_v, const Field& step,
+                                                const Input& bands, const Output& hamiltonian,
+                                                const Output& overlap, const Field& inverse_mass) {
   const ScopedRegion region("miniapp::local_hamiltonian::apply_interstitial");
   State& state = *m_state;
   require(!state.waves.real(), "the LAPW operators cannot act on real Gamma-point bands");
-  state.engine->interstitial({state.checked(step_times_v), state.checked(step), state.checked(inverse_mass.size() > 0 ? inverse_mass : step),
+  state.engine->interstitial({state.checked(step_times_v),
+                              state.checked(step),
+                              state.checked(inverse_mass.size() > 0 ? inverse_mass : step),
                               {state.momentum(0), state.momentum(1), state.momentum(2)}},
                              state.owned(bands, hamiltonian), state.owned(bands, overlap).out);
 }
 
 template <class Real>
-void LocalHamiltonian<Real>::density(const View<const Real*>& occupations, const Input& bands, const View<Real*>& rho) {
+void LocalHamiltonian<Real>::density(const View<const Real*>& occupations, const Input& bands,
+                                     const View<Real*>& rho) {
   const ScopedRegion region("miniapp::local_hamiltonian::density");
   State& state = *m_state;
   state.checked(rho);
-  require(occupations.size() == bands.extent(0), occupations.size(), " occupations for ", bands.extent(0), " bands");
+  require(occupations.size() == bands.extent(0), occupations.size(), " occupations for ", bands.extent(0),
+          " bands");
   Kokkos::deep_copy(state.context.space, rho, 0);
   state.engine->add_density(occupations.data() + state.context.communicator.share(bands.extent_int(0)).begin,
-                            static_cast<Real>(1 / volume(state.waves.cell())), state.owned(bands), rho.data());
+                            static_cast<Real>(1 / volume(state.waves.cell())), state.owned(bands),
+                            rho.data());
 }
 
 template <class Real>
 void LocalHamiltonian<Real>::subspace_matrix(const Input& left, const Input& right, const Matrix& matrix) {
   const ScopedRegion region("miniapp::local_hamiltonian::subspace_matrix");
   State& state = *m_state;
-  require(left.extent(1) == right.extent(1) && matrix.extent(0) == left.extent(0) && matrix.extent(1) == right.extent(0),
+  require(left.extent(1) == right.extent(1) && matrix.extent(0) == left.extent(0) &&
+              matrix.extent(1) == right.extent(0),
           "the subspace matrix needs a row for each left band and a column for each right band");
   const auto first_column = state.context.communicator.share(right.extent_int(0)).begin;
-  inner_products<Real>(state.context.space, state.waves, {left.data(), nullptr, left.extent_int(0), state.waves.size()},
+  inner_products<Real>(state.context.space, state.waves,
+                       {left.data(), nullptr, left.extent_int(0), state.waves.size()},
                        state.owned(right).into(matrix.data() + first_column * left.extent(0)));
 }
 

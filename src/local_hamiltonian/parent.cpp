@@ -17,7 +17,8 @@ class ParentEngine final : public Engine<Real> {
         m_real(waves.real()),
         m_transform(m_space, waves),
         m_band(allocate<Complex*>(m_space, "miniapp::local_hamiltonian::band", waves.size())),
-        m_saved(allocate<Complex*>(m_space, "miniapp::local_hamiltonian::saved", m_real ? 0 : point_count(m_grid))) {}
+        m_saved(allocate<Complex*>(m_space, "miniapp::local_hamiltonian::saved",
+                                   m_real ? 0 : point_count(m_grid))) {}
 
   Variant variant() const override { return Variant::parent; }
 
@@ -79,7 +80,8 @@ class ParentEngine final : public Engine<Real> {
     const int n = m_grid[2], row = m_transform.row();
     const bool real = m_real;
     for_each_in_rows(
-        "miniapp::local_hamiltonian::parent::multiply", m_space, lines(), n, KOKKOS_LAMBDA(std::int64_t line, int k) {
+        "miniapp::local_hamiltonian::parent::multiply", m_space, lines(), n,
+        KOKKOS_LAMBDA(std::int64_t line, int k) {
           const Real factor = other ? field[line * n + k] + sign * other[line * n + k] : field[line * n + k];
           if (real) {
             reinterpret_cast<Real*>(box + line * row)[k] *= factor;
@@ -110,7 +112,8 @@ class ParentEngine final : public Engine<Real> {
     const auto transformed = m_band;
     m_transform.forward(transformed.data());
     Kokkos::parallel_for(
-        "miniapp::local_hamiltonian::parent::accumulate", RangePolicy(m_space, 0, band.waves), KOKKOS_LAMBDA(std::int64_t g) {
+        "miniapp::local_hamiltonian::parent::accumulate", RangePolicy(m_space, 0, band.waves),
+        KOKKOS_LAMBDA(std::int64_t g) {
           Complex sum = term.momentum ? term.momentum[g] / 2 * transformed(g) : transformed(g);
           if (term.kinetic) sum += term.kinetic[g] * band.in[g];
           band.out[g] += sum;
@@ -122,8 +125,10 @@ class ParentEngine final : public Engine<Real> {
     const int n = m_grid[2], row = m_transform.row();
     const bool real = m_real;
     for_each_in_rows(
-        "miniapp::local_hamiltonian::parent::add_square", m_space, lines(), n, KOKKOS_LAMBDA(std::int64_t line, int k) {
-          const Complex value = real ? Complex(reinterpret_cast<const Real*>(box + line * row)[k]) : box[line * row + k];
+        "miniapp::local_hamiltonian::parent::add_square", m_space, lines(), n,
+        KOKKOS_LAMBDA(std::int64_t line, int k) {
+          const Complex value =
+              real ? Complex(reinterpret_cast<const Real*>(box + line * row)[k]) : box[line * row + k];
           rho[line * n + k] += scale * *occupation * squared_modulus(value);
         });
   }

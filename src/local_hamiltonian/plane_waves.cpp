@@ -7,7 +7,8 @@
 
 namespace miniapp {
 
-PlaneWaves::PlaneWaves(const Cell& cell, GridShape grid, double cutoff, Vector3 k) : m_cell(cell), m_grid(grid), m_k(k) {
+PlaneWaves::PlaneWaves(const Cell& cell, GridShape grid, double cutoff, Vector3 k)
+    : m_cell(cell), m_grid(grid), m_k(k) {
   validate(cell);
   validate(grid);
   require(cutoff > 0 && std::isfinite(cutoff), "the cutoff is ", cutoff, ", not positive");
@@ -20,10 +21,11 @@ PlaneWaves::PlaneWaves(const Cell& cell, GridShape grid, double cutoff, Vector3 
     reach[a] = std::sqrt(2 * cutoff) * norm(cell[a]) / (2 * pi);
     needed[a] = 2 * std::floor(2 * reach[a]) + 1;
   }
-  require(grid[0] >= needed[0] && grid[1] >= needed[1] && grid[2] >= needed[2], "the grid ", grid[0], " x ", grid[1],
-          " x ", grid[2], " is too small for a cutoff of ", cutoff, " Ha, which needs at least ", needed[0], " x ",
-          needed[1], " x ", needed[2]);
-  require(8 * reach[0] * reach[1] * reach[2] < std::numeric_limits<int>::max() / 2.0, "a band would have over 2^29 plane waves");
+  require(grid[0] >= needed[0] && grid[1] >= needed[1] && grid[2] >= needed[2], "the grid ", grid[0], " x ",
+          grid[1], " x ", grid[2], " is too small for a cutoff of ", cutoff, " Ha, which needs at least ",
+          needed[0], " x ", needed[1], " x ", needed[2]);
+  require(8 * reach[0] * reach[1] * reach[2] < std::numeric_limits<int>::max() / 2.0,
+          "a band would have over 2^29 plane waves");
 
   const auto first = [&](int a) { return static_cast<int>(std::ceil(-k[a] - reach[a])); };
   const auto last = [&](int a) { return static_cast<int>(std::floor(-k[a] + reach[a])); };

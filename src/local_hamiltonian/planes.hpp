@@ -1,6 +1,7 @@
 #pragma once
 
-// The middle of a tuned operation: from sticks that have been transformed along axis 0, out to the grid and back.
+// The middle of a tuned operation: from sticks that have been transformed along axis 0, out to the grid and
+// back.
 
 #include "local_hamiltonian/fused.hpp"
 #include "math/fft.hpp"
@@ -47,7 +48,8 @@ class SharedPlanes {
   void convolve(int slots) const;
 
  private:
-  SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, TwoStagePlan<Real> columns, TwoStagePlan<Real> rows, int lines);
+  SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, TwoStagePlan<Real> columns,
+               TwoStagePlan<Real> rows, int lines);
 
   ExecutionSpace m_space;
   Sticks<Real> m_sticks;

@@ -35,14 +35,16 @@ __device__ auto block_loop(int lines) {
 
 template <class Real>
 __global__ void __launch_bounds__(most_threads, 1)
-    convolve_planes(Sticks<Real> sticks, TwoStage<Real> columns, TwoStage<Real> rows, int lines, const Real* __restrict__ field) {
+    convolve_planes(Sticks<Real> sticks, TwoStage<Real> columns, TwoStage<Real> rows, int lines,
+                    const Real* __restrict__ field) {
   using Complex = Kokkos::complex<Real>;
   extern __shared__ __align__(16) char shared[];
   const int n1 = sticks.grid[1], n2 = sticks.grid[2], occupied_rows = sticks.extent[1], pitch = pitch_of(n2);
   Complex* plane = reinterpret_cast<Complex*>(shared);
   Complex* work = plane + occupied_rows * pitch;
   Complex* turns = work + n1 * lines;
-  for (int i = threadIdx.x; i < n1 + n2; i += blockDim.x) turns[i] = i < n1 ? columns.turns[i] : rows.turns[i - n1];
+  for (int i = threadIdx.x; i < n1 + n2; i += blockDim.x)
+    turns[i] = i < n1 ? columns.turns[i] : rows.turns[i - n1];
   columns.turns = turns;
   rows.turns = turns + n1;
 
@@ -52,13 +54,18 @@ __global__ void __launch_bounds__(most_threads, 1)
   const auto in_plane = [&](int row, int position) -> Complex& { return plane[row * pitch + position]; };
   const auto in_work = [&](int line, int position) -> Complex& { return work[position * lines + line]; };
   const auto read_row = [&](int row, int k, int j) { return in_plane(row, k * rows.inner + j); };
-  const auto write_row = [&](int row, int k, int j, const Complex& value) { in_plane(row, k * rows.inner + j) = value; };
+  const auto write_row = [&](int row, int k, int j, const Complex& value) {
+    in_plane(row, k * rows.inner + j) = value;
+  };
   __syncthreads();
 
-  spread(rows, block_loop<false>(occupied_rows), [&](int row, int k) {
-    const StickRow range = sticks.rows[row];
-    return k >= range.begin && k < range.end ? global[range.offset + k] : Real(0);
-  }, in_plane);
+  spread(
+      rows, block_loop<false>(occupied_rows),
+      [&](int row, int k) {
+        const StickRow range = sticks.rows[row];
+        return k >= range.begin && k < range.end ? global[range.offset + k] : Real(0);
+      },
+      in_plane);
   __syncthreads();
   inner_stage<+1>(rows, block_loop<true>(occupied_rows), read_row, write_row);
   __syncthreads();
@@ -71,7 +78,9 @@ __global__ void __launch_bounds__(most_threads, 1)
     const auto own = [&](int count, const auto& body) {
       if (part < count && column < n2) body(line, part);
     };
-    spread(columns, own, [&](int, int row) { return row < occupied_rows ? in_plane(row, column) : Real(0); }, in_work);
+    spread(
+        columns, own, [&](int, int row) { return row < occupied_rows ? in_plane(row, column) : Real(0); },
+        in_work);
     __syncthreads();
     inner_convolution(columns, own, in_work, [&](int, int row) { return field[row * n2 + column]; });
     __syncthreads();
@@ -91,40 +100,47 @@ __global__ void __launch_bounds__(most_threads, 1)
 
 /// Puts each row of a field in the order in which the rows' transform leaves its points.
 template <class Real>
-void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, const Real* field, const View<Real*>& shuffled) {
+void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, const Real* field,
+             const View<Real*>& shuffled) {
   const int n = rows.length();
   for_each_in_rows(
-      "miniapp::local_hamiltonian::cuda::shuffle_field", space, shuffled.size() / n, n, KOKKOS_LAMBDA(std::int64_t row, int position) {
-        shuffled(row * n + position) = field[row * n + position / rows.inner + rows.outer * (position % rows.inner)];
+      "miniapp::local_hamiltonian::cuda::shuffle_field", space, shuffled.size() / n, n,
+      KOKKOS_LAMBDA(std::int64_t row, int position) {
+        shuffled(row * n + position) = field[row * n + rows.point_at(position)];
       });
 }
 
 }  // namespace
 
 template <class Real>
-std::optional<SharedPlanes<Real>> SharedPlanes<Real>::make(const Context& context, const Sticks<Real>& sticks) {
+std::optional<SharedPlanes<Real>> SharedPlanes<Real>::make(const Context& context,
+                                                           const Sticks<Real>& sticks) {
   const auto columns = TwoStagePlan<Real>::make(context.space, sticks.grid[1]);
   const auto rows = TwoStagePlan<Real>::make(context.space, sticks.grid[2]);
   if (!columns || !rows) return std::nullopt;
 
   const int n2 = sticks.grid[2];
-  const int threads = context.launch->get("local_hamiltonian.plane_threads", most_threads, 128, most_threads, 32);
+  const int threads =
+      context.launch->get("local_hamiltonian.plane_threads", most_threads, 128, most_threads, 32);
   int lines = std::min(n2, threads / columns->view().outer);
   const int fewest = std::min(n2, 8);
-  while (lines >= fewest && shared_bytes(sticks, lines) > context.space.cuda_device_prop().sharedMemPerBlockOptin) --lines;
+  while (lines >= fewest &&
+         shared_bytes(sticks, lines) > context.space.cuda_device_prop().sharedMemPerBlockOptin)
+    --lines;
   if (lines < fewest) return std::nullopt;
   return SharedPlanes(context.space, sticks, *columns, *rows, divide_up(n2, divide_up(n2, lines)));
 }
 
 template <class Real>
-SharedPlanes<Real>::SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, TwoStagePlan<Real> columns,
-                                 TwoStagePlan<Real> rows, int lines)
+SharedPlanes<Real>::SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks,
+                                 TwoStagePlan<Real> columns, TwoStagePlan<Real> rows, int lines)
     : m_space(space),
       m_sticks(sticks),
       m_columns(std::move(columns)),
       m_rows(std::move(rows)),
       m_lines(lines),
-      m_shuffled_field(allocate<Real*>(space, "miniapp::local_hamiltonian::shuffled_field", point_count(sticks.grid))) {}
+      m_shuffled_field(
+          allocate<Real*>(space, "miniapp::local_hamiltonian::shuffled_field", point_count(sticks.grid))) {}
 
 template <class Real>
 void SharedPlanes<Real>::set_field(const Real* field) const {
@@ -134,8 +150,10 @@ void SharedPlanes<Real>::set_field(const Real* field) const {
 template <class Real>
 void SharedPlanes<Real>::convolve(int slots) const {
   launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
-              {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, 32), shared_bytes(m_sticks, m_lines)},
-              convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines, m_shuffled_field.data());
+              {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, 32),
+               shared_bytes(m_sticks, m_lines)},
+              convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines,
+              m_shuffled_field.data());
 }
 
 template class SharedPlanes<float>;

@@ -15,7 +15,10 @@ class SphereTransform {
   using Complex = Kokkos::complex<Real>;
 
   SphereTransform(const ExecutionSpace& space, const PlaneWaves& waves)
-      : m_space(space), m_grid(waves.grid()), m_real(waves.real()), m_row(m_real ? m_grid[2] / 2 + 1 : m_grid[2]) {
+      : m_space(space),
+        m_grid(waves.grid()),
+        m_real(waves.real()),
+        m_row(m_real ? m_grid[2] / 2 + 1 : m_grid[2]) {
     std::map<int, int> stick_of_column;
     std::vector<int> columns;
     std::vector<std::int64_t> places;
@@ -31,7 +34,8 @@ class SphereTransform {
     m_sticks = allocate<Complex**>(space, "miniapp::local_hamiltonian::sticks", columns.size(), m_grid[0]);
     m_box = allocate<Complex**>(space, "miniapp::local_hamiltonian::box", m_grid[0], m_grid[1] * m_row);
     m_stick_fft.emplace(space, FftLayout{{m_grid[0]}, std::ssize(columns), 1, m_grid[0]}, m_sticks.data());
-    m_plane_fft.emplace(space, FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_box.extent_int(1), m_real}, m_box.data());
+    m_plane_fft.emplace(space, FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_box.extent_int(1), m_real},
+                        m_box.data());
   }
 
   /// The band on the grid. A real band's rows are padded to `row()` complex numbers.
@@ -61,7 +65,8 @@ class SphereTransform {
         KOKKOS_LAMBDA(std::int64_t i, int stick) { box(i, columns(stick)) = sticks(stick, i); });
     if (m_real) {
       for_each_in_rows(
-          "miniapp::local_hamiltonian::parent::mirror_plane", m_space, n0, (n1 + 1) / 2, KOKKOS_LAMBDA(std::int64_t i, int j) {
+          "miniapp::local_hamiltonian::parent::mirror_plane", m_space, n0, (n1 + 1) / 2,
+          KOKKOS_LAMBDA(std::int64_t i, int j) {
             if (j == 0) {
               box(i, 0) = box(i, 0).real();
             } else {

@@ -1,7 +1,8 @@
 #pragma once
 
-// The tuned variants shift the sphere so that its Miller indices start at 0. On the grid that is only a phase,
-// which passes through any field and leaves |phi|^2 alone. The occupied part of each axis is then its start.
+// The tuned variants shift the sphere so that its Miller indices start at 0. On the grid that is only a
+// phase, which passes through any field and leaves |phi|^2 alone. The occupied part of each axis is then its
+// start.
 //
 // A stick is a column along axis 0 that the sphere touches. A row is the sticks with one index along axis 1.
 
@@ -25,7 +26,8 @@ struct StickMap {
   GridShape extent{};  ///< of the whole sphere, which is at most half the grid, rounded up
   int sticks = 0;      ///< padded
   std::vector<StickRow> rows;
-  /// For [index along axis 0][stick]: its plane wave g; ~g for the conjugate of a real band's g; or `outside`.
+  /// For [index along axis 0][stick]: its plane wave g; ~g for the conjugate of a real band's g; or
+  /// `outside`.
   std::vector<int> sources;
   /// For each plane wave, its index along axis 0 and its stick; and for real bands, those of -G.
   std::vector<std::array<int, 2>> places, mirrored_places;

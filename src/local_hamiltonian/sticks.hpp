@@ -14,8 +14,8 @@ struct Sticks {
   GridShape grid;
   GridShape extent;
   int slots;
-  int count;       ///< of sticks in a plane
-  Complex* data;   ///< [index along axis 0][slot][stick]
+  int count;      ///< of sticks in a plane
+  Complex* data;  ///< [index along axis 0][slot][stick]
   bool real;
   int origin;
   // As in StickMap.
@@ -27,8 +27,13 @@ struct Sticks {
   /// Plane p is slot p % slots at index p / slots.
   KOKKOS_FORCEINLINE_FUNCTION int planes() const { return grid[0] * slots; }
   KOKKOS_FORCEINLINE_FUNCTION Complex* plane(int p) const { return data + std::int64_t{p} * count; }
+  KOKKOS_FORCEINLINE_FUNCTION int source(int i, int stick) const {
+    return i < extent[0] ? sources[std::int64_t{i} * count + stick] : StickMap::outside;
+  }
   /// The start of the field's row j in plane p.
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_row(int p, int j) const { return point_index(grid, p / slots, j, 0); }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_row(int p, int j) const {
+    return point_index(grid, p / slots, j, 0);
+  }
 };
 
 /// Reads bands into slots, each times an optional factor per plane wave and the root of an optional weight.
@@ -39,8 +44,7 @@ struct Packing {
   const Real* factors = nullptr;
   const Real* weights = nullptr;
 
-  KOKKOS_FORCEINLINE_FUNCTION Complex operator()(const Sticks<Real>& sticks, int i, int slot, int stick) const {
-    const int source = i < sticks.extent[0] ? sticks.sources[std::int64_t{i} * sticks.count + stick] : StickMap::outside;
+  KOKKOS_FORCEINLINE_FUNCTION Complex operator()(const Sticks<Real>& sticks, int source, int slot) const {
     if (source == StickMap::outside) return Complex(0);
     const int g = source < 0 ? ~source : source;
     const auto coefficient = [&](int band) {
@@ -65,6 +69,9 @@ struct Unpacking {
   Term<Real> term;
   Real scale;
 
+  Unpacking(Bands<Real> batch, Term<Real> around, const GridShape& grid)
+      : bands(batch), term(around), scale(static_cast<Real>(1.0 / static_cast<double>(point_count(grid)))) {}
+
   KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value) const {
     if (band >= bands.count) return;
     const std::int64_t at = band * bands.waves + g;
@@ -73,8 +80,10 @@ struct Unpacking {
     bands.out[at] = term.momentum ? bands.out[at] + term.momentum[g] / 2 * value : value;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Sticks<Real>& sticks, int slot, int g) const {
-    const auto at = [&](std::array<int, 2> place) { return sticks.plane(place[0] * sticks.slots + slot)[place[1]]; };
+  /// at(place) reads the slot's sticks.
+  template <class At>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Sticks<Real>& sticks, int slot, int g,
+                                              const At& at) const {
     const Complex plus = at(sticks.places[g]);
     if (!sticks.real) return put(slot, g, plus);
     const Complex minus = Kokkos::conj(at(sticks.mirrored_places[g]));

@@ -7,7 +7,8 @@
 namespace miniapp::local {
 
 template <class Real>
-void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<Real> left, Bands<Real> right) {
+void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<Real> left,
+                    Bands<Real> right) {
   using Complex = Kokkos::complex<Real>;
   using Device = Kokkos::Device<ExecutionSpace, ExecutionSpace::memory_space>;
   using Columns = Kokkos::View<const Complex**, Kokkos::LayoutLeft, Device>;
@@ -21,7 +22,8 @@ void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<
   // The half of the sphere that is not stored adds the conjugate, but for G = 0.
   const auto origin = std::ranges::lower_bound(waves.miller(), PlaneWaves::Miller{}) - waves.miller().begin();
   for_each_in_rows(
-      "miniapp::local_hamiltonian::complete_sphere", space, right.count, left.count, KOKKOS_LAMBDA(std::int64_t j, int i) {
+      "miniapp::local_hamiltonian::complete_sphere", space, right.count, left.count,
+      KOKKOS_LAMBDA(std::int64_t j, int i) {
         matrix(i, j) = 2 * matrix(i, j).real() - a(origin, i).real() * b(origin, j).real();
       });
 }

@@ -6,6 +6,7 @@ namespace miniapp::local {
 
 /// Writes <left_a | right_b> to `right.out`, column by column.
 template <class Real>
-void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<Real> left, Bands<Real> right);
+void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<Real> left,
+                    Bands<Real> right);
 
 }  // namespace miniapp::local

@@ -1,6 +1,6 @@
 #pragma once
 
-// The stages of a transform of length P x Q, in place, for a line that a team shares.
+// The stages of a transform of length P x Q, in place, for a line in fast memory.
 //
 // Backward: `spread` does Q transforms of length P, over elements Q apart, and turns the results. Then P
 // transforms of length Q, over neighbouring elements, leave point k + P j at position k Q + j. Forward is the
@@ -16,19 +16,25 @@ KOKKOS_FORCEINLINE_FUNCTION void with_one_of(int radix, const Body& body) {
   static_cast<void>(((radix == Radices && (body(std::integral_constant<int, Radices>()), true)) || ...));
 }
 
+template <class Function, class... Arguments>
+using ValueOf = std::decay_t<std::invoke_result_t<Function, Arguments...>>;
+
 /// The sphere occupies at most half of an axis, so only this many of an outer transform's elements matter.
-constexpr int occupied(int radix) { return (radix + 1) / 2; }
+template <int Radix>
+constexpr int occupied = (Radix + 1) / 2;
 
 /// for_each(count, body) shares out the team's lines, and calls body(line, n) for each n below count.
 /// read(line, index) gives a coefficient, and at(line, position) is the line's place in shared memory.
 template <class Real, class ForEach, class Read, class At>
-KOKKOS_FORCEINLINE_FUNCTION void spread(const TwoStage<Real>& fft, const ForEach& for_each, const Read& read, const At& at) {
+KOKKOS_FORCEINLINE_FUNCTION void spread(const TwoStage<Real>& fft, const ForEach& for_each, const Read& read,
+                                        const At& at) {
   with_one_of<MINIAPP_RADICES>(fft.outer, [&](auto radix) {
     constexpr int p = decltype(radix)::value;
     for_each(fft.inner, [&](int line, int j) {
-      Kokkos::complex<Real> v[p];
+      ValueOf<At, int, int> v[p];
       MINIAPP_UNROLL
-      for (int a = 0; a < p; ++a) v[a] = a < occupied(p) ? read(line, a * fft.inner + j) : Kokkos::complex<Real>(-0.0, -0.0);
+      for (int a = 0; a < p; ++a)
+        v[a] = a < occupied<p> ? read(line, a * fft.inner + j) : neutral_zero<ValueOf<At, int, int>>();
       small_dft<+1>(v);
       MINIAPP_UNROLL
       for (int k = 0; k < p; ++k) at(line, k * fft.inner + j) = k == 0 ? v[k] : v[k] * fft.turns[j * k];
@@ -38,27 +44,30 @@ KOKKOS_FORCEINLINE_FUNCTION void spread(const TwoStage<Real>& fft, const ForEach
 
 /// write(line, index, coefficient) is called for at least the occupied indices.
 template <class Real, class ForEach, class At, class Write>
-KOKKOS_FORCEINLINE_FUNCTION void collect(const TwoStage<Real>& fft, const ForEach& for_each, const At& at, const Write& write) {
+KOKKOS_FORCEINLINE_FUNCTION void collect(const TwoStage<Real>& fft, const ForEach& for_each, const At& at,
+                                         const Write& write) {
   with_one_of<MINIAPP_RADICES>(fft.outer, [&](auto radix) {
     constexpr int p = decltype(radix)::value;
     for_each(fft.inner, [&](int line, int j) {
-      Kokkos::complex<Real> v[p];
+      ValueOf<At, int, int> v[p];
       MINIAPP_UNROLL
-      for (int k = 0; k < p; ++k) v[k] = k == 0 ? at(line, j) : at(line, k * fft.inner + j) * Kokkos::conj(fft.turns[j * k]);
+      for (int k = 0; k < p; ++k)
+        v[k] = k == 0 ? at(line, j) : at(line, k * fft.inner + j) * Kokkos::conj(fft.turns[j * k]);
       small_dft<-1>(v);
       MINIAPP_UNROLL
-      for (int a = 0; a < occupied(p); ++a) write(line, a * fft.inner + j, v[a]);
+      for (int a = 0; a < occupied<p>; ++a) write(line, a * fft.inner + j, v[a]);
     });
   });
 }
 
 /// The inner transforms in one direction. read(line, k, j) and write(line, k, j, value) may go anywhere.
 template <int Sign, class Real, class ForEach, class Read, class Write>
-KOKKOS_FORCEINLINE_FUNCTION void inner_stage(const TwoStage<Real>& fft, const ForEach& for_each, const Read& read, const Write& write) {
+KOKKOS_FORCEINLINE_FUNCTION void inner_stage(const TwoStage<Real>& fft, const ForEach& for_each,
+                                             const Read& read, const Write& write) {
   with_one_of<MINIAPP_RADICES>(fft.inner, [&](auto radix) {
     constexpr int q = decltype(radix)::value;
     for_each(fft.outer, [&](int line, int k) {
-      Kokkos::complex<Real> v[q];
+      ValueOf<Read, int, int, int> v[q];
       MINIAPP_UNROLL
       for (int j = 0; j < q; ++j) v[j] = read(line, k, j);
       small_dft<Sign>(v);
@@ -70,19 +79,21 @@ KOKKOS_FORCEINLINE_FUNCTION void inner_stage(const TwoStage<Real>& fft, const Fo
 
 /// The inner transforms backward, times field(line, point), and forward, all in registers.
 template <class Real, class ForEach, class At, class Field>
-KOKKOS_FORCEINLINE_FUNCTION void inner_convolution(const TwoStage<Real>& fft, const ForEach& for_each, const At& at, const Field& field) {
+KOKKOS_FORCEINLINE_FUNCTION void inner_convolution(const TwoStage<Real>& fft, const ForEach& for_each,
+                                                   const At& at, const Field& field) {
   with_one_of<MINIAPP_RADICES>(fft.inner, [&](auto radix) {
     constexpr int q = decltype(radix)::value;
     for_each(fft.outer, [&](int line, int k) {
       Real factors[q];
-      Kokkos::complex<Real> v[q];
+      ValueOf<At, int, int> v[q];
       MINIAPP_UNROLL
       for (int j = 0; j < q; ++j) {
         factors[j] = field(line, k + fft.outer * j);
         v[j] = at(line, k * q + j);
       }
       small_dft<+1>(v);
-      for (int j = 0; j < q; ++j) v[j] *= factors[j];
+      MINIAPP_UNROLL
+      for (int j = 0; j < q; ++j) v[j] = v[j] * factors[j];
       small_dft<-1>(v);
       MINIAPP_UNROLL
       for (int j = 0; j < q; ++j) at(line, k * q + j) = v[j];

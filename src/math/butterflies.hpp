@@ -1,6 +1,7 @@
 #pragma once
 
 // Short discrete Fourier transforms that stay in registers, for kernels that fuse transforms with other work.
+// Complex is Kokkos::complex, or a type like it that holds a SIMD register of complex numbers.
 
 #include <numeric>
 
@@ -19,10 +20,17 @@ constexpr double turn_cosine(int k, int n, int quarters = 0) {
 }
 constexpr double turn_sine(int k, int n) { return turn_cosine(k, n, 1); }
 
+/// The one zero that the compiler may drop from a sum.
+template <class Complex>
+KOKKOS_FORCEINLINE_FUNCTION Complex neutral_zero() {
+  constexpr typename Complex::value_type zero = -0.0;
+  return {zero, zero};
+}
+
 /// z times i, or times -i.
 template <int Sign, class Complex>
 KOKKOS_FORCEINLINE_FUNCTION Complex quarter_turn(const Complex& z) {
-  return Sign > 0 ? Complex(-z.imag(), z.real()) : Complex(z.imag(), -z.real());
+  return Sign > 0 ? Complex{-z.imag(), z.real()} : Complex{z.imag(), -z.real()};
 }
 
 /// z times exp(2 pi i K / N).
@@ -36,7 +44,7 @@ KOKKOS_FORCEINLINE_FUNCTION Complex turned(const Complex& z) {
   } else {
     constexpr auto c = static_cast<Real>(turn_cosine(K, N));
     constexpr auto s = static_cast<Real>(turn_sine(K, N));
-    return z * Complex(c, s);
+    return z * Kokkos::complex<Real>(c, s);
   }
 }
 
@@ -48,25 +56,26 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
   constexpr int q = N / p;
   if constexpr (N == 2) {
     const Complex difference = v[0] - v[1];
-    v[0] += v[1];
+    v[0] = v[0] + v[1];
     v[1] = difference;
   } else if constexpr (q == 1) {  // an odd prime: pair each j with N - j
     Complex sums[N / 2];
     Complex differences[N / 2];
     const Complex first = v[0];
     for (int j = 1; j <= N / 2; ++j) {
-      v[0] += sums[j - 1] = v[j] + v[N - j];
+      sums[j - 1] = v[j] + v[N - j];
+      v[0] = v[0] + sums[j - 1];
       differences[j - 1] = quarter_turn<Sign>(v[j] - v[N - j]);
     }
     static_for<N / 2 + 1, 1>([&](auto k) {
       constexpr int K = decltype(k)::value;
       Complex even = first;
-      Complex odd(Real(-0.0), Real(-0.0));
+      Complex odd = neutral_zero<Complex>();
       static_for<N / 2 + 1, 1>([&](auto j) {
         constexpr auto c = static_cast<Real>(turn_cosine(decltype(j)::value * K, N));
         constexpr auto s = static_cast<Real>(turn_sine(decltype(j)::value * K, N));
-        even += c * sums[decltype(j)::value - 1];
-        odd += s * differences[decltype(j)::value - 1];
+        even = even + sums[decltype(j)::value - 1] * c;
+        odd = odd + differences[decltype(j)::value - 1] * s;
       });
       v[K] = even + odd;
       v[N - K] = even - odd;
@@ -77,6 +86,7 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
     static_for<q>([&](auto column) {
       constexpr int j = decltype(column)::value;
       Complex part[p];
+      MINIAPP_UNROLL
       for (int a = 0; a < p; ++a) part[a] = v[coprime ? (a * q + j * p) % N : a * q + j];
       small_dft<Sign>(part);
       static_for<p>([&](auto row) {

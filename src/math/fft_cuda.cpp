@@ -12,7 +12,8 @@ void check(cufftResult result) {
   if (result != CUFFT_SUCCESS) throw ResourceError(text("cuFFT failed with code ", static_cast<int>(result)));
 }
 
-std::shared_ptr<cufftHandle> make_handle(const ExecutionSpace& space, const FftLayout& layout, cufftType type) {
+std::shared_ptr<cufftHandle> make_handle(const ExecutionSpace& space, const FftLayout& layout,
+                                         cufftType type) {
   cufftHandle created = 0;
   check(cufftCreate(&created));
   std::shared_ptr<cufftHandle> handle(new cufftHandle(created), [](const cufftHandle* h) {
@@ -30,9 +31,9 @@ std::shared_ptr<cufftHandle> make_handle(const ExecutionSpace& space, const FftL
   in.back() *= in_scale;
   out.back() *= out_scale;
   std::size_t work_bytes = 0;
-  check(cufftMakePlanMany64(created, static_cast<int>(lengths.size()), lengths.data(), in.data(), layout.stride,
-                            in_scale * layout.distance, out.data(), layout.stride, out_scale * layout.distance, type,
-                            layout.count, &work_bytes));
+  check(cufftMakePlanMany64(created, static_cast<int>(lengths.size()), lengths.data(), in.data(),
+                            layout.stride, in_scale * layout.distance, out.data(), layout.stride,
+                            out_scale * layout.distance, type, layout.count, &work_bytes));
   check(cufftSetStream(created, space.cuda_stream()));
   return handle;
 }
@@ -46,7 +47,8 @@ struct Fft<Real>::Plan {
 };
 
 template <class Real>
-Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* /*data*/) : m_plan(std::make_shared<Plan>()) {
+Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* /*data*/)
+    : m_plan(std::make_shared<Plan>()) {
   constexpr bool single = std::is_same_v<Real, float>;
   if (layout.real) {
     m_plan->backward = make_handle(space, layout, single ? CUFFT_C2R : CUFFT_Z2D);
@@ -59,7 +61,8 @@ Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* /*
 template <class Real>
 void Fft<Real>::transform(Complex* data, bool forward) const {
   const Kokkos::Profiling::ScopedRegion region("miniapp::fft::cufft");
-  check(cufftXtExec(forward ? *m_plan->forward : *m_plan->backward, data, data, forward ? CUFFT_FORWARD : CUFFT_INVERSE));
+  check(cufftXtExec(forward ? *m_plan->forward : *m_plan->backward, data, data,
+                    forward ? CUFFT_FORWARD : CUFFT_INVERSE));
 }
 
 std::string fft_library() { return text("cuFFT ", CUFFT_VER_MAJOR, ".", CUFFT_VER_MINOR); }

@@ -12,24 +12,26 @@ namespace {
 template <class Real>
 struct Fftw;
 
-#define MINIAPP_FFTW(Real, prefix)                                \
-  template <>                                                     \
-  struct Fftw<Real> {                                             \
-    using Handle = prefix##_plan;                                 \
-    using Complex = prefix##_complex;                             \
-    static constexpr auto plan = prefix##_plan_guru64_dft;        \
+#define MINIAPP_FFTW(Real, prefix)                                 \
+  template <>                                                      \
+  struct Fftw<Real> {                                              \
+    using Handle = prefix##_plan;                                  \
+    using Complex = prefix##_complex;                              \
+    static constexpr auto plan = prefix##_plan_guru64_dft;         \
     static constexpr auto plan_r2c = prefix##_plan_guru64_dft_r2c; \
     static constexpr auto plan_c2r = prefix##_plan_guru64_dft_c2r; \
-    static constexpr auto execute = prefix##_execute_dft;         \
-    static constexpr auto execute_r2c = prefix##_execute_dft_r2c; \
-    static constexpr auto execute_c2r = prefix##_execute_dft_c2r; \
-    static constexpr auto destroy = prefix##_destroy_plan;        \
+    static constexpr auto execute = prefix##_execute_dft;          \
+    static constexpr auto execute_r2c = prefix##_execute_dft_r2c;  \
+    static constexpr auto execute_c2r = prefix##_execute_dft_c2r;  \
+    static constexpr auto destroy = prefix##_destroy_plan;         \
   }
 MINIAPP_FFTW(double, fftw);
 MINIAPP_FFTW(float, fftwf);
 
 /// The complex numbers along a layout's last axis.
-std::int64_t last_axis(const FftLayout& layout) { return layout.real ? layout.lengths.back() / 2 + 1 : layout.lengths.back(); }
+std::int64_t last_axis(const FftLayout& layout) {
+  return layout.real ? layout.lengths.back() / 2 + 1 : layout.lengths.back();
+}
 
 }  // namespace
 
@@ -59,7 +61,9 @@ struct Fft<Real>::Plan {
     const auto rank = static_cast<int>(axes.size());
     auto* numbers = reinterpret_cast<typename Library::Complex*>(data);
     auto* reals = reinterpret_cast<Real*>(data);
-    if (!layout.real) return Library::plan(rank, axes.data(), 1, &batch, numbers, numbers, is_forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
+    if (!layout.real)
+      return Library::plan(rank, axes.data(), 1, &batch, numbers, numbers,
+                           is_forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
     return is_forward ? Library::plan_r2c(rank, axes.data(), 1, &batch, reals, numbers, flags)
                       : Library::plan_c2r(rank, axes.data(), 1, &batch, numbers, reals, flags);
   }
@@ -68,12 +72,14 @@ struct Fft<Real>::Plan {
     auto* numbers = reinterpret_cast<typename Library::Complex*>(data);
     auto* reals = reinterpret_cast<Real*>(data);
     if (!layout.real) return Library::execute((is_forward ? forward : backward).get(), numbers, numbers);
-    is_forward ? Library::execute_r2c(forward.get(), reals, numbers) : Library::execute_c2r(backward.get(), numbers, reals);
+    is_forward ? Library::execute_r2c(forward.get(), reals, numbers)
+               : Library::execute_c2r(backward.get(), numbers, reals);
   }
 
   void run(const std::string& label, Complex* data, bool is_forward) const {
-    share_among_threads(label, space, layout.count / piece,
-                        [&](std::int64_t n, int) { run_piece(data + n * piece * layout.distance, is_forward); });
+    share_among_threads(label, space, layout.count / piece, [&](std::int64_t n, int) {
+      run_piece(data + n * piece * layout.distance, is_forward);
+    });
   }
 };
 
@@ -84,8 +90,8 @@ Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* da
   m_plan = std::make_shared<Plan>(Plan{space, layout, on_host && layout.serial ? layout.count : piece});
   if constexpr (!on_host) {
     const std::int64_t elements = last_axis(layout) * (layout.lengths.size() == 2 ? layout.lengths[0] : 1);
-    m_plan->host_copy = HostView<Complex*>("miniapp::fft::host_copy",
-                                           (layout.count - 1) * layout.distance + (elements - 1) * layout.stride + 1);
+    m_plan->host_copy = HostView<Complex*>(
+        "miniapp::fft::host_copy", (layout.count - 1) * layout.distance + (elements - 1) * layout.stride + 1);
     data = m_plan->host_copy.data();
   }
   m_plan->backward.reset(m_plan->make(data, false));

@@ -14,14 +14,14 @@ struct Monomial {
 
 /// One of the at most three terms of harmonic l^2 + m, differentiated along two axes (-1 for none).
 constexpr Monomial harmonic_term(int lm, int term, int axis, int second_axis) {
-  constexpr double s = 0.28209479177387814;    // sqrt(1 / 4 pi)
-  constexpr double p = 0.4886025119029199;     // sqrt(3 / 4 pi)
-  constexpr double d0 = 0.31539156525252005;   // sqrt(5 / 16 pi)
-  constexpr double d1 = 1.0925484305920792;    // sqrt(15 / 4 pi)
-  constexpr double f0 = 0.3731763325901154;    // sqrt(7 / 16 pi)
-  constexpr double f1 = 0.4570457994644658;    // sqrt(21 / 32 pi)
-  constexpr double f2 = 1.445305721320277;     // sqrt(105 / 16 pi)
-  constexpr double f3 = 0.5900435899266435;    // sqrt(35 / 32 pi)
+  constexpr double s = 0.28209479177387814;   // sqrt(1 / 4 pi)
+  constexpr double p = 0.4886025119029199;    // sqrt(3 / 4 pi)
+  constexpr double d0 = 0.31539156525252005;  // sqrt(5 / 16 pi)
+  constexpr double d1 = 1.0925484305920792;   // sqrt(15 / 4 pi)
+  constexpr double f0 = 0.3731763325901154;   // sqrt(7 / 16 pi)
+  constexpr double f1 = 0.4570457994644658;   // sqrt(21 / 32 pi)
+  constexpr double f2 = 1.445305721320277;    // sqrt(105 / 16 pi)
+  constexpr double f3 = 0.5900435899266435;   // sqrt(35 / 32 pi)
   constexpr Monomial terms[16][3] = {
       {{s, {0, 0, 0}}},
       {{p, {0, 0, 1}}},

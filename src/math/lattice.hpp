@@ -8,8 +8,12 @@
 
 namespace miniapp {
 
-constexpr Vector3 operator+(const Vector3& a, const Vector3& b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
-constexpr Vector3 operator-(const Vector3& a, const Vector3& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
+constexpr Vector3 operator+(const Vector3& a, const Vector3& b) {
+  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+}
+constexpr Vector3 operator-(const Vector3& a, const Vector3& b) {
+  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+}
 constexpr Vector3 operator*(double s, const Vector3& a) { return {s * a[0], s * a[1], s * a[2]}; }
 constexpr double dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 constexpr Vector3 cross(const Vector3& a, const Vector3& b) {
@@ -41,7 +45,9 @@ constexpr Cell grid_steps(const Cell& cell, const GridShape& grid) {
   return {1.0 / grid[0] * cell[0], 1.0 / grid[1] * cell[1], 1.0 / grid[2] * cell[2]};
 }
 
-constexpr std::int64_t point_count(const GridShape& grid) { return std::int64_t{grid[0]} * grid[1] * grid[2]; }
+constexpr std::int64_t point_count(const GridShape& grid) {
+  return std::int64_t{grid[0]} * grid[1] * grid[2];
+}
 
 constexpr std::int64_t point_index(const GridShape& grid, int i, int j, int k) {
   return (std::int64_t{i} * grid[1] + j) * grid[2] + k;
@@ -54,7 +60,8 @@ constexpr std::array<int, 3> point_at(const GridShape& grid, std::int64_t index)
 
 /// Calls visit(index, displacement) for every periodic image of a grid point within `radius` of `centre`.
 template <class Visit>
-void for_each_point_near(const Cell& cell, const GridShape& grid, const Vector3& centre, double radius, const Visit& visit) {
+void for_each_point_near(const Cell& cell, const GridShape& grid, const Vector3& centre, double radius,
+                         const Visit& visit) {
   const Cell steps = grid_steps(cell, grid);
   const Cell inverse = dual(steps);
   Vector3 middle = project(inverse, centre);

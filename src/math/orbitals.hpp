@@ -92,10 +92,12 @@ KOKKOS_FORCEINLINE_FUNCTION Orbital<T> product_rule(const Radial<T>& g, const T 
 /// Calls use(index, orbital) for each orbital of a species, at displacement d from the atom, with
 /// derivatives up to Order. T is double or Pack<double>.
 template <int Order, class T, class Use>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_orbital(const SpeciesTable& species, const T (&d)[3], const Use& use) {
+KOKKOS_FORCEINLINE_FUNCTION void for_each_orbital(const SpeciesTable& species, const T (&d)[3],
+                                                  const Use& use) {
   const T r_squared = dot(d, d) + T(1e-60);  // at the atom, slope and bend then take their limits
   const T inverse_r = inverse_sqrt(r_squared);
-  const T x = Kokkos::min(r_squared * inverse_r * T(species.inverse_spacing), T(species.pieces - 1.0));
+  const T r = Order == 0 ? Kokkos::sqrt(r_squared) : r_squared * inverse_r;
+  const T x = Kokkos::min(r * T(species.inverse_spacing), T(species.pieces - 1.0));
   const T t = x - Kokkos::floor(x);
   const T dt = T(species.inverse_spacing) * inverse_r;
   int piece[lanes<T>];
@@ -117,7 +119,8 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_orbital(const SpeciesTable& species, c
       g.value = c[0] + t * (c[1] + t * (c[2] + t * c[3]));
       g.slope = (c[1] + t * (T(2.0) * c[2] + T(3.0) * t * c[3])) * dt;
       g.bend = (T(2.0) * c[2] + T(6.0) * t * c[3]) * dt * dt - g.slope * inverse_r * inverse_r;
-      static_for<2 * l + 1>([&](auto m) { use(index++, detail::product_rule<Order, l * l + decltype(m)::value>(g, d)); });
+      static_for<2 * l + 1>(
+          [&](auto m) { use(index++, detail::product_rule<Order, l * l + decltype(m)::value>(g, d)); });
     }
   });
 }

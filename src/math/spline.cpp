@@ -26,7 +26,8 @@ std::vector<Cubic> radial_spline(const std::vector<double>& values, double spaci
   std::vector<Cubic> pieces(last + 1);
   for (std::size_t i = 0; i < last; ++i) {
     const double rise = y[i + 1] - y[i];
-    pieces[i] = {{y[i], slope[i], 3 * rise - 2 * slope[i] - slope[i + 1], slope[i] + slope[i + 1] - 2 * rise}};
+    pieces[i] = {
+        {y[i], slope[i], 3 * rise - 2 * slope[i] - slope[i + 1], slope[i] + slope[i + 1] - 2 * rise}};
   }
   return pieces;
 }

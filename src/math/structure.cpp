@@ -19,8 +19,10 @@ void validate(const Species& species) {
   require(!species.functions.empty(), "a species needs at least one radial function");
   int previous_l = 0;
   for (const auto& [l, values] : species.functions) {
-    require(l >= 0 && l <= highest_l, "angular momentum l = ", l, " is not supported: l must be 0 to ", highest_l);
-    require(l >= previous_l, "radial functions must be in order of l, but l = ", l, " follows l = ", previous_l);
+    require(l >= 0 && l <= highest_l, "angular momentum l = ", l, " is not supported: l must be 0 to ",
+            highest_l);
+    require(l >= previous_l, "radial functions must be in order of l, but l = ", l,
+            " follows l = ", previous_l);
     require(values.size() >= 4 && values.size() == species.functions.front().values.size(),
             "the radial functions of a species need the same number of values, and at least 4");
     require(std::ranges::all_of(values, [](double x) { return std::isfinite(x); }),
@@ -52,7 +54,8 @@ void validate(const Structure& structure) {
 
 std::vector<std::int64_t> first_orbitals(const Structure& structure) {
   std::vector<std::int64_t> first{0};
-  for (const Atom& atom : structure.atoms) first.push_back(first.back() + structure.species[atom.species].orbitals());
+  for (const Atom& atom : structure.atoms)
+    first.push_back(first.back() + structure.species[atom.species].orbitals());
   return first;
 }
 

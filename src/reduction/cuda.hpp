@@ -45,7 +45,7 @@ __device__ void fold_stream(const T* values, std::int64_t count, int width, int 
 
 template <class Op, int Count, class T>
 __global__ void __launch_bounds__(512) reduce_kernel(Table<T> table, typename Op::Total* partials,
-                                                      unsigned* finished, typename Op::Total* result) {
+                                                     unsigned* finished, typename Op::Total* result) {
   extern __shared__ __align__(16) char shared[];
   auto* cells = reinterpret_cast<typename Op::Total*>(shared);
   const int thread = threadIdx.x;

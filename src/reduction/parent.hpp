@@ -1,7 +1,7 @@
 #pragma once
 
-// Tinker9's reduction: two launches of one kernel. Each of 128 threads folds a strided slice into its own cell
-// of shared memory, and a halving tree folds the cells.
+// Tinker9's reduction: two launches of one kernel. Each of 128 threads folds a strided slice into its own
+// cell of shared memory, and a halving tree folds the cells.
 
 #include "reduction/job.hpp"
 
@@ -13,8 +13,9 @@ template <class Op, class T, class Out>
 void parent_pass(const ExecutionSpace& space, const Table<T>& table, int team_count, Out* out) {
   using Total = typename Op::Total;
   const int columns = table.columns;
-  const auto policy = teams(space, team_count, parent_threads)
-                          .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Total>(columns * parent_threads)));
+  const auto policy =
+      teams(space, team_count, parent_threads)
+          .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Total>(columns * parent_threads)));
   Kokkos::parallel_for(
       "miniapp::reduction::parent", policy, KOKKOS_LAMBDA(const Team& team) {
         Total* cells = take_scratch<Total>(team, columns * parent_threads);
@@ -48,10 +49,12 @@ void reduce_parent(const Workspace& work, const Table<T>& table, typename Op::To
   // The parent adds floats in single precision.
   using Native = std::conditional_t<std::is_same_v<T, float>, Add<float>, Op>;
   using Total = typename Native::Total;
-  const int team_count = std::min(work.teams_for(table.rows, parent_threads), divide_up(work.most_teams, table.columns));
+  const int team_count =
+      std::min(work.teams_for(table.rows, parent_threads), divide_up(work.most_teams, table.columns));
   auto* partials = work.partials_as<Total>();
   parent_pass<Native>(work.space, table, team_count, partials);
-  parent_pass<Native>(work.space, Table<Total>{partials, team_count, table.columns, table.columns}, 1, result);
+  parent_pass<Native>(work.space, Table<Total>{partials, team_count, table.columns, table.columns}, 1,
+                      result);
 }
 
 }  // namespace miniapp::reduction

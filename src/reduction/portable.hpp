@@ -35,8 +35,8 @@ template <class Op, class T>
 void device_pass(const Workspace& work, const Table<T>& table, int team_count, typename Op::Total* out) {
   using Total = typename Op::Total;
   const int threads = work.threads / table.width * table.width;
-  const auto policy =
-      teams(work.space, team_count, threads).set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Total>(threads)));
+  const auto policy = teams(work.space, team_count, threads)
+                          .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Total>(threads)));
   Kokkos::parallel_for(
       "miniapp::reduction::portable", policy, KOKKOS_LAMBDA(const Team& team) {
         const int thread = team.team_rank();
@@ -53,7 +53,8 @@ void device_pass(const Workspace& work, const Table<T>& table, int team_count, t
 
         Total* cells = take_scratch<Total>(team, threads);
         cells[thread] = total;
-        fold_rows<Op>(cells, threads / table.width, table.width, thread, threads, [&] { team.team_barrier(); });
+        fold_rows<Op>(cells, threads / table.width, table.width, thread, threads,
+                      [&] { team.team_barrier(); });
         if (thread < table.columns) out[team.league_rank() * table.columns + thread] = cells[thread];
       });
 }
@@ -69,7 +70,8 @@ void reduce_portable(const Workspace& work, const Table<T>& table, typename Op::
     }
   };
   constexpr int host_piece = 1 << 14;
-  const int team_count = work.teams_for(table.rows * table.width, on_host ? host_piece : work.threads * loads_in_flight);
+  const int team_count =
+      work.teams_for(table.rows * table.width, on_host ? host_piece : work.threads * loads_in_flight);
   if (team_count == 1) return pass(table, 1, result);
   auto* partials = work.partials_as<Total>();
   pass(table, team_count, partials);

@@ -22,7 +22,8 @@ Table<T> as_table(const View<const T*>& values) {
 template <class T>
 Table<T> as_table(const View<const T**>& rows, int columns) {
   const int width = rows.extent_int(1);
-  require(width <= Reduction::widest_row, "rows of ", width, " columns are wider than ", Reduction::widest_row);
+  require(width <= Reduction::widest_row, "rows of ", width, " columns are wider than ",
+          Reduction::widest_row);
   require(columns >= 1 && columns <= width, "cannot sum ", columns, " of ", width, " columns");
   return {rows.data(), static_cast<std::int64_t>(rows.extent(0)), width, columns};
 }
@@ -70,11 +71,13 @@ Reduction::Reduction(Context context, Variant variant) : m_state(std::make_share
     // Not the thread count, so that the order of a sum does not depend on it.
     work.most_teams = context.launch->get("reduction.teams", 1024, 1, 1 << 16);
   } else {
-    work.threads = m_state->variant == Variant::parent ? reduction::parent_threads
-                                                       : context.launch->get("reduction.team_size", 512, 32, 512, 32);
+    work.threads = m_state->variant == Variant::parent
+                       ? reduction::parent_threads
+                       : context.launch->get("reduction.team_size", 512, 32, 512, 32);
     work.most_teams = context.launch->get("reduction.teams", space.concurrency() / work.threads, 1, 1 << 16);
   }
-  work.partials = allocate<FixedPointSum*>(space, "miniapp::reduction::partials", work.most_teams * widest_row);
+  work.partials =
+      allocate<FixedPointSum*>(space, "miniapp::reduction::partials", work.most_teams * widest_row);
   work.finished_teams = zeros<unsigned>(space, "miniapp::reduction::finished_teams");
   m_state->device_result = zeros<FixedPointSum*>(space, "miniapp::reduction::result", widest_row);
   m_state->host_result = decltype(State::host_result)(
@@ -115,10 +118,10 @@ void Reduction::any(const View<const T*>& values, const View<int>& result) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define MINIAPP_INSTANTIATE_SUMS(T)                                                       \
-  template SumOf<T> Reduction::sum<T>(const View<const T*>&);                             \
-  template void Reduction::sum<T>(const View<const T*>&, const View<SumOf<T>>&);          \
-  template std::vector<SumOf<T>> Reduction::column_sum<T>(const View<const T**>&, int);   \
+#define MINIAPP_INSTANTIATE_SUMS(T)                                                     \
+  template SumOf<T> Reduction::sum<T>(const View<const T*>&);                           \
+  template void Reduction::sum<T>(const View<const T*>&, const View<SumOf<T>>&);        \
+  template std::vector<SumOf<T>> Reduction::column_sum<T>(const View<const T**>&, int); \
   template void Reduction::column_sum<T>(const View<const T**>&, const View<SumOf<T>*>&);
 // NOLINTEND(bugprone-macro-parentheses)
 MINIAPP_INSTANTIATE_SUMS(int)

@@ -29,7 +29,8 @@ std::vector<Complex> mixture(const HostBands& bands, int first, int step, Random
   std::vector<Complex> sum(bands.waves.size());
   for (int band = first; band < bands.count(); band += step) {
     const double weight = random.uniform(band / step);
-    std::ranges::transform(sum, bands[band], sum.begin(), [&](Complex a, Complex b) { return a + weight * b; });
+    std::ranges::transform(sum, bands[band], sum.begin(),
+                           [&](Complex a, Complex b) { return a + weight * b; });
   }
   return sum;
 }
@@ -42,7 +43,8 @@ double sample_error(const HostBands& in, const HostBands& out, const Formula& fo
     const int band = n % in.count();
     auto g = static_cast<int>(random.below(in.waves.size(), n));
     if (n < 8) {  // where the band is largest, which gives the error its scale
-      g = static_cast<int>(std::ranges::max_element(in[band], {}, [](Complex z) { return std::norm(z); }) - in[band].begin());
+      g = static_cast<int>(std::ranges::max_element(in[band], {}, [](Complex z) { return std::norm(z); }) -
+                           in[band].begin());
     }
     comparison.add(out[band][g], formula(band, g));
   }
@@ -66,11 +68,13 @@ double hermiticity_error(const HostBands& in, const HostBands& out, int rows, Ra
 
 std::vector<double> expectation_values(const HostBands& in, const HostBands& out) {
   std::vector<double> values(in.count());
-  for (int band = 0; band < in.count(); ++band) values[band] = direct::inner_product(in.waves, in[band], out[band]).real();
+  for (int band = 0; band < in.count(); ++band)
+    values[band] = direct::inner_product(in.waves, in[band], out[band]).real();
   return values;
 }
 
-double subspace_error(const HostBands& in, const HostBands& out, const std::vector<Complex>& matrix, Random random) {
+double subspace_error(const HostBands& in, const HostBands& out, const std::vector<Complex>& matrix,
+                      Random random) {
   const std::int64_t n = in.count();
   Comparison comparison;
   for (int b = 0; b < n; ++b) {
@@ -90,11 +94,14 @@ double density_error(const HostBands& in, Numbers occupations, Numbers density, 
     return sum / volume(in.waves.cell());
   };
   Comparison comparison;
-  comparison.add(static_cast<double>(std::accumulate(density.begin(), density.end(), 0.0L) / density.size()),
-                 weighted([&](direct::Band band) { return direct::inner_product(in.waves, band, band).real(); }));
+  comparison.add(
+      static_cast<double>(std::accumulate(density.begin(), density.end(), 0.0L) / density.size()),
+      weighted([&](direct::Band band) { return direct::inner_product(in.waves, band, band).real(); }));
   for (int n = 0; n < 4; ++n) {
     const std::int64_t point = random.below(point_count(grid), n);
-    comparison.add(density[point], weighted([&](direct::Band band) { return direct::squared_amplitude(in.waves, band, point_at(grid, point)); }));
+    comparison.add(density[point], weighted([&](direct::Band band) {
+                     return direct::squared_amplitude(in.waves, band, point_at(grid, point));
+                   }));
   }
   return comparison.error();
 }

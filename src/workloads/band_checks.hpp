@@ -15,9 +15,13 @@ struct HostBands {
   std::vector<direct::Complex> coefficients;
 
   int count() const { return static_cast<int>(coefficients.size() / waves.size()); }
-  direct::Band operator[](int band) const { return direct::Band(coefficients).subspan(std::size_t(band) * waves.size(), waves.size()); }
+  direct::Band operator[](int band) const {
+    return direct::Band(coefficients).subspan(std::size_t(band) * waves.size(), waves.size());
+  }
   /// Real and imaginary parts in turn.
-  Numbers reals() const { return {reinterpret_cast<const double*>(coefficients.data()), 2 * coefficients.size()}; }
+  Numbers reals() const {
+    return {reinterpret_cast<const double*>(coefficients.data()), 2 * coefficients.size()};
+  }
 };
 
 /// One coefficient of an operator's result, as a direct sum.
@@ -33,7 +37,8 @@ double hermiticity_error(const HostBands& in, const HostBands& out, int rows, Ra
 std::vector<double> expectation_values(const HostBands& in, const HostBands& out);
 
 /// Compares the diagonal and a seeded sample of a column-major matrix with <in_a | out_b>.
-double subspace_error(const HostBands& in, const HostBands& out, const std::vector<direct::Complex>& matrix, Random random);
+double subspace_error(const HostBands& in, const HostBands& out, const std::vector<direct::Complex>& matrix,
+                      Random random);
 
 /// Compares a density with direct sums at a few seeded points, and its integral with the bands' norms.
 double density_error(const HostBands& in, Numbers occupations, Numbers density, Random random);

@@ -22,11 +22,12 @@ BondedSystem BondedSystem::read(const io::Group& group) {
 
   const auto pairs = group.integers("constraint_pairs", {io::any, 2});
   const auto lengths = group.array("constraint_lengths", {std::ssize(pairs) / 2}).values;
-  for (std::size_t c = 0; c < lengths.size(); ++c) system.topology.constraints.push_back({{pairs[2 * c], pairs[2 * c + 1]}, lengths[c]});
+  for (std::size_t c = 0; c < lengths.size(); ++c)
+    system.topology.constraints.push_back({{pairs[2 * c], pairs[2 * c + 1]}, lengths[c]});
   const constraints::Graph validated(system.topology);
   for (const auto& [pair, length] : system.topology.constraints) {
-    group.require(norm(system.bond(system.x_before, pair)) > 0, "x_before", "atoms ", pair[0], " and ", pair[1],
-                  " are in the same place, so their bond has no direction");
+    group.require(norm(system.bond(system.x_before, pair)) > 0, "x_before", "atoms ", pair[0], " and ",
+                  pair[1], " are in the same place, so their bond has no direction");
   }
   return system;
 }
@@ -56,7 +57,9 @@ BondedSystem BondedSystem::replicated(GridShape copies) const {
   std::vector<GridShape> shifts(topology.constraints.size());
   for (std::size_t c = 0; c < shifts.size(); ++c) bond(x_before, topology.constraints[c].atoms, &shifts[c]);
 
-  const auto append = [](std::vector<double>& to, const std::vector<double>& from) { to.insert(to.end(), from.begin(), from.end()); };
+  const auto append = [](std::vector<double>& to, const std::vector<double>& from) {
+    to.insert(to.end(), from.begin(), from.end());
+  };
   for (std::int64_t copy = 0; copy < point_count(copies); ++copy) {
     append(whole.topology.masses, topology.masses);
     append(whole.x_before, x_before);

@@ -20,7 +20,8 @@ struct BondedSystem {
 
   std::int64_t atoms() const { return std::ssize(topology.masses); }
 
-  /// The shortest periodic image of atom i minus atom j. `shift` receives the box vectors that were taken off.
+  /// The shortest periodic image of atom i minus atom j. `shift` receives the box vectors that were taken
+  /// off.
   Vector3 bond(const std::vector<double>& x, std::array<int, 2> pair, GridShape* shift = nullptr) const;
 
   /// Copies of the box. A bond that crosses its edge is linked to the right copy of its second atom.

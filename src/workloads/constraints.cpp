@@ -22,18 +22,24 @@ struct Counts {
   double constraints;
   double atoms = 0;  ///< that have a constraint
   double couplings = 0;
-  double leverage = 0;  ///< the sum of length times reduced mass, which turns an error in x into one in the virial
+  double leverage =
+      0;  ///< the sum of length times reduced mass, which turns an error in x into one in the virial
 };
 
 class ConstraintsWorkload final : public Workload {
  public:
   ConstraintsWorkload(const io::Group& group, const Settings& settings)
-      : m_settings(settings), m_system(BondedSystem::read(group)), m_counts(m_system.topology), m_copies(read_copies(group, settings)) {
+      : m_settings(settings),
+        m_system(BondedSystem::read(group)),
+        m_counts(m_system.topology),
+        m_copies(read_copies(group, settings)) {
     group.allow_attributes({"kind", "expansion_order", "iterations", "virial", "replicate"});
-    m_lincs.expansion_order = static_cast<int>(group.whole_number("expansion_order", 0, 1000, m_lincs.expansion_order));
+    m_lincs.expansion_order =
+        static_cast<int>(group.whole_number("expansion_order", 0, 1000, m_lincs.expansion_order));
     m_lincs.iterations = static_cast<int>(group.whole_number("iterations", 0, 1000, m_lincs.iterations));
     m_with_virial = group.flag("virial", true);
-    require(copies() * std::max<double>(m_system.atoms(), m_counts.constraints) < 0x1p30, "replication makes more than 2^30 atoms or constraints");
+    require(copies() * std::max<double>(m_system.atoms(), m_counts.constraints) < 0x1p30,
+            "replication makes more than 2^30 atoms or constraints");
 
     std::map<std::string, std::int64_t> answers{{"x_constrained", 3 * m_system.atoms()}};
     if (with_velocities()) answers["v_constrained"] = 3 * m_system.atoms();
@@ -46,9 +52,13 @@ class ConstraintsWorkload final : public Workload {
             {"constraints", {point_count(m_copies) * std::ssize(m_system.topology.constraints)}}};
   }
 
-  double least_bytes() const override { return 16 * copies() * static_cast<double>(m_system.atoms()) * m_settings.real_bytes(); }
+  double least_bytes() const override {
+    return 16 * copies() * static_cast<double>(m_system.atoms()) * m_settings.real_bytes();
+  }
 
-  void run(Run& run) const override { m_settings.single_precision ? run_as<float>(run) : run_as<double>(run); }
+  void run(Run& run) const override {
+    m_settings.single_precision ? run_as<float>(run) : run_as<double>(run);
+  }
 
  private:
   double copies() const { return static_cast<double>(point_count(m_copies)); }
@@ -80,13 +90,15 @@ class ConstraintsWorkload final : public Workload {
     const double speed = largest_magnitude(m_system.v_unconstrained);
     const double dt = m_system.dt;
     const double averaging = 2 * std::sqrt(std::max(m_counts.constraints, 1.0));
-    return {x, x / dt + rounding * speed, x * m_counts.leverage / (2 * dt * dt) / averaging, speed * (x / shortest + rounding)};
+    return {x, x / dt + rounding * speed, x * m_counts.leverage / (2 * dt * dt) / averaging,
+            speed * (x / shortest + rounding)};
   }
 
   double largest_bond_error(const BondedSystem& whole, const std::vector<double>& x) const {
     std::vector<double> errors;
     errors.reserve(whole.topology.constraints.size());
-    for (const auto& [pair, length] : whole.topology.constraints) errors.push_back(norm(whole.bond(x, pair)) / length - 1);
+    for (const auto& [pair, length] : whole.topology.constraints)
+      errors.push_back(norm(whole.bond(x, pair)) / length - 1);
     return largest_magnitude(errors);
   }
 
@@ -106,24 +118,32 @@ class ConstraintsWorkload final : public Workload {
     const Tolerances tolerance = tolerances(whole);
 
     const auto as_vectors = [](const View<Real*>& view) { return Vectors(view.data(), view.size() / 3); };
-    const auto before = upload(space, "miniapp::workload::constraints::before", converted<Real>(whole.x_before));
-    const auto first_x = upload(space, "miniapp::workload::constraints::first_x", converted<Real>(whole.x_unconstrained));
-    const auto first_v = upload(space, "miniapp::workload::constraints::first_v", converted<Real>(whole.v_unconstrained));
+    const auto before =
+        upload(space, "miniapp::workload::constraints::before", converted<Real>(whole.x_before));
+    const auto first_x =
+        upload(space, "miniapp::workload::constraints::first_x", converted<Real>(whole.x_unconstrained));
+    const auto first_v =
+        upload(space, "miniapp::workload::constraints::first_v", converted<Real>(whole.v_unconstrained));
     const auto x = allocate<Real*>(space, "miniapp::workload::constraints::x", first_x.size());
     const auto v = allocate<Real*>(space, "miniapp::workload::constraints::v", first_v.size());
-    const auto virial = allocate<double*>(space, "miniapp::workload::constraints::virial", m_with_virial ? 6 : 0);
+    const auto virial =
+        allocate<double*>(space, "miniapp::workload::constraints::virial", m_with_virial ? 6 : 0);
     const auto restore = [&] {
       Kokkos::deep_copy(space, x, first_x);
       Kokkos::deep_copy(space, v, first_v);
       poison(space, virial);
     };
 
-    const auto make = [&](Variant variant) { return Lincs<Real>(run.context(), whole.topology, m_lincs, variant); };
+    const auto make = [&](Variant variant) {
+      return Lincs<Real>(run.context(), whole.topology, m_lincs, variant);
+    };
     run.for_each_plan(precision_of<Real>, make, [&](Lincs<Real>& plan) {
-      auto& kernel = run.time("lincs", work(1 + m_lincs.iterations, with_velocities() ? 5 : 3), restore,
-                              [&] { plan.apply(whole.box, as_vectors(before), as_vectors(x), whole.dt, as_vectors(v), virial); });
+      auto& kernel = run.time("lincs", work(1 + m_lincs.iterations, with_velocities() ? 5 : 3), restore, [&] {
+        plan.apply(whole.box, as_vectors(before), as_vectors(x), whole.dt, as_vectors(v), virial);
+      });
       check_fault(run, kernel, plan.take_fault());
-      const auto check = [&](const std::string& name, const std::vector<double>& actual, const std::vector<double>& expected, double allowed) {
+      const auto check = [&](const std::string& name, const std::vector<double>& actual,
+                             const std::vector<double>& expected, double allowed) {
         kernel.checks.push_back({"direct " + name, absolute_error(actual, expected), allowed});
         stored().check(kernel, name, actual, allowed, absolute_error);
       };
@@ -146,10 +166,11 @@ class ConstraintsWorkload final : public Workload {
       run.result("v_constrained", {whole.atoms(), 3}, std::move(values));
 
       auto& projection = run.time("velocity_projection", work(1, 3), restore,
-                                  [&] { plan.project_velocities(whole.box, as_vectors(before), as_vectors(v)); });
+                                  [&] { plan.project_velocities(whole.box, as_vectors(x), as_vectors(v)); });
       check_fault(run, projection, plan.take_fault());
-      projection.checks.push_back(
-          {"direct v_projected", absolute_error(converted<double>(download(space, v)), direct.v_projected), tolerance.projection});
+      projection.checks.push_back({"direct v_projected",
+                                   absolute_error(converted<double>(download(space, v)), direct.v_projected),
+                                   tolerance.projection});
     });
   }
 

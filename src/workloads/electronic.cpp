@@ -7,7 +7,9 @@ namespace miniapp::workloads {
 
 namespace {
 
-Vector3 row_of(const std::vector<double>& table, std::size_t row) { return {table[3 * row], table[3 * row + 1], table[3 * row + 2]}; }
+Vector3 row_of(const std::vector<double>& table, std::size_t row) {
+  return {table[3 * row], table[3 * row + 1], table[3 * row + 2]};
+}
 
 Species read_orbitals(const io::Group& group) {
   Species species{group.numbers("spacing", 1).front(), {}};
@@ -40,19 +42,25 @@ dft::System read_system(const io::Group& group) {
   for (const std::string& name : all_species.members()) {
     const io::Group one = all_species.group(name);
     one.allow_attributes({"atomic_number", "spacing", "source"});
-    const bool is_new = species_of_element.emplace(one.whole_number("atomic_number", 1, 118), structure.species.size()).second;
+    const bool is_new =
+        species_of_element.emplace(one.whole_number("atomic_number", 1, 118), structure.species.size())
+            .second;
     one.require(is_new, "atomic_number", "another species has the same one");
     structure.species.push_back(read_orbitals(one));
-    const auto& potential = system.neutral_atom_potentials.emplace_back(one.array("neutral_atom_potential", {io::any}).values);
-    one.require(potential.size() >= 4 && potential.size() <= 4 * structure.species.back().functions[0].values.size(),
-                "neutral_atom_potential", "needs at least 4 values, and may reach at most 4 times as far as the orbitals");
+    const auto& potential =
+        system.neutral_atom_potentials.emplace_back(one.array("neutral_atom_potential", {io::any}).values);
+    one.require(
+        potential.size() >= 4 && potential.size() <= 4 * structure.species.back().functions[0].values.size(),
+        "neutral_atom_potential",
+        "needs at least 4 values, and may reach at most 4 times as far as the orbitals");
   }
 
   const auto elements = group.integers("atomic_numbers", {io::any});
   group.require(!elements.empty(), "atomic_numbers", "there are no atoms");
   const auto positions = group.array("positions", {std::ssize(elements), 3}).values;
   for (std::size_t i = 0; i < elements.size(); ++i) {
-    group.require(species_of_element.contains(elements[i]), "atomic_numbers", "atom ", i, " has number ", elements[i], ", which no species has");
+    group.require(species_of_element.contains(elements[i]), "atomic_numbers", "atom ", i, " has number ",
+                  elements[i], ", which no species has");
     structure.atoms.push_back({species_of_element.at(elements[i]), row_of(positions, i)});
   }
   validate(structure);
@@ -64,7 +72,8 @@ dft::System read_system(const io::Group& group) {
 ElectronicInput::ElectronicInput(const io::Group& group, GridShape copies)
     : m_system(read_system(group)), m_copies(copies), m_potential(read_field(group, "potential")) {
   for (int a = 0; a < 3; ++a) {
-    require(std::int64_t{m_system.grid[a]} * copies[a] <= 1 << 20, "replication makes a grid of more than 2^20 points a side");
+    require(std::int64_t{m_system.grid[a]} * copies[a] <= 1 << 20,
+            "replication makes a grid of more than 2^20 points a side");
   }
 }
 
@@ -72,12 +81,17 @@ GridShape ElectronicInput::grid() const {
   return {m_system.grid[0] * m_copies[0], m_system.grid[1] * m_copies[1], m_system.grid[2] * m_copies[2]};
 }
 
-std::int64_t ElectronicInput::atoms() const { return std::ssize(m_system.structure.atoms) * point_count(m_copies); }
+std::int64_t ElectronicInput::atoms() const {
+  return std::ssize(m_system.structure.atoms) * point_count(m_copies);
+}
 
-std::vector<double> ElectronicInput::potential() const { return m_potential.empty() ? dft::superposed_potential(m_system) : m_potential; }
+std::vector<double> ElectronicInput::potential() const {
+  return m_potential.empty() ? dft::superposed_potential(m_system) : m_potential;
+}
 
 std::vector<double> ElectronicInput::read_field(const io::Group& group, const std::string& name) const {
-  return group.has(name) ? group.array(name, {m_system.grid.begin(), m_system.grid.end()}).values : std::vector<double>();
+  return group.has(name) ? group.array(name, {m_system.grid.begin(), m_system.grid.end()}).values
+                         : std::vector<double>();
 }
 
 std::vector<double> shaped_like(std::vector<double> potential, double factor, int power) {

@@ -15,16 +15,18 @@ using Field = std::vector<double>;
 /// of the density. Forces and stress must predict both. One copy of the cell is enough.
 class FiniteDifferences {
  public:
-  FiniteDifferences(const Context& context, const dft::System& system, const DensityMatrix& matrix, const Field& v,
-                    const Field& w, Random random)
+  FiniteDifferences(const Context& context, const dft::System& system, const DensityMatrix& matrix,
+                    const Field& v, const Field& w, Random random)
       : m_volume(volume(system.structure.cell)), m_motion(3 * system.structure.atoms.size()), m_strain(6) {
     for (std::size_t n = 0; n < m_motion.size(); ++n) m_motion[n] = random.uniform(n);
     for (std::size_t n = 0; n < m_strain.size(); ++n) m_strain[n] = random.uniform(m_motion.size() + n);
 
     const auto energy = [&](double motion, double strain) {
       GridIntegration<double> plan(context, displaced(system.structure, motion, strain), system.grid);
-      const auto d = upload(context.space, "miniapp::workload::grid_integration::matrix", matrix.packed(plan.layout()));
-      const auto field = allocate<double*>(context.space, "miniapp::workload::grid_integration::field", v.size());
+      const auto d =
+          upload(context.space, "miniapp::workload::grid_integration::matrix", matrix.packed(plan.layout()));
+      const auto field =
+          allocate<double*>(context.space, "miniapp::workload::grid_integration::field", v.size());
       plan.density(d, field);
       double sum = inner_product(v, download(context.space, field));
       if (!w.empty()) {
@@ -44,9 +46,11 @@ class FiniteDifferences {
     for (std::size_t n = 0; n < forces.size(); ++n) slope -= forces[n] * m_motion[n % m_motion.size()];
     slope *= static_cast<double>(m_motion.size()) / static_cast<double>(forces.size());
     const double scale = m_scale == 0 ? 1 : m_scale;
-    kernel.checks.push_back({"forces against finite differences", std::abs(slope - m_motion_slope) / scale, tolerance});
     kernel.checks.push_back(
-        {"stress against finite differences", std::abs(m_volume * inner_product(stress, m_strain) + m_strain_slope) / scale, tolerance});
+        {"forces against finite differences", std::abs(slope - m_motion_slope) / scale, tolerance});
+    kernel.checks.push_back({"stress against finite differences",
+                             std::abs(m_volume * inner_product(stress, m_strain) + m_strain_slope) / scale,
+                             tolerance});
   }
 
  private:
@@ -55,7 +59,8 @@ class FiniteDifferences {
     const Cell upper{{{e[0], e[1], e[2]}, {0, e[3], e[4]}, {0, 0, e[5]}}};
     for (Vector3& row : structure.cell) row = row + strain * project(upper, row);
     for (auto along = m_motion.begin(); Atom & atom : structure.atoms) {
-      atom.position = atom.position + strain * project(upper, atom.position) + motion * Vector3{along[0], along[1], along[2]};
+      atom.position = atom.position + strain * project(upper, atom.position) +
+                      motion * Vector3{along[0], along[1], along[2]};
       along += 3;
     }
     return structure;
@@ -82,23 +87,35 @@ class GridWorkload final : public Workload {
         m_cache(group.flag("cache_orbitals", false)) {
     group.allow_attributes({"kind", "grid", "seed", "meta_gga", "cache_orbitals", "replicate"});
     const auto forces = 3 * std::ssize(m_input.system().structure.atoms);
-    std::map<std::string, std::int64_t> answers{{"energy", 1}, {"electrons", 1}, {"matrix_projections", projection_count},
-                                                {"density_projections", projection_count}, {"forces", forces}, {"stress", 9}};
+    std::map<std::string, std::int64_t> answers{{"energy", 1},
+                                                {"electrons", 1},
+                                                {"matrix_projections", projection_count},
+                                                {"density_projections", projection_count},
+                                                {"forces", forces},
+                                                {"stress", 9}};
     if (m_meta_gga) {
-      answers.insert({{"meta_gga_matrix_projections", projection_count}, {"kinetic_density_projections", projection_count},
-                      {"meta_gga_forces", forces}, {"meta_gga_stress", 9}});
+      answers.insert({{"meta_gga_matrix_projections", projection_count},
+                      {"kinetic_density_projections", projection_count},
+                      {"meta_gga_forces", forces},
+                      {"meta_gga_stress", 9}});
     }
     read_answers(group, answers);
   }
 
   io::Problem problem() const override {
     const GridShape grid = m_input.grid();
-    return {{"atoms", {m_input.atoms()}}, {"orbitals", {m_orbitals * point_count(m_input.copies())}}, {"grid", {grid.begin(), grid.end()}}};
+    return {{"atoms", {m_input.atoms()}},
+            {"orbitals", {m_orbitals * point_count(m_input.copies())}},
+            {"grid", {grid.begin(), grid.end()}}};
   }
 
-  double least_bytes() const override { return (m_meta_gga ? 24 : 16) * static_cast<double>(point_count(m_input.grid())); }
+  double least_bytes() const override {
+    return (m_meta_gga ? 24 : 16) * static_cast<double>(point_count(m_input.grid()));
+  }
 
-  void run(Run& run) const override { m_settings.single_precision ? run_as<float>(run) : run_as<double>(run); }
+  void run(Run& run) const override {
+    m_settings.single_precision ? run_as<float>(run) : run_as<double>(run);
+  }
 
  private:
   /// Everything that the variants share.
@@ -115,8 +132,8 @@ class GridWorkload final : public Workload {
     double products = 0;
 
     /// Records a result, and checks it against the stored one, which covers a single copy of the cell.
-    void answer(const StoredAnswers& stored, io::KernelReport& kernel, const std::string& name, const io::Shape& shape,
-                const Field& values, double copies = 1) const {
+    void answer(const StoredAnswers& stored, io::KernelReport& kernel, const std::string& name,
+                const io::Shape& shape, const Field& values, double copies = 1) const {
       run.result(name, shape, values);
       stored.check(kernel, name, scaled(values, 1 / copies), tolerance);
     }
@@ -131,23 +148,36 @@ class GridWorkload final : public Workload {
     const Field v = m_input.replicated(one_v);
     const Field w = m_meta_gga ? m_input.replicated(one_w) : Field();
     const std::string label = "miniapp::workload::grid_integration::";
-    Shared shared{run, problem, std::is_same_v<Real, float> ? 1e-4 : 1e-11, v, w,
-                  upload(space, label + "v", v), upload(space, label + "w", w), upload(space, label + "d", problem.packed_matrix()),
-                  allocate<double*>(space, label + "matrix", problem.layout().size()), allocate<double*>(space, label + "field", v.size()),
-                  allocate<double*>(space, label + "stress", 6), allocate<double* [3]>(space, label + "forces", m_input.atoms()),
-                  problem.sample_matrix(v), problem.sample_density(false), m_meta_gga ? problem.sample_density(true) : GridProblem::Sample()};
+    Shared shared{run,
+                  problem,
+                  std::is_same_v<Real, float> ? 1e-4 : 1e-11,
+                  v,
+                  w,
+                  upload(space, label + "v", v),
+                  upload(space, label + "w", w),
+                  upload(space, label + "d", problem.packed_matrix()),
+                  allocate<double*>(space, label + "matrix", problem.layout().size()),
+                  allocate<double*>(space, label + "field", v.size()),
+                  allocate<double*>(space, label + "stress", 6),
+                  allocate<double* [3]>(space, label + "forces", m_input.atoms()),
+                  problem.sample_matrix(v),
+                  problem.sample_density(false),
+                  m_meta_gga ? problem.sample_density(true) : GridProblem::Sample()};
     run.progress("taking finite differences");
     const Context untimed{space, {}};  // the report lists only the launch parameters of timed plans
     const Random random = Random{m_seed}.stream(sample_stream + 1);
     shared.differences.emplace_back(untimed, m_input.system(), m_matrix, one_v, Field(), random);
-    if (m_meta_gga) shared.differences.emplace_back(untimed, m_input.system(), m_matrix, one_v, one_w, random);
+    if (m_meta_gga)
+      shared.differences.emplace_back(untimed, m_input.system(), m_matrix, one_v, one_w, random);
 
     const auto make = [&](Variant variant) {
-      return GridIntegration<Real>(run.context(), problem.system().structure, problem.system().grid, variant, m_cache);
+      return GridIntegration<Real>(run.context(), problem.system().structure, problem.system().grid, variant,
+                                   m_cache);
     };
     run.for_each_plan(precision_of<Real>, make, [&](GridIntegration<Real>& plan) {
       if (shared.products == 0) shared.products = plan.count_products();
-      if (m_cache) run.note("orbital values are cached: their evaluation counts as set-up, and not in the calls");
+      if (m_cache)
+        run.note("orbital values are cached: their evaluation counts as set-up, and not in the calls");
       std::pair<double, double> energy;
       run.offer_rate(shared.products, "orbital products/s", run_operations(shared, plan, false, energy));
       if (m_meta_gga) run_operations(shared, plan, true, energy);
@@ -156,23 +186,28 @@ class GridWorkload final : public Workload {
 
   /// The three operations, or their meta-GGA forms. `energy` holds <V rho> and its scale, and gains <W t>.
   template <class Real>
-  std::vector<const io::KernelReport*> run_operations(const Shared& s, GridIntegration<Real>& plan, bool meta_gga,
+  std::vector<const io::KernelReport*> run_operations(const Shared& s, GridIntegration<Real>& plan,
+                                                      bool meta_gga,
                                                       std::pair<double, double>& energy) const {
     const ExecutionSpace& space = s.run.space();
     const std::string prefix = meta_gga ? "meta_gga_" : "";
     const View<double*> w = meta_gga ? s.w_device : View<double*>();
     const auto copies = static_cast<double>(point_count(m_input.copies()));
     const auto work = [&](int multiplications, int fields) {
-      return Work{2 * multiplications * s.products, 8 * static_cast<double>(fields * s.field.size() + s.matrix.size())};
+      return Work{2 * multiplications * s.products,
+                  8 * static_cast<double>(fields * s.field.size() + s.matrix.size())};
     };
 
     const std::string density_name = meta_gga ? "kinetic_density" : "density";
-    auto& density = s.run.time(density_name, work(meta_gga ? 3 : 1, 1), [&] { poison(space, s.field); },
-                               [&] { meta_gga ? plan.kinetic_density(s.d, s.field) : plan.density(s.d, s.field); });
+    auto& density = s.run.time(
+        density_name, work(meta_gga ? 3 : 1, 1), [&] { poison(space, s.field); },
+        [&] { meta_gga ? plan.kinetic_density(s.d, s.field) : plan.density(s.d, s.field); });
     const Field field = download(space, s.field);
-    density.checks.push_back({"direct evaluation of a sample", (meta_gga ? s.kinetic_sample : s.density_sample).error(field),
+    density.checks.push_back({"direct evaluation of a sample",
+                              (meta_gga ? s.kinetic_sample : s.density_sample).error(field),
                               std::max(s.tolerance, meta_gga ? 1e-6 : 0)});
-    s.answer(stored(), density, density_name + "_projections", {projection_count}, s.problem.field_projections(field));
+    s.answer(stored(), density, density_name + "_projections", {projection_count},
+             s.problem.field_projections(field));
     const auto [term, scale] = s.problem.integral(meta_gga ? s.w : s.v, field);
     energy = {energy.first + term, energy.second + scale};
     if (!meta_gga) {
@@ -180,19 +215,25 @@ class GridWorkload final : public Workload {
       s.answer(stored(), density, "energy", {}, {term}, copies);
     }
 
-    auto& matrix = s.run.time(prefix + "potential_matrix", work(meta_gga ? 4 : 1, meta_gga ? 2 : 1), [&] { poison(space, s.matrix); },
-                              [&] { plan.potential_matrix(s.v_device, s.matrix, w); });
+    auto& matrix = s.run.time(
+        prefix + "potential_matrix", work(meta_gga ? 4 : 1, meta_gga ? 2 : 1),
+        [&] { poison(space, s.matrix); }, [&] { plan.potential_matrix(s.v_device, s.matrix, w); });
     const Field h = download(space, s.matrix);
     const io::Check trace{"Tr(D H) against the integral over the grid",
-                          std::abs(s.problem.trace_with_density_matrix(h) - energy.first) / (energy.second == 0 ? 1 : energy.second), s.tolerance};
+                          std::abs(s.problem.trace_with_density_matrix(h) - energy.first) /
+                              (energy.second == 0 ? 1 : energy.second),
+                          s.tolerance};
     matrix.checks.push_back(trace);
     density.checks.push_back(trace);
-    if (!meta_gga) matrix.checks.push_back({"direct evaluation of a sample", s.matrix_sample.error(h), s.tolerance});
-    s.answer(stored(), matrix, prefix + "matrix_projections", {projection_count}, s.problem.matrix_projections(h));
+    if (!meta_gga)
+      matrix.checks.push_back({"direct evaluation of a sample", s.matrix_sample.error(h), s.tolerance});
+    s.answer(stored(), matrix, prefix + "matrix_projections", {projection_count},
+             s.problem.matrix_projections(h));
 
-    auto& force = s.run.time(prefix + "force_stress", work(meta_gga ? 8 : 2, meta_gga ? 2 : 1),
-                             [&] { poison(space, s.forces), poison(space, s.stress); },
-                             [&] { plan.force_stress(s.v_device, s.d, s.forces, s.stress, w); });
+    auto& force = s.run.time(
+        prefix + "force_stress", work(meta_gga ? 8 : 2, meta_gga ? 2 : 1),
+        [&] { poison(space, s.forces), poison(space, s.stress); },
+        [&] { plan.force_stress(s.v_device, s.d, s.forces, s.stress, w); });
     const Field forces = download(space, s.forces);
     const Field stress = download(space, s.stress);
     s.differences[meta_gga ? 1 : 0].check(force, forces, stress, std::is_same_v<Real, float> ? 1e-5 : 1e-6);

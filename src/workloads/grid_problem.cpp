@@ -16,7 +16,8 @@ void for_each_element(const PairLayout& layout, const Visit& visit) {
     for (std::int64_t pair = layout.first_pair[a]; pair < layout.first_pair[a + 1]; ++pair) {
       const int b = layout.partner[pair];
       for (auto i = layout.first_orbital[a]; i < layout.first_orbital[a + 1]; ++i) {
-        for (auto j = layout.first_orbital[b]; j < layout.first_orbital[b + 1]; ++j) visit(offset++, i, j, a == b ? 1 : 2);
+        for (auto j = layout.first_orbital[b]; j < layout.first_orbital[b + 1]; ++j)
+          visit(offset++, i, j, a == b ? 1 : 2);
       }
     }
   }
@@ -31,8 +32,8 @@ DensityMatrix::DensityMatrix(const io::Group& group, std::int64_t orbitals, std:
   const double allowed = 1e-6 * largest_magnitude(m_given);
   for (std::int64_t i = 0; i < orbitals; ++i) {
     for (std::int64_t j = 0; j < i; ++j) {
-      group.require(std::abs(m_given[i * orbitals + j] - m_given[j * orbitals + i]) <= allowed, "density_matrix",
-                    "is not symmetric in row ", i, ", column ", j);
+      group.require(std::abs(m_given[i * orbitals + j] - m_given[j * orbitals + i]) <= allowed,
+                    "density_matrix", "is not symmetric in row ", i, ", column ", j);
     }
   }
 }
@@ -48,7 +49,9 @@ double DensityMatrix::operator()(std::int64_t i, std::int64_t j) const {
 
 std::vector<double> DensityMatrix::packed(const PairLayout& layout) const {
   std::vector<double> elements(layout.size());
-  for_each_element(layout, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int) { elements[offset] = (*this)(i, j); });
+  for_each_element(layout, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int) {
+    elements[offset] = (*this)(i, j);
+  });
   return elements;
 }
 
@@ -62,8 +65,8 @@ GridProblem::GridProblem(const ElectronicInput& input, const DensityMatrix& matr
       m_direct(m_system.structure) {}
 
 double GridProblem::integral(Numbers field) const {
-  return static_cast<double>(std::accumulate(field.begin(), field.end(), 0.0L)) * volume(m_system.structure.cell) /
-         static_cast<double>(field.size());
+  return static_cast<double>(std::accumulate(field.begin(), field.end(), 0.0L)) *
+         volume(m_system.structure.cell) / static_cast<double>(field.size());
 }
 
 std::pair<double, double> GridProblem::integral(Numbers a, Numbers b) const {
@@ -75,7 +78,9 @@ std::pair<double, double> GridProblem::integral(Numbers a, Numbers b) const {
 
 double GridProblem::trace_with_density_matrix(Numbers matrix) const {
   long double sum = 0;
-  for_each_element(m_layout, [&](std::int64_t offset, std::int64_t, std::int64_t, int times) { sum += times * m_packed[offset] * matrix[offset]; });
+  for_each_element(m_layout, [&](std::int64_t offset, std::int64_t, std::int64_t, int times) {
+    sum += times * m_packed[offset] * matrix[offset];
+  });
   return static_cast<double>(sum);
 }
 
@@ -96,7 +101,8 @@ std::vector<double> GridProblem::field_projections(Numbers field) const {
   for (int i = 0; i < whole[0]; ++i) {
     for (int j = 0; j < whole[1]; ++j) {
       for (int k = 0; k < whole[2]; ++k) {
-        projections.add(point_index(one, i % one[0], j % one[1], k % one[2]), field[point_index(whole, i, j, k)] / copies);
+        projections.add(point_index(one, i % one[0], j % one[1], k % one[2]),
+                        field[point_index(whole, i, j, k)] / copies);
       }
     }
   }
@@ -117,7 +123,8 @@ GridProblem::Sample GridProblem::sample_matrix(const std::vector<double>& potent
     const auto a = static_cast<int>(random.below(std::ssize(m_system.structure.atoms), 0));
     const auto i = static_cast<int>(random.below(m_layout.orbitals(a), 1));
     // The first is on the diagonal, which gives the error a scale.
-    const auto pair = m_layout.first_pair[a] + (n == 0 ? 0 : random.below(m_layout.first_pair[a + 1] - m_layout.first_pair[a], 2));
+    const auto pair = m_layout.first_pair[a] +
+                      (n == 0 ? 0 : random.below(m_layout.first_pair[a + 1] - m_layout.first_pair[a], 2));
     const int b = m_layout.partner[pair];
     const int j = n == 0 ? i : static_cast<int>(random.below(m_layout.orbitals(b), 3));
     sample.indices.push_back(m_layout.offset[pair] + std::int64_t{i} * m_layout.orbitals(b) + j);
@@ -137,11 +144,13 @@ GridProblem::Sample GridProblem::sample_density(bool kinetic) const {
     if (n % 2 == 0) {  // beside an atom, in case most of the cell is empty
       const Atom& atom = m_system.structure.atoms[random.below(std::ssize(m_system.structure.atoms), n)];
       const Vector3 place = project(dual(steps), atom.position);
-      for (int a = 0; a < 3; ++a) point[a] = wrap(static_cast<int>(std::fmod(place[a], grid[a])) + 1, grid[a]);
+      for (int a = 0; a < 3; ++a)
+        point[a] = wrap(static_cast<int>(std::fmod(place[a], grid[a])) + 1, grid[a]);
     }
     const Vector3 r = combine(point, steps);
     sample.indices.push_back(point_index(grid, point[0], point[1], point[2]));
-    sample.values.push_back(kinetic ? m_direct.kinetic_density(std::cref(m_matrix), r) : m_direct.density(std::cref(m_matrix), r));
+    sample.values.push_back(kinetic ? m_direct.kinetic_density(std::cref(m_matrix), r)
+                                    : m_direct.density(std::cref(m_matrix), r));
   }
   return sample;
 }

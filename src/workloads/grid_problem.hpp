@@ -7,8 +7,8 @@
 
 namespace miniapp::workloads {
 
-/// The density matrix: the user's, or a seeded one. Every copy of the cell has the same, between its own atoms
-/// and towards the others', so replication repeats the density and the forces.
+/// The density matrix: the user's, or a seeded one. Every copy of the cell has the same, between its own
+/// atoms and towards the others', so replication repeats the density and the forces.
 class DensityMatrix {
  public:
   DensityMatrix(const io::Group& group, std::int64_t orbitals, std::uint64_t seed);

@@ -48,16 +48,20 @@ class LocalWorkload final : public Workload {
     m_waves_per_copy = complex.size();
     const bool given = group.has("complex_bands") && group.has("gamma_bands");
     m_bands = group.whole_number("bands", 1, given ? 1 << 20 : first_orbitals(one.structure).back());
-    group.require(!m_all_forms || m_bands % 2 == 0, "bands", "must be even for the spinors of forms = \"all\"");
+    group.require(!m_all_forms || m_bands % 2 == 0, "bands",
+                  "must be even for the spinors of forms = \"all\"");
     m_given_complex = read_bands(group, "complex_bands", complex);
     m_given_gamma = read_bands(group, "gamma_bands", gamma);
-    read_answers(group, {{"complex_energies", m_bands}, {"gamma_energies", m_bands},
-                                     {"complex_projections", projection_count}, {"gamma_projections", projection_count}});
+    read_answers(group, {{"complex_energies", m_bands},
+                         {"gamma_energies", m_bands},
+                         {"complex_projections", projection_count},
+                         {"gamma_projections", projection_count}});
   }
 
   io::Problem problem() const override {
     const GridShape grid = m_input.grid();
-    return {{"atoms", {m_input.atoms()}}, {"grid", {grid.begin(), grid.end()}}, {"bands", {m_bands * copies()}}};
+    return {
+        {"atoms", {m_input.atoms()}}, {"grid", {grid.begin(), grid.end()}}, {"bands", {m_bands * copies()}}};
   }
 
   /// Complex and real bands, in and out, and the potential.
@@ -66,7 +70,9 @@ class LocalWorkload final : public Workload {
     return m_settings.real_bytes() * (6 * coefficients + static_cast<double>(point_count(m_input.grid())));
   }
 
-  void run(Run& run) const override { m_settings.single_precision ? run_as<float>(run) : run_as<double>(run); }
+  void run(Run& run) const override {
+    m_settings.single_precision ? run_as<float>(run) : run_as<double>(run);
+  }
 
  private:
   using Coefficients = std::vector<direct::Complex>;
@@ -80,8 +86,9 @@ class LocalWorkload final : public Workload {
     Coefficients bands(parts.size() / 2);
     for (std::size_t i = 0; i < bands.size(); ++i) {
       bands[i] = {parts[2 * i], parts[2 * i + 1]};
-      group.require(!waves.real() || parts[2 * i + 1] == 0 || waves.miller()[i % waves.size()] != PlaneWaves::Miller{}, name,
-                    "band ", i / waves.size(), " is not real at G = 0");
+      group.require(
+          !waves.real() || parts[2 * i + 1] == 0 || waves.miller()[i % waves.size()] != PlaneWaves::Miller{},
+          name, "band ", i / waves.size(), " is not real at G = 0");
     }
     return bands;
   }
@@ -94,7 +101,8 @@ class LocalWorkload final : public Workload {
   }
 
   template <class Real>
-  const io::KernelReport* apply(Run& run, LocalForms<Real>& forms, LocalHamiltonian<Real>& plan, const CheckedField<Real>& v) const {
+  const io::KernelReport* apply(Run& run, LocalForms<Real>& forms, LocalHamiltonian<Real>& plan,
+                                const CheckedField<Real>& v) const {
     io::KernelReport& kernel = forms.apply(plan, v);
     const HostBands out = forms.output();
     Projections projections(m_seed);
@@ -111,7 +119,8 @@ class LocalWorkload final : public Workload {
 
   template <class Real>
   void run_as(Run& run) const {
-    if (copies() > 1 && !stored().empty()) run.note("replication changes the bands, so the stored answers were not used");
+    if (copies() > 1 && !stored().empty())
+      run.note("replication changes the bands, so the stored answers were not used");
     const dft::System system = dft::replicated(m_input.system(), m_input.copies());
     Vector3 k = m_k;
     for (int a = 0; a < 3; ++a) k[a] *= m_input.copies()[a];
@@ -128,7 +137,8 @@ class LocalWorkload final : public Workload {
 
     const int bands = complex.bands().count();
     const auto make = [&](Variant variant) {
-      return Plans<Real>{{run.context(), complex_waves, bands, variant}, {run.context(), gamma_waves, bands, variant}};
+      return Plans<Real>{{run.context(), complex_waves, bands, variant},
+                         {run.context(), gamma_waves, bands, variant}};
     };
     run.for_each_plan(precision_of<Real>, make, [&](Plans<Real>& plans) {
       run.offer_rate(2.0 * bands * static_cast<double>(point_count(system.grid)), "band points/s",

@@ -9,11 +9,15 @@ namespace {
 
 /// Bytes read plus bytes written per second: the faster of the runtime's own copy and a kernel's.
 double copy_bandwidth(const ExecutionSpace& space) {
-  const std::int64_t bytes = std::min(std::int64_t{on_host ? 1 : 4} << 29U, memory_available() / 4);
+  // Far more than the caches hold: 64 MiB for each host thread, and at most 2 GiB.
+  const std::int64_t bytes =
+      std::min(std::int64_t{std::min(space.concurrency(), 32)} << 26U, memory_available() / 4);
   const auto from = allocate<double*>(space, "miniapp::machine::from", bytes / sizeof(double));
   const auto to = allocate<double*>(space, "miniapp::machine::to", from.size());
   const RangePolicy all(space, 0, from.size());
-  Kokkos::parallel_for("miniapp::machine::fill", all, KOKKOS_LAMBDA(std::int64_t i) { from(i) = to(i) = Random{}.uniform(i); });
+  Kokkos::parallel_for(
+      "miniapp::machine::fill", all,
+      KOKKOS_LAMBDA(std::int64_t i) { from(i) = to(i) = Random{}.uniform(i); });
 
   double fastest = 0;
   for (const bool by_kernel : {false, true}) {
@@ -22,7 +26,8 @@ double copy_bandwidth(const ExecutionSpace& space) {
       space.fence("miniapp::machine::copy");
       const Stopwatch stopwatch;
       if (by_kernel) {
-        Kokkos::parallel_for("miniapp::machine::copy", all, KOKKOS_LAMBDA(std::int64_t i) { to(i) = from(i); });
+        Kokkos::parallel_for(
+            "miniapp::machine::copy", all, KOKKOS_LAMBDA(std::int64_t i) { to(i) = from(i); });
       } else {
         Kokkos::deep_copy(space, to, from);
       }
@@ -43,7 +48,8 @@ Runtime::Runtime(std::vector<std::string> kokkos_arguments) : m_owner(!Kokkos::i
   // Kokkos's advice on binding threads would run to five lines; the table's heading gives it in a word.
   kokkos_arguments.insert(kokkos_arguments.begin(), {"miniapp", "--kokkos-disable-warnings"});
   std::vector<char*> pointers(kokkos_arguments.size() + 1);
-  std::ranges::transform(kokkos_arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
+  std::ranges::transform(kokkos_arguments, pointers.begin(),
+                         [](std::string& argument) { return argument.data(); });
   auto count = static_cast<int>(kokkos_arguments.size());
   Kokkos::initialize(count, pointers.data());
   if (count > 1) {

@@ -9,7 +9,8 @@ namespace miniapp::workloads {
 /// Keeps Kokkos initialised while it lives, unless something else already does.
 class Runtime {
  public:
-  /// Throws ResourceError if there is no device that this build can use, and InputError for an unknown argument.
+  /// Throws ResourceError if there is no device that this build can use, and InputError for an unknown
+  /// argument.
   explicit Runtime(std::vector<std::string> kokkos_arguments);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;

@@ -28,8 +28,9 @@ void require_device() {
     check_cuda(cudaGetDeviceProperties(&device, n), "asking about the GPU");
     if (device.major == built_for / 10 && device.minor >= built_for % 10) return;
   }
-  throw ResourceError(text("this build is for compute capability ", built_for / 10, ".", built_for % 10, ", but the ",
-                           device.name, " has ", device.major, ".", device.minor, "; rebuild with its Kokkos_ARCH_* flag"));
+  throw ResourceError(text("this build is for compute capability ", built_for / 10, ".", built_for % 10,
+                           ", but the ", device.name, " has ", device.major, ".", device.minor,
+                           "; rebuild with its Kokkos_ARCH_* flag"));
 }
 
 std::string device_name() { return ExecutionSpace().cuda_device_prop().name; }

@@ -19,7 +19,9 @@ std::string look_up(const char* file, const std::string& key) {
   return {};
 }
 
-std::int64_t kibibytes(const std::string& value, std::int64_t fallback) { return value.empty() ? fallback : 1024 * std::stoll(value); }
+std::int64_t kibibytes(const std::string& value, std::int64_t fallback) {
+  return value.empty() ? fallback : 1024 * std::stoll(value);
+}
 
 }  // namespace
 

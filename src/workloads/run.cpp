@@ -15,7 +15,8 @@ constexpr double seconds_per_kernel = 0.4;
 
 io::Timing summarise(std::vector<double> seconds) {
   std::ranges::sort(seconds);
-  return {(seconds[seconds.size() / 2] + seconds[(seconds.size() - 1) / 2]) / 2, seconds.front(), seconds.back()};
+  return {(seconds[seconds.size() / 2] + seconds[(seconds.size() - 1) / 2]) / 2, seconds.front(),
+          seconds.back()};
 }
 
 }  // namespace
@@ -23,7 +24,8 @@ io::Timing summarise(std::vector<double> seconds) {
 Run::Run(const Settings& settings, io::WorkloadReport& report)
     : m_settings(settings), m_report(report), m_context{ExecutionSpace(), {}, settings.launch} {}
 
-io::KernelReport& Run::time(const std::string& name, Work work, const std::function<void()>& prepare, const std::function<void()>& call) {
+io::KernelReport& Run::time(const std::string& name, Work work, const std::function<void()>& prepare,
+                            const std::function<void()>& call) {
   const auto one_call = [&] {
     prepare();
     space().fence("miniapp::run::prepare");
@@ -40,7 +42,8 @@ io::KernelReport& Run::time(const std::string& name, Work work, const std::funct
   const Stopwatch stopwatch;
   const auto wants_more = [&] {
     if (m_settings.repeat > 0) return std::ssize(seconds) < m_settings.repeat;
-    return seconds.size() < fewest_calls || (seconds.size() < most_calls && stopwatch.seconds() < seconds_per_kernel);
+    return seconds.size() < fewest_calls ||
+           (seconds.size() < most_calls && stopwatch.seconds() < seconds_per_kernel);
   };
   while (wants_more()) {
     progress(text(label, ", call ", seconds.size() + 1));
@@ -58,7 +61,8 @@ io::KernelReport& Run::time(const std::string& name, Work work, const std::funct
   return kernel;
 }
 
-void Run::offer_rate(double amount, const std::string& unit, const std::vector<const io::KernelReport*>& kernels) {
+void Run::offer_rate(double amount, const std::string& unit,
+                     const std::vector<const io::KernelReport*>& kernels) {
   double seconds = 0;
   for (const auto* kernel : kernels) seconds += kernel->seconds.median;
   auto& best = m_report.figure_of_merit;

@@ -11,7 +11,9 @@ namespace miniapp::workloads {
 
 class Stopwatch {
  public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count(); }
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count();
+  }
 
  private:
   std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
@@ -44,17 +46,22 @@ class Run {
       auto plan = make(wanted);
       space().fence("miniapp::run::set_up");
       if (m_settings.variants.size() > 1 && plan.variant() != wanted) continue;
-      m_plan = {.name = "", .variant = name_of(plan.variant()), .precision = precision, .setup_seconds = stopwatch.seconds()};
+      m_plan = {.name = "",
+                .variant = name_of(plan.variant()),
+                .precision = precision,
+                .setup_seconds = stopwatch.seconds()};
       use(plan);
     }
   }
 
   /// Times a kernel of the current plan. Before each call, untimed, `prepare` restores its inputs and poisons
   /// its outputs. The outputs of the last call are left for the caller to check.
-  io::KernelReport& time(const std::string& name, Work work, const std::function<void()>& prepare, const std::function<void()>& call);
+  io::KernelReport& time(const std::string& name, Work work, const std::function<void()>& prepare,
+                         const std::function<void()>& call);
 
   /// Offers `amount` over the time of these kernels as the figure of merit. The best offer stands.
-  void offer_rate(double amount, const std::string& unit, const std::vector<const io::KernelReport*>& kernels);
+  void offer_rate(double amount, const std::string& unit,
+                  const std::vector<const io::KernelReport*>& kernels);
 
   void result(const std::string& name, io::Shape shape, std::vector<double> values);
   void result(const std::string& name, double value) { result(name, {}, {value}); }
@@ -76,11 +83,16 @@ class Run {
 template <class Array>
 void poison(const ExecutionSpace& space, const Array& array) {
   using T = typename Array::value_type;
-  Kokkos::deep_copy(space, View<std::uint32_t*>(reinterpret_cast<std::uint32_t*>(array.data()), array.size() * sizeof(T) / 4), ~0U);
+  Kokkos::deep_copy(
+      space,
+      View<std::uint32_t*>(reinterpret_cast<std::uint32_t*>(array.data()), array.size() * sizeof(T) / 4),
+      ~0U);
 }
 
 /// A symmetric tensor in full, from xx, xy, xz, yy, yz, zz.
-inline std::vector<double> full_tensor(const std::vector<double>& t) { return {t[0], t[1], t[2], t[1], t[3], t[4], t[2], t[4], t[5]}; }
+inline std::vector<double> full_tensor(const std::vector<double>& t) {
+  return {t[0], t[1], t[2], t[1], t[3], t[4], t[2], t[4], t[5]};
+}
 
 inline std::vector<double> scaled(std::vector<double> values, double factor) {
   for (double& value : values) value *= factor;

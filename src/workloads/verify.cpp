@@ -20,10 +20,12 @@ double largest_magnitude(Numbers values) {
 
 double absolute_error(Numbers actual, Numbers expected) {
   if (actual.empty() && expected.empty()) return 0;
-  if (actual.empty() || expected.empty() || actual.size() % expected.size() != 0) return std::numeric_limits<double>::quiet_NaN();
+  if (actual.empty() || expected.empty() || actual.size() % expected.size() != 0)
+    return std::numeric_limits<double>::quiet_NaN();
   double largest = 0;
   for (std::size_t first = 0; first < actual.size(); first += expected.size()) {
-    for (std::size_t i = 0; i < expected.size(); ++i) largest = worse(largest, std::abs(actual[first + i] - expected[i]));
+    for (std::size_t i = 0; i < expected.size(); ++i)
+      largest = worse(largest, std::abs(actual[first + i] - expected[i]));
   }
   return largest;
 }
@@ -44,7 +46,8 @@ StoredAnswers::StoredAnswers(const io::Group& workload, const std::map<std::stri
       continue;
     }
     const io::Array& answer = m_answers[name] = group.raw_array(name);
-    group.require(std::ssize(answer.values) == sizes.at(name), name, "has ", answer.values.size(), " values, not ", sizes.at(name));
+    group.require(std::ssize(answer.values) == sizes.at(name), name, "has ", answer.values.size(),
+                  " values, not ", sizes.at(name));
   }
 }
 

@@ -25,13 +25,16 @@ GridShape read_copies(const io::Group& group, const Settings& settings) {
   if (!group.has_attribute("replicate")) return copies;
   const auto own = group.whole_numbers("replicate", 3, 1, most);
   for (int a = 0; a < 3; ++a) {
-    group.require(own[a] * copies[a] <= most, "replicate", "with --replicate, makes more than ", most, " copies along an axis");
+    group.require(own[a] * copies[a] <= most, "replicate", "with --replicate, makes more than ", most,
+                  " copies along an axis");
     copies[a] *= static_cast<int>(own[a]);
   }
   return copies;
 }
 
-std::uint64_t read_seed(const io::Group& group) { return group.whole_number("seed", 0, std::int64_t{1} << 53U, 1); }
+std::uint64_t read_seed(const io::Group& group) {
+  return group.whole_number("seed", 0, std::int64_t{1} << 53U, 1);
+}
 
 const char* name_of(Variant variant) {
   constexpr std::array names{"best", "parent", "portable", "cuda"};

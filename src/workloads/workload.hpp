@@ -45,7 +45,9 @@ class Workload {
 
  protected:
   /// As StoredAnswers's constructor.
-  void read_answers(const io::Group& group, const std::map<std::string, std::int64_t>& sizes) { m_stored = StoredAnswers(group, sizes); }
+  void read_answers(const io::Group& group, const std::map<std::string, std::int64_t>& sizes) {
+    m_stored = StoredAnswers(group, sizes);
+  }
 
  private:
   StoredAnswers m_stored;

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+
 from helpers import FORMS, WATER, replace
 
 
@@ -10,7 +11,11 @@ def test_files_that_are_not_inputs(miniapp, tmp_path):
     path = tmp_path / "bad.h5"
     assert miniapp.refusal(path) == f"miniapp: {path}: cannot be opened: No such file or directory"
     assert "is a folder" in miniapp.refusal(tmp_path)
-    for contents, cause in [(b"", "not a whole HDF5"), (b"text", "not a whole HDF5"), (WATER.read_bytes()[:40000], "truncated")]:
+    for contents, cause in [
+        (b"", "not a whole HDF5"),
+        (b"text", "not a whole HDF5"),
+        (WATER.read_bytes()[:40000], "truncated"),
+    ]:
         path.write_bytes(contents)
         assert f"{path}: " in (line := miniapp.refusal(path))
         assert cause in line
@@ -85,12 +90,17 @@ def test_malformed_objects(miniapp, path, damage, message):
         ([WATER, "--repeat", "0"], "--repeat"),
         ([WATER, "--variant", "fastest"], "--variant"),
         ([WATER, "--only", "lincs"], "the workloads are: constraints, grid_integration"),
-        ([WATER, "--kokkos-nothing"], "Kokkos has no option --kokkos-nothing"),
         ([WATER, "--json", "/no/such/folder/report.json"], "cannot be written: No such file"),
     ],
 )
 def test_bad_usage(miniapp, arguments, message):
     assert message in miniapp.refusal(*arguments)
+
+
+def test_an_unknown_kokkos_option_is_not_ignored(miniapp):
+    done = miniapp.call(WATER, "--kokkos-threads=1")
+    assert done.returncode == 2
+    assert "Kokkos has no option --kokkos-threads=1" in done.stderr
 
 
 def test_cuda_is_refused_without_cuda(miniapp):

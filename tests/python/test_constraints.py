@@ -5,13 +5,20 @@ from dataclasses import fields
 import h5py
 import numpy as np
 import pytest
-from helpers import FORMS, relative_error
 
+from helpers import FORMS, relative_error
 from miniapp_tools.cli import main
 from miniapp_tools.model import BondedStep
 
 INPUTS = [field.name for field in fields(BondedStep)]
-SYSTEMS = ["water_oh", "water_triangles", "protein_hbonds", "protein_allbonds", "triclinic_peptide", "triclinic_peptide_rigid_water"]
+SYSTEMS = [
+    "water_oh",
+    "water_triangles",
+    "protein_hbonds",
+    "protein_allbonds",
+    "triclinic_peptide",
+    "triclinic_peptide_rigid_water",
+]
 
 
 def read(path, group="/", names=INPUTS):
@@ -24,7 +31,9 @@ def read(path, group="/", names=INPUTS):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_matches_gromacs(miniapp, reference, system, order, iterations, variant):
     path = reference / "lincs" / f"{system}.h5"
-    file = miniapp.write({"kind": "constraints", "expansion_order": order, "iterations": iterations}, read(path))
+    file = miniapp.write(
+        {"kind": "constraints", "expansion_order": order, "iterations": iterations}, read(path)
+    )
     found = miniapp.run(file, "--variant", variant).results["job"]
     expected = read(path, f"order{order}_iter{iterations}", ["x_constrained", "v_constrained", "virial"])
     assert np.abs(found["x_constrained"] - expected["x_constrained"]).max() < 1e-11
@@ -37,7 +46,9 @@ def test_matches_gromacs(miniapp, reference, system, order, iterations, variant)
 def test_replication_repeats_gromacs_answer(miniapp, reference, system, precision):
     path = reference / "lincs" / f"{system}.h5"
     file = miniapp.write({"kind": "constraints"}, read(path))
-    found = miniapp.run(file, "--replicate", "3x2x2", "--variant", "all", "--precision", precision).results["job"]
+    found = miniapp.run(file, "--replicate", "3x2x2", "--variant", "all", "--precision", precision).results[
+        "job"
+    ]
     virial = read(path, "order4_iter1", ["virial"])["virial"]
     assert relative_error(found["virial"], 12 * virial) < (1e-9 if precision == "double" else 2e-3)
 
@@ -45,7 +56,9 @@ def test_replication_repeats_gromacs_answer(miniapp, reference, system, precisio
 def test_a_bond_that_turns_too_far_gets_one_message_with_the_inputs_numbers(miniapp):
     datasets = read(FORMS, "workloads/constraints")
     datasets["x_unconstrained"][8] += np.cross(datasets["x_before"][8] - datasets["x_before"][6], [0, 0, 2])
-    outcome = miniapp.run(miniapp.write({"kind": "constraints"}, datasets), "--replicate", "4x4x4", "--variant", "all", status=1)
+    outcome = miniapp.run(
+        miniapp.write({"kind": "constraints"}, datasets), "--replicate", "4x4x4", "--variant", "all", status=1
+    )
     (note,) = outcome.workload["notes"]
     assert "atoms 6 and 8" in note
     assert "30 degrees" in note
@@ -53,19 +66,26 @@ def test_a_bond_that_turns_too_far_gets_one_message_with_the_inputs_numbers(mini
 
 def test_no_constraints_no_box_and_no_velocities_are_valid(miniapp):
     datasets = read(FORMS, "workloads/constraints", ["x_before", "x_unconstrained", "masses", "dt"])
-    file = miniapp.write({"kind": "constraints"}, datasets | {"constraint_pairs": [], "constraint_lengths": []})
+    file = miniapp.write(
+        {"kind": "constraints"}, datasets | {"constraint_pairs": [], "constraint_lengths": []}
+    )
     found = miniapp.run(file, "--variant", "all").results["job"]
     assert np.array_equal(found["x_constrained"], datasets["x_unconstrained"])
     assert not found["virial"].any()
 
 
 def convert(tmp_path, structure, topology, *options):
-    assert main(["constraints", str(structure), str(topology), *options, "-o", str(tmp_path / "made.h5")]) == 0
+    assert (
+        main(["constraints", str(structure), str(topology), *options, "-o", str(tmp_path / "made.h5")]) == 0
+    )
     return read(tmp_path / "made.h5", "workloads/constraints")
 
 
 def bonds(datasets):
-    return {frozenset(pair): d for pair, d in zip(datasets["constraint_pairs"].tolist(), datasets["constraint_lengths"], strict=True)}
+    return {
+        frozenset(pair): d
+        for pair, d in zip(datasets["constraint_pairs"].tolist(), datasets["constraint_lengths"], strict=True)
+    }
 
 
 @pytest.mark.parametrize("suffix", ["gro", "pdb"])
@@ -118,7 +138,15 @@ SOL  2
 1  1  0.1  0.1633
 #endif
 """
-POSITIONS = [[1, 1, 1], [0.964, 1.103, 1], [1.143, 1, 1], [1.173, 0.91, 1], [2, 2, 2], [2.1, 2, 2], [1.967, 2.094, 2]]
+POSITIONS = [
+    [1, 1, 1],
+    [0.964, 1.103, 1],
+    [1.143, 1, 1],
+    [1.173, 0.91, 1],
+    [2, 2, 2],
+    [2.1, 2, 2],
+    [1.967, 2.094, 2],
+]
 GRO = "two molecules\n7\n{}   3.00000   3.00000   3.00000\n".format(
     "".join(f"    1MOL      X{n:5d}{x:8.3f}{y:8.3f}{z:8.3f}\n" for n, (x, y, z) in enumerate(POSITIONS, 1))
 )
@@ -138,14 +166,20 @@ def test_the_tool_reads_each_way_of_giving_a_length(miniapp, tmp_path, saved):
     assert bonds(made) == {frozenset(pair): d for pair, d in held.items()}
     assert made["masses"].tolist() == [12.011, 1.008, 15.999, 1.008, 16, 1, 1]
     assert made["x_before"] == pytest.approx(np.array(POSITIONS))
-    assert bonds(convert(tmp_path, *files, "--bonds", "all-bonds")) == bonds(made) | {frozenset((0, 2)): 0.143}
+    assert bonds(convert(tmp_path, *files, "--bonds", "all-bonds")) == bonds(made) | {
+        frozenset((0, 2)): 0.143
+    }
     miniapp.run(tmp_path / "made.h5")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("HC  CT  2", "HC  CT  1", "[ bonds ] line '1 2 2': no positive length is given here or for the types CT and HC"),
+        (
+            "HC  CT  2",
+            "HC  CT  1",
+            "[ bonds ] line '1 2 2': no positive length is given here or for the types CT and HC",
+        ),
         ("3  4  1\n", "3  9  1\n", "has no atom 9"),
         ("SOL       1", "SOL       2", "has 7 atoms, but"),
         ("SOL       1", "ION       1", "name of a [ moleculetype ]"),

@@ -3,8 +3,8 @@
 import h5py
 import numpy as np
 import pytest
-from helpers import relative_error
 
+from helpers import relative_error
 from miniapp_tools.cli import main
 from miniapp_tools.input_file import Workload, write_input
 from miniapp_tools.model import Species, System
@@ -18,14 +18,22 @@ def random_system(seed, sides, shape):
     species = {}
     for z, points, angular_momenta in ((1, 120, [0, 0, 1]), (58, 157, [0, 1, 2, 3, 3])):
         x = np.linspace(0, 1, points)
-        orbitals = np.array([(2 * x) ** l * np.cos(random.uniform(1, 4) * x) * (1 - x**2) for l in angular_momenta])
-        species[z] = Species(z, 1, random.uniform(0.018, 0.022), angular_momenta, orbitals, x**2 - 1, "seeded")
+        orbitals = np.array(
+            [(2 * x) ** l * np.cos(random.uniform(1, 4) * x) * (1 - x**2) for l in angular_momenta]
+        )
+        species[z] = Species(
+            z, 1, random.uniform(0.018, 0.022), angular_momenta, orbitals, x**2 - 1, "seeded"
+        )
     cell = np.diag(sides) + 0.2 * min(sides) * random.uniform(-1, 1, (3, 3))
     fractions = np.vstack([np.array([1, 2, 0]) / shape, random.uniform(-2, 2, (4, 3))])
     return System(cell, fractions @ cell, np.array([58, 1, 1, 58, 1]), species)
 
 
-CELLS = [(1, [7.0, 6.0, 8.0], [13, 10, 17]), (2, [1.9, 2.4, 2.1], [5, 7, 6]), (3, [26.0, 9.0, 8.0], [33, 12, 9])]
+CELLS = [
+    (1, [7.0, 6.0, 8.0], [13, 10, 17]),
+    (2, [1.9, 2.4, 2.1], [5, 7, 6]),
+    (3, [26.0, 9.0, 8.0], [33, 12, 9]),
+]
 
 
 @pytest.mark.parametrize("variant", ["parent", "portable", "best"])
@@ -43,7 +51,11 @@ def test_grid_integration_takes_the_users_arrays_and_a_cache(miniapp, tmp_path):
     seed, sides, shape = CELLS[0]
     system, random = random_system(seed, sides, shape), np.random.default_rng(4)
     square = random.normal(size=(system.orbital_count,) * 2)
-    given = {"potential": random.normal(size=shape), "meta_gga_potential": random.normal(size=shape), "density_matrix": square + square.T}
+    given = {
+        "potential": random.normal(size=shape),
+        "meta_gga_potential": random.normal(size=shape),
+        "density_matrix": square + square.T,
+    }
     answers = grid.answers(system, shape, meta_gga=True, given=given)
     attributes = {"kind": "grid_integration", "grid": shape, "cache_orbitals": 1}
     write_input(tmp_path / "a.h5", {"job": Workload(attributes, system, answers)})
@@ -76,7 +88,16 @@ def test_local_hamiltonian_matches_numpy_with_its_own_bands_and_the_users(miniap
 def test_abacus_density_matrix_gives_eight_electrons(miniapp, reference, tmp_path):
     """Tr(D S) = 8 only with ABACUS's order and signs of the orbitals, and all their periodic images."""
     case, made = reference / "dft" / "h2o_pbe_lcao", tmp_path / "a.h5"
-    arguments = ["--kind", "grid_integration", "--species-dir", str(reference / "dft" / "species"), "--grid", "80", "80", "80"]
+    arguments = [
+        "--kind",
+        "grid_integration",
+        "--species-dir",
+        str(reference / "dft" / "species"),
+        "--grid",
+        "80",
+        "80",
+        "80",
+    ]
     assert main(["dft", str(case / "structure.xyz"), *arguments, "-o", str(made)]) == 0
     with h5py.File(made, "r+") as file:
         file["workloads/grid_integration/density_matrix"] = np.loadtxt(case / "matrices" / "D.txt")
@@ -93,6 +114,14 @@ def test_the_numpy_reference_reproduces_abacus_overlap(reference):
 @pytest.mark.parametrize("kind", ["grid_integration", "local_hamiltonian"])
 def test_a_reference_structure_runs(miniapp, reference, tmp_path, kind):
     structure = reference / "dft" / "water3_triclinic_pbe_lcao" / "structure.xyz"
-    arguments = ["--kind", kind, "--species-dir", str(reference / "dft" / "species"), "--ecut", "20", "--answers"]
+    arguments = [
+        "--kind",
+        kind,
+        "--species-dir",
+        str(reference / "dft" / "species"),
+        "--ecut",
+        "20",
+        "--answers",
+    ]
     assert main(["dft", str(structure), *arguments, "--all-forms", "-o", str(tmp_path / "a.h5")]) == 0
     assert any(name.startswith("stored") for name in miniapp.run(tmp_path / "a.h5").checks())

@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from helpers import FORMS, WATER, relative_error
 
 KERNELS = {"potential_matrix", "density", "force_stress", "apply_complex", "apply_gamma", "subspace_matrix"}
@@ -30,7 +31,11 @@ def test_the_main_job_verifies_alone_and_replicated(miniapp):
         assert any(check["name"].startswith("stored") for check in workload["checks"])
 
     six = miniapp.run(WATER, "--replicate", "3x1x2")
-    assert by_name(six)["local_hamiltonian"]["problem"] == {"atoms": 144, "bands": 192, "grid": [180, 60, 120]}
+    assert by_name(six)["local_hamiltonian"]["problem"] == {
+        "atoms": 144,
+        "bands": 192,
+        "grid": [180, 60, 120],
+    }
     assert by_name(six)["constraints"]["problem"]["constraints"] == 6 * 65536
     assert by_name(six)["reduction_sum"]["problem"] == {"length": 6 * 2**24}
     assert "stored answers were not used" in by_name(six)["local_hamiltonian"]["notes"][0]

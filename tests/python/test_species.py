@@ -3,9 +3,9 @@
 import h5py
 import numpy as np
 import pytest
-from helpers import ROOT, WATER
 from scipy.special import erf
 
+from helpers import ROOT, WATER
 from miniapp_tools.cli import main
 from miniapp_tools.pseudo_atom import ELEMENTS, PseudoAtom, built_in_species
 from miniapp_tools.reference import seeded
@@ -24,7 +24,9 @@ def test_built_in_orbitals_are_an_orthonormal_dzp_basis(z, angular_momenta):
     species = built_in_species(z)
     assert species.angular_momenta == angular_momenta
     overlaps = (species.orbitals * species.radii**2) @ species.orbitals.T * species.spacing
-    assert overlaps * np.equal.outer(angular_momenta, angular_momenta) == pytest.approx(np.eye(len(overlaps)), abs=1e-9)
+    assert overlaps * np.equal.outer(angular_momenta, angular_momenta) == pytest.approx(
+        np.eye(len(overlaps)), abs=1e-9
+    )
     assert species.orbitals[:, -1] == pytest.approx(0, abs=1e-9)
 
 
@@ -46,7 +48,11 @@ def test_one_command_regenerates_the_inputs(tmp_path):
     def contents(path):
         found = {}
         with h5py.File(path) as file:
-            file.visititems(lambda name, item: found.update({name: (str(dict(item.attrs)), item[()] if isinstance(item, h5py.Dataset) else 0)}))
+            file.visititems(
+                lambda name, item: found.update(
+                    {name: (str(dict(item.attrs)), item[()] if isinstance(item, h5py.Dataset) else 0)}
+                )
+            )
         return found
 
     assert main(["inputs", str(tmp_path)]) == 0
@@ -65,7 +71,9 @@ ORBITALS = np.array([np.exp(-(R**2)), R * np.exp(-(R**2))])
 
 
 def table(values):
-    return "\n".join(" ".join(f"{value:.12e}" for value in values[n : n + 4]) for n in range(0, len(values), 4))
+    return "\n".join(
+        " ".join(f"{value:.12e}" for value in values[n : n + 4]) for n in range(0, len(values), 4)
+    )
 
 
 ORB = f"""Element  He
@@ -119,9 +127,15 @@ def test_species_files_as_users_save_them(miniapp, tmp_path, saved):
     species = read_species(tmp_path, 2)
     assert (species.valence, species.spacing, species.angular_momenta) == (2, 0.02, [0, 1])
     assert species.orbitals == pytest.approx(ORBITALS, rel=1e-11)
-    assert species.neutral_atom_potential[1:] == pytest.approx(2 * (erf(R) - erf(2 * R))[1:] / R[1:], abs=1e-5)
+    assert species.neutral_atom_potential[1:] == pytest.approx(
+        2 * (erf(R) - erf(2 * R))[1:] / R[1:], abs=1e-5
+    )
     assert make_input(tmp_path) == 0
-    assert miniapp.run(tmp_path / "a.h5").workload["problem"] == {"atoms": 1, "bands": 1, "grid": [27, 27, 27]}
+    assert miniapp.run(tmp_path / "a.h5").workload["problem"] == {
+        "atoms": 1,
+        "bands": 1,
+        "grid": [27, 27, 27],
+    }
 
 
 @pytest.mark.parametrize(

@@ -34,11 +34,15 @@ def dft(arguments: argparse.Namespace) -> None:
     if arguments.kind == "local_hamiltonian":
         needed = least_grid(system.cell, cutoff)
         if np.less(shape, needed).any():
-            raise InputError(f"the grid is too small for {2 * cutoff:g} Ry, which needs {' x '.join(map(str, needed))}")
+            raise InputError(
+                f"the grid is too small for {2 * cutoff:g} Ry, which needs {' x '.join(map(str, needed))}"
+            )
         bands = arguments.bands or math.ceil(sum(species.valence for species, _ in system.atoms) / 2)
         if bands > system.orbital_count:
             raise InputError(f"{bands} bands cannot be made from {system.orbital_count} orbitals")
-        workload.attributes.update(cutoff=cutoff, bands=bands, forms="all" if arguments.all_forms else "basic")
+        workload.attributes.update(
+            cutoff=cutoff, bands=bands, forms="all" if arguments.all_forms else "basic"
+        )
         if arguments.answers:
             workload.answers = plane_waves.answers(system, shape, cutoff, bands, np.zeros(3))
     else:
@@ -84,10 +88,17 @@ def make_parser() -> Parser:
     add = command.add_argument
     add("structure", type=Path, metavar="STRUCTURE", help="any format that ASE reads, such as extended XYZ")
     add("--kind", required=True, choices=list(DEFAULT_ECUT_RY))
-    add("--species-dir", type=Path, metavar="DIR", help="ABACUS .orb and UPF files (default: built-in H and O)")
+    add(
+        "--species-dir",
+        type=Path,
+        metavar="DIR",
+        help="ABACUS .orb and UPF files (default: built-in H and O)",
+    )
     add("--xc", choices=["lda", "pbe"], help="changes nothing: these kinds evaluate no functional")
     add("--ecut", type=positive, metavar="RY", help="the bands' cutoff (default: 100, or 60 for plane waves)")
-    add("--grid", type=count, nargs=3, metavar=("NX", "NY", "NZ"), help="default: the least that suits --ecut")
+    add(
+        "--grid", type=count, nargs=3, metavar=("NX", "NY", "NZ"), help="default: the least that suits --ecut"
+    )
     add("--bands", type=count, metavar="N", help="default: half the valence electrons")
     add("--all-forms", action="store_true", help="add the meta-GGA, or the spin, LAPW and density, kernels")
     add("--answers", action="store_true", help="store NumPy's answers, which is slow for dozens of atoms")

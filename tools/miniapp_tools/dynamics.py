@@ -11,7 +11,9 @@ DT = 0.002
 THERMAL_ENERGY = 0.00831446262 * 300  # kJ/mol at 300 K
 
 
-def take_step(x: Floats, v: Floats | None, masses: Floats, pairs: Integers, lengths: Floats, box: Floats) -> BondedStep:
+def take_step(
+    x: Floats, v: Floats | None, masses: Floats, pairs: Integers, lengths: Floats, box: Floats
+) -> BondedStep:
     """Free flight for 2 fs. Missing velocities are drawn for 300 K, with no parts along the bonds."""
     step = BondedStep(x, x, np.zeros_like(x), masses, pairs, lengths, box, DT)
     if v is None:

@@ -1,5 +1,6 @@
 """A constraints workload from GROMACS's files."""
 
+import io
 import warnings
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ase.geometry import cellpar_to_cell
 
 from .dynamics import take_step
 from .model import BondedStep, Floats, InputError
+from .text import read_text
 from .topology import read_topology
 
 
@@ -17,12 +19,14 @@ def read_coordinates(path: Path) -> tuple[Floats, Floats | None, Floats]:
     readers = {".gro": parmed.gromacs.GromacsGroFile, ".pdb": parmed.formats.PDBFile}
     if path.suffix.lower() not in readers:
         raise InputError(f"{path}: the structure must be a .gro or .pdb file")
-    with path.open(encoding="utf-8-sig", errors="replace") as file, warnings.catch_warnings():
+    file = io.StringIO(read_text(path).rstrip() + "\n")
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # they are about residues and elements, which are not used
         try:
             structure = readers[path.suffix.lower()].parse(file, skip_bonds=True)
         except Exception as error:  # ParmEd's readers raise errors of every type
-            raise InputError(f"{path}: ParmEd cannot read it ({type(error).__name__}: {error})") from None
+            cause = str(error).replace(str(file), path.name)
+            raise InputError(f"{path}: ParmEd cannot read it ({type(error).__name__}: {cause})") from None
     if not structure.atoms:
         raise InputError(f"{path}: has no atoms")
 

@@ -10,13 +10,10 @@ from scipy.interpolate import CubicSpline
 
 from .model import Floats, InputError, Species
 from .radial import neutral_atom_potential
+from .text import read_text
 
 SHELLS = "SPDFGHIK"
 HIGHEST_L = 3
-
-
-def read_text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def parse_numbers(path: Path, what: str, text: str) -> Floats:

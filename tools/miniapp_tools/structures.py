@@ -1,20 +1,25 @@
 """Periodic structures, their species and their grids."""
 
+import io
 from pathlib import Path
 
 import ase.io
 import numpy as np
 from ase.data import chemical_symbols
+from ase.io.formats import filetype, get_compression, ioformats
 from scipy.fft import next_fast_len
 
 from .model import Floats, InputError, Integers, System
 from .pseudo_atom import ELEMENTS, built_in_species
 from .species_files import read_species
+from .text import read_text
 
 BOHR_IN_ANGSTROM = 0.529177210903
 
 
-def make_system(cell: Floats, positions: Floats, numbers: Integers, species_dir: Path | None = None) -> System:
+def make_system(
+    cell: Floats, positions: Floats, numbers: Integers, species_dir: Path | None = None
+) -> System:
     """From Angstrom."""
     species = {}
     for z in sorted(set(numbers.tolist())):
@@ -27,7 +32,12 @@ def make_system(cell: Floats, positions: Floats, numbers: Integers, species_dir:
 def read_system(path: Path, species_dir: Path | None) -> System:
     """From any format that ASE reads. Of several frames it takes the last."""
     try:
-        atoms = ase.io.read(path, index=":", do_not_split_by_at_sign=True)[-1]
+        name = filetype(str(path))
+        plain_text = ioformats[name].acceptsfd and not (ioformats[name].isbinary or get_compression(str(path))[1])
+        source = io.StringIO(read_text(path).rstrip() + "\n") if plain_text else path
+        atoms = ase.io.read(source, format=name, do_not_split_by_at_sign=True)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
     except Exception as error:  # ASE's readers raise errors of every type
         raise InputError(f"{path}: ASE cannot read it ({type(error).__name__}: {error})") from None
     assert isinstance(atoms, ase.Atoms)
@@ -41,7 +51,9 @@ def read_system(path: Path, species_dir: Path | None) -> System:
 
 def least_grid(cell: Floats, cutoff: float) -> list[int]:
     """The grid that holds a sphere twice as wide as the bands', for a cutoff in Hartree."""
-    return [2 * int(2 * np.sqrt(2 * cutoff) * length / (2 * np.pi)) + 1 for length in np.linalg.norm(cell, axis=1)]
+    return [
+        2 * int(2 * np.sqrt(2 * cutoff) * length / (2 * np.pi)) + 1 for length in np.linalg.norm(cell, axis=1)
+    ]
 
 
 def fast_grid(cell: Floats, cutoff: float) -> list[int]:

@@ -4,6 +4,7 @@ ParmEd does the preprocessing. Its topology class is not used, because it drops 
 the lengths of all but harmonic bonds.
 """
 
+import io
 import os
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from parmed.exceptions import ParmedError
 from parmed.gromacs._gromacsfile import GromacsFile
 
 from .model import Floats, InputError, Integers
+from .text import read_text
 
 CHEMICAL_BONDS = {1, 2, 3, 4}  # the function types that grompp turns into constraints and that have a length
 
@@ -49,7 +51,9 @@ class TopologyReader:
         match section:
             case "atomtypes":
                 # name [bond type] [atomic number] mass charge particle-type ...
-                particle = max(n for n, word in enumerate(words) if n >= 3 and word.upper() in ("A", "S", "V", "D"))
+                particle = max(
+                    n for n, word in enumerate(words) if n >= 3 and word.upper() in ("A", "S", "V", "D")
+                )
                 bond_type = words[1] if particle > 3 and not words[1].isdigit() else words[0]
                 self.atom_types[words[0].upper()] = (bond_type.upper(), number(words[particle - 2]))
             case "bondtypes" | "constrainttypes":
@@ -64,7 +68,11 @@ class TopologyReader:
             case "settles":
                 oxygen, last = self.current.index(words[0]), self.current.index(int(words[0]) + 2)
                 oh, hh = number(words[2]), number(words[3])
-                self.current.constraints += [(oxygen, oxygen + 1, oh), (oxygen, last, oh), (oxygen + 1, last, hh)]
+                self.current.constraints += [
+                    (oxygen, oxygen + 1, oh),
+                    (oxygen, last, oh),
+                    (oxygen + 1, last, hh),
+                ]
             case "molecules":
                 if words[0].upper() not in self.molecules or int(words[1]) < 0:
                     raise ValueError("it needs the name of a [ moleculetype ] and a count")
@@ -91,7 +99,9 @@ class TopologyReader:
         if section == "bonds" and not (self.all_bonds or to_hydrogen):
             return
         kinds = (molecule.bond_types[i], molecule.bond_types[j])
-        length = number(words[3]) if len(words) > 3 else self.lengths.get((section, function, frozenset(kinds)))
+        length = (
+            number(words[3]) if len(words) > 3 else self.lengths.get((section, function, frozenset(kinds)))
+        )
         if length is None or not 0 < length < np.inf:
             raise ValueError(f"no positive length is given here or for the types {' and '.join(kinds)}")
         molecule.constraints.append((i, j, length))
@@ -100,11 +110,11 @@ class TopologyReader:
 def read_topology(path: Path, all_bonds: bool) -> tuple[Floats, Integers, Floats]:
     """The masses, the constrained pairs of atoms (from 0) and their lengths."""
     reader = TopologyReader(all_bonds)
-    includes = [*filter(None, os.environ.get("GMXLIB", "").split(os.pathsep)), gromacs.GROMACS_TOPDIR]
+    includes = [str(path.parent), *filter(None, os.environ.get("GMXLIB", "").split(os.pathsep)), gromacs.GROMACS_TOPDIR]
     section = line = ""
     try:
-        with closing(GromacsFile(str(path), includes=includes, defines={})) as lines:
-            for line in filter(None, map(str.strip, lines)):
+        with closing(GromacsFile(io.StringIO(read_text(path)), includes=includes, defines={})) as lines:
+            for line in filter(None, (line.strip("\ufeff \t\r\n") for line in lines)):
                 if line.startswith("["):
                     section = line.strip("[] \t").lower()
                     if section == "intermolecular_interactions":  # comes last, and is never constrained

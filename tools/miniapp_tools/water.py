@@ -47,4 +47,6 @@ def liquid_positions() -> Floats:
 def bonded_step(positions: Floats) -> BondedStep:
     """The O-H bonds, in nm and ps."""
     pairs = np.array([[3 * m, 3 * m + h] for m in range(MOLECULES) for h in (1, 2)])
-    return take_step(positions / 10, None, MASSES, pairs, np.full(len(pairs), BOND / 10), SIDE / 10 * np.eye(3))
+    return take_step(
+        positions / 10, None, MASSES, pairs, np.full(len(pairs), BOND / 10), SIDE / 10 * np.eye(3)
+    )

@@ -9,7 +9,9 @@ namespace {
 using Miller = PlaneWaves::Miller;
 
 /// Without the standard library's recovery of infinities, which is slow.
-Complex times(Complex a, Complex b) { return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()}; }
+Complex times(Complex a, Complex b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
 
 /// Calls visit(G, coefficient) over the whole sphere, the half that real bands leave out included.
 template <class Visit>
@@ -26,7 +28,8 @@ template <class T>
 class AxisTable {
  public:
   template <class Make>
-  AxisTable(const PlaneWaves& waves, int axis, const Make& make) : m_first(waves.miller().front()[axis] - waves.grid()[axis]) {
+  AxisTable(const PlaneWaves& waves, int axis, const Make& make)
+      : m_first(waves.miller().front()[axis] - waves.grid()[axis]) {
     for (int n = 0; n <= 2 * waves.grid()[axis]; ++n) m_values.push_back(make(m_first + n));
   }
   const T& operator[](int index) const { return m_values[index - m_first]; }
@@ -49,7 +52,8 @@ Spectrum::Spectrum(const std::vector<double>& field, GridShape grid, GridShape c
       sums.assign(lines, 0);
       for (int j = 0; j < n; ++j) {
         const Complex phase = std::polar(1.0 / n, -2 * pi * static_cast<double>(std::int64_t{j} * k % n) / n);
-        for (std::size_t line = 0; line < lines; ++line) sums[line] += times(phase, m_coefficients[j * lines + line]);
+        for (std::size_t line = 0; line < lines; ++line)
+          sums[line] += times(phase, m_coefficients[j * lines + line]);
       }
       for (std::size_t line = 0; line < lines; ++line) next[line * n + k] = sums[line];
     }
@@ -77,7 +81,8 @@ Complex Spectrum::convolve(const PlaneWaves& waves, Band band, int g, int axis) 
 
 double squared_amplitude(const PlaneWaves& waves, Band band, GridShape point) {
   const auto phases = [&](int a) {
-    return AxisTable<Complex>(waves, a, [&](int index) { return std::polar(1.0, 2 * pi * index * point[a] / waves.grid()[a]); });
+    return AxisTable<Complex>(
+        waves, a, [&](int index) { return std::polar(1.0, 2 * pi * index * point[a] / waves.grid()[a]); });
   };
   const std::array phase{phases(0), phases(1), phases(2)};
   Complex sum = 0;

@@ -13,11 +13,12 @@ using Numbers = std::vector<double>;
 
 class Series {
  public:
-  Series(const workloads::BondedSystem& system, int order) : m_topology(system.topology), m_order(order) {
+  Series(const workloads::BondedSystem& system, const Numbers& x, int order)
+      : m_topology(system.topology), m_order(order) {
     std::vector<std::map<int, int>> bonds(system.atoms());  // by atom and partner
     for (int c = 0; c < size(); ++c) {
       const auto [i, j] = atoms(c);
-      const Vector3 d = system.bond(system.x_before, atoms(c));
+      const Vector3 d = system.bond(x, atoms(c));
       m_directions.push_back(1 / norm(d) * d);
       m_reduced_masses.push_back(1 / (1 / m_topology.masses[i] + 1 / m_topology.masses[j]));
       bonds[i][j] = bonds[j][i] = c;
@@ -39,14 +40,16 @@ class Series {
   /// The rate at which bond c stretches, if the atoms have these velocities.
   double stretch(int c, const Numbers& v) const {
     double sum = 0;
-    for (int a = 0; a < 3; ++a) sum += m_directions[c][a] * (v[3 * std::size_t(atoms(c)[0]) + a] - v[3 * std::size_t(atoms(c)[1]) + a]);
+    for (int a = 0; a < 3; ++a)
+      sum += m_directions[c][a] * (v[3 * std::size_t(atoms(c)[0]) + a] - v[3 * std::size_t(atoms(c)[1]) + a]);
     return sum;
   }
 
   void push(const Numbers& multipliers, double scale, Numbers& x) const {
     for (int c = 0; c < size(); ++c) {
       for (const int atom : atoms(c)) {
-        const Vector3 shift = -scale * multipliers[c] * side(c, atom) / m_topology.masses[atom] * m_directions[c];
+        const Vector3 shift =
+            -scale * multipliers[c] * side(c, atom) / m_topology.masses[atom] * m_directions[c];
         for (int a = 0; a < 3; ++a) x[3 * std::size_t(atom) + a] += shift[a];
       }
     }
@@ -78,7 +81,8 @@ class Series {
   Numbers next_triangle_term(const Numbers& term) const {
     Numbers next(size());
     for (const auto [c, e, atom] : m_in_triangles) {
-      next[c] -= m_reduced_masses[c] * side(c, atom) * side(e, atom) * dot(m_directions[c], m_directions[e]) * term[e] / m_topology.masses[atom];
+      next[c] -= m_reduced_masses[c] * side(c, atom) * side(e, atom) * dot(m_directions[c], m_directions[e]) *
+                 term[e] / m_topology.masses[atom];
     }
     return next;
   }
@@ -93,7 +97,7 @@ class Series {
 }  // namespace
 
 LincsAnswer lincs(const workloads::BondedSystem& system, int expansion_order, int iterations) {
-  const Series series(system, expansion_order);
+  const Series series(system, system.x_before, expansion_order);
   LincsAnswer answer{system.x_unconstrained, system.v_unconstrained, Numbers(9), system.v_unconstrained};
   for (int pass = 0; pass <= iterations; ++pass) {
     const Numbers multipliers = series.solve([&](int c) {
@@ -105,12 +109,16 @@ LincsAnswer lincs(const workloads::BondedSystem& system, int expansion_order, in
     series.push(multipliers, 1, answer.x);
     if (!answer.v.empty()) series.push(multipliers, 1 / system.dt, answer.v);
     for (int c = 0; c < series.size(); ++c) {
-      const double factor = system.topology.constraints[c].length * multipliers[c] / (2 * system.dt * system.dt);
-      for (int n = 0; n < 9; ++n) answer.virial[n] += factor * series.direction(c)[n / 3] * series.direction(c)[n % 3];
+      const double factor =
+          system.topology.constraints[c].length * multipliers[c] / (2 * system.dt * system.dt);
+      for (int n = 0; n < 9; ++n)
+        answer.virial[n] += factor * series.direction(c)[n / 3] * series.direction(c)[n % 3];
     }
   }
   if (!answer.v.empty()) {
-    series.push(series.solve([&](int c) { return series.stretch(c, system.v_unconstrained); }), 1, answer.v_projected);
+    const Series moved(system, system.x_unconstrained, expansion_order);
+    moved.push(moved.solve([&](int c) { return moved.stretch(c, system.v_unconstrained); }), 1,
+               answer.v_projected);
   }
   return answer;
 }

@@ -8,7 +8,7 @@ struct LincsAnswer {
   std::vector<double> x;
   std::vector<double> v;
   std::vector<double> virial;       ///< 3 x 3
-  std::vector<double> v_projected;  ///< v_unconstrained without its parts along the bonds of x_before
+  std::vector<double> v_projected;  ///< v_unconstrained without its parts along the bonds of x_unconstrained
 };
 
 /// LINCS in plain serial code, for checking the kernels. It forms no coupling matrix: each term of the series

@@ -8,7 +8,8 @@ Orbitals::Orbitals(const Structure& structure) : m_structure(structure), m_dual(
   for (const Species& species : structure.species) {
     auto& shells = m_shells.emplace_back();
     for (const auto& [l, values] : species.functions) {
-      for (int k = 0; k <= 2 * l; ++k) shells.push_back({radial_spline(values, species.spacing, l), l, k % 2 == 1 ? (k + 1) / 2 : -k / 2});
+      for (int k = 0; k <= 2 * l; ++k)
+        shells.push_back({radial_spline(values, species.spacing, l), l, k % 2 == 1 ? (k + 1) / 2 : -k / 2});
     }
   }
 }
@@ -28,8 +29,12 @@ double Orbitals::value(int atom, int n, const Vector3& r) const {
   const auto& [species, position] = m_structure.atoms[atom];
   const double cutoff = m_structure.species[species].cutoff();
   const Vector3 fraction = project(m_dual, r - position);
-  const auto first = [&](int a) { return static_cast<int>(std::ceil(fraction[a] - cutoff * norm(m_dual[a]))); };
-  const auto last = [&](int a) { return static_cast<int>(std::floor(fraction[a] + cutoff * norm(m_dual[a]))); };
+  const auto first = [&](int a) {
+    return static_cast<int>(std::ceil(fraction[a] - cutoff * norm(m_dual[a])));
+  };
+  const auto last = [&](int a) {
+    return static_cast<int>(std::floor(fraction[a] + cutoff * norm(m_dual[a])));
+  };
   double sum = 0;
   for (int i = first(0); i <= last(0); ++i) {
     for (int j = first(1); j <= last(1); ++j) {
@@ -65,12 +70,14 @@ double Orbitals::kinetic_density(const Matrix& d, const Vector3& r) const {
   constexpr double h = 1e-6;
   double sum = 0;
   for (const Vector3& step : Cell{{{h, 0, 0}, {0, h, 0}, {0, 0, h}}}) {
-    sum += quadratic_form(d, [&](int atom, int n) { return (value(atom, n, r + step) - value(atom, n, r - step)) / (2 * h); });
+    sum += quadratic_form(
+        d, [&](int atom, int n) { return (value(atom, n, r + step) - value(atom, n, r - step)) / (2 * h); });
   }
   return sum;
 }
 
-double Orbitals::potential_element(int a, int m, int b, int n, GridShape grid, const std::vector<double>& potential) const {
+double Orbitals::potential_element(int a, int m, int b, int n, GridShape grid,
+                                   const std::vector<double>& potential) const {
   const Atom& atom = m_structure.atoms[a];
   double sum = 0;
   for_each_point_near(m_structure.cell, grid, atom.position, m_structure.species[atom.species].cutoff(),

@@ -26,7 +26,8 @@ class Orbitals {
   double kinetic_density(const Matrix& d, const Vector3& r) const;
 
   /// <p_i V p_j> for orbital m of atom a and orbital n of atom b.
-  double potential_element(int a, int m, int b, int n, GridShape grid, const std::vector<double>& potential) const;
+  double potential_element(int a, int m, int b, int n, GridShape grid,
+                           const std::vector<double>& potential) const;
 
  private:
   struct Shell {

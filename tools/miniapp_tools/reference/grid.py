@@ -47,7 +47,9 @@ def integrate(system: System, grid: list[int], d: Floats, potential: Floats, ord
     """The term in the orbitals' values for order 0, or in their gradients for order 1."""
     points = grid_points(system.cell, grid)
     weights = potential.ravel() * system.volume / len(points)
-    total = Integrals(np.zeros_like(d), np.zeros(len(points)), np.zeros_like(system.positions), np.zeros((3, 3)))
+    total = Integrals(
+        np.zeros_like(d), np.zeros(len(points)), np.zeros_like(system.positions), np.zeros((3, 3))
+    )
     for first in range(0, len(points), POINTS_AT_A_TIME):
         chunk = slice(first, first + POINTS_AT_A_TIME)
         present = list(pieces(system, points[chunk], order + 1))

@@ -21,7 +21,10 @@ class Lincs:
         cosines = (self.directions[c] * self.directions[e]).sum(axis=1)
         values = -shared.data * self.scale[c] * self.scale[e] * cosines * (c != e)
         bonded = {frozenset(pair) for pair in pairs.tolist()}
-        closed = [frozenset(a) ^ frozenset(b) in bonded for a, b in zip(pairs[c].tolist(), pairs[e].tolist(), strict=True)]
+        closed = [
+            frozenset(a) ^ frozenset(b) in bonded
+            for a, b in zip(pairs[c].tolist(), pairs[e].tolist(), strict=True)
+        ]
         self.matrix = sparse.csr_array((values, (c, e)), shape=shared.shape)
         self.triangles = sparse.csr_array((values * closed, (c, e)), shape=shared.shape)
 
@@ -40,7 +43,9 @@ class Lincs:
         return np.asarray(self.scale * total)
 
     def moves(self, multipliers: Floats) -> Floats:
-        return np.asarray(-(self.incidence.T @ (multipliers[:, None] * self.directions)) / self.step.masses[:, None])
+        return np.asarray(
+            -(self.incidence.T @ (multipliers[:, None] * self.directions)) / self.step.masses[:, None]
+        )
 
     def project(self, v: Floats) -> Floats:
         return v + self.moves(self.solve((self.directions * (self.incidence @ v)).sum(axis=1)))

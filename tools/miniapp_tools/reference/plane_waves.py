@@ -55,5 +55,7 @@ def answers(system: System, grid: list[int], cutoff: float, bands: int, k: Float
         out = apply_hamiltonian(potential, miller, q, phi)
         result[f"{name}_energies"] = (phi.conj() * out).sum(axis=1).real
         stored = out[:, stored_half(miller)] if name == "gamma" else out
-        result[f"{name}_projections"] = seeded.projections(seed, np.stack([stored.real, stored.imag], axis=-1))
+        result[f"{name}_projections"] = seeded.projections(
+            seed, np.stack([stored.real, stored.imag], axis=-1)
+        )
     return result

@@ -23,7 +23,9 @@ TEST(Conventions, KokkosToolsSeeALabelOnEveryKernelAndRegion) {
 
   EXPECT_EQ(status, 0) << out.str();
   for (const std::string& label : labels())
-    EXPECT_TRUE(label.starts_with("miniapp::") || label.starts_with("Kokkos")) << label;
+    EXPECT_TRUE(label.starts_with("miniapp::") || label.starts_with("Kokkos") ||
+                label.ends_with("GEMM") /* Kokkos Kernels' own */)
+        << label;
   for (const char* label :
        {"miniapp::workload::constraints", "miniapp::constraints::small_groups", "miniapp::reduction::parent",
         "miniapp::grid_integration::force_stress", "miniapp::local_hamiltonian::apply"}) {

@@ -12,6 +12,9 @@ using direct::Complex;
 using workloads::Formula;
 using workloads::HostBands;
 
+template <class Real>
+constexpr double tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-12;
+
 struct Field {
   Field(Dice& dice, GridShape grid)
       : values(dice.numbers(point_count(grid))), spectrum(values, grid, {1, 1, 1}) {}
@@ -94,9 +97,6 @@ class Problem {
   }
 
  private:
-  template <class Real>
-  static constexpr double tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-12;
-
   template <class Real>
   struct Arrays {
     explicit Arrays(const Problem& p)

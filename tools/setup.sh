@@ -18,8 +18,7 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq >&2 &&
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
       apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 && return 0
-  say "could not install them; docs/building.md says how to build against a site's libraries"
-  return 2
+  say "could not install them; going on, in case this machine has them some other way"
 }
 
 # Makes the virtual environment build/venv, with the tools and the named extra of their package.

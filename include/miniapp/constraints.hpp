@@ -36,7 +36,7 @@ class Lincs {
   using Vectors = View<Real* [3]>;  ///< a row per atom
   using ConstVectors = View<const Real* [3]>;
 
-  Lincs(Context context, const Topology& topology, LincsSettings settings = {},
+  Lincs(const Context& context, const Topology& topology, LincsSettings settings = {},
         Variant variant = Variant::best);
 
   Variant variant() const;

@@ -26,7 +26,8 @@ struct Communicator {
 };
 
 /// What every plan needs of its surroundings. Plans launch on `space` and return without waiting for it,
-/// unless they hand a value to the host. Each works on its rank's share and leaves the rest alone.
+/// unless they hand a value to the host. Each works on its rank's share and leaves the rest alone. As with
+/// a View, a copy of a plan is the same plan.
 struct Context {
   ExecutionSpace space;
   Communicator communicator;

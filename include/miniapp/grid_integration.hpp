@@ -21,7 +21,7 @@ class GridIntegration {
 
   /// With `cache_values`, the orbitals' values on the whole grid are kept for the potential matrix and
   /// density.
-  GridIntegration(Context context, const Structure& structure, GridShape grid,
+  GridIntegration(const Context& context, const Structure& structure, GridShape grid,
                   Variant variant = Variant::best, bool cache_values = false);
 
   Variant variant() const;

@@ -20,7 +20,8 @@ class LocalHamiltonian {
   using Matrix = Kokkos::View<Complex**, Kokkos::LayoutLeft, ExecutionSpace::memory_space>;
 
   /// `bands` is the usual number of rows in a call, which sizes the batches. A call may have any number.
-  LocalHamiltonian(Context context, const PlaneWaves& waves, int bands, Variant variant = Variant::best);
+  LocalHamiltonian(const Context& context, const PlaneWaves& waves, int bands,
+                   Variant variant = Variant::best);
 
   Variant variant() const;
   /// The variant behind apply_spinors and density.

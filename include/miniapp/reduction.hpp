@@ -36,7 +36,7 @@ class Reduction {
  public:
   static constexpr int widest_row = 16;
 
-  explicit Reduction(Context context, Variant variant = Variant::best);
+  explicit Reduction(const Context& context, Variant variant = Variant::best);
 
   Variant variant() const;
 

@@ -42,7 +42,8 @@ struct Lincs<Real>::State {
 };
 
 template <class Real>
-Lincs<Real>::Lincs(Context context, const Topology& topology, LincsSettings settings, Variant variant) {
+Lincs<Real>::Lincs(const Context& context, const Topology& topology, LincsSettings settings,
+                   Variant variant) {
   constexpr int most = 1000;
   require(settings.expansion_order >= 0 && settings.expansion_order <= most, "expansion_order is ",
           settings.expansion_order, ", but must be 0 to ", most);

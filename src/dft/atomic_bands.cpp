@@ -61,6 +61,7 @@ View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const 
   for (const auto& g : waves.miller())
     largest = std::max(largest, norm(vectors.emplace_back(waves.wave_vector(g))));
   std::vector<Species> species;
+  species.reserve(structure.species.size());
   for (const Species& one : structure.species) species.push_back(in_momentum_space(space, one, largest));
 
   const SpeciesTables store(space, species);

@@ -35,9 +35,9 @@ std::vector<double> replicated(const std::vector<double>& field, GridShape grid,
 
 std::vector<double> superposed_potential(const System& system) {
   const Structure& structure = system.structure;
-  std::vector<std::vector<Cubic>> splines;
+  std::vector<std::vector<Cubic>> splines(structure.species.size());
   for (std::size_t s = 0; s < structure.species.size(); ++s) {
-    splines.push_back(radial_spline(system.neutral_atom_potentials[s], structure.species[s].spacing, 0));
+    splines[s] = radial_spline(system.neutral_atom_potentials[s], structure.species[s].spacing, 0);
   }
   std::vector<double> potential(point_count(system.grid));
   for (const Atom& atom : structure.atoms) {

@@ -10,25 +10,25 @@ namespace {
 
 static_assert(stage_depth == dense_padding && device_panel == warp_side);
 
-/// A block of Side x Side warps integrates a square of a tile's matrix.
-template <class Real, int Side>
+/// A block of 2 x 2 warps integrates a square of a tile's matrix.
+template <class Real, int Stages>
 struct Integrate {
-  static constexpr int threads = Side * Side * 32;
-  static constexpr int rows = Side * warp_side;
+  static constexpr int threads = 4 * 32;
+  static constexpr int rows = 2 * warp_side;
   static constexpr int stage_size = 2 * rows * depth_pitch;
 
   static CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
     const unsigned blocks = divide_up(batch.most_rows, rows);
     return {{blocks, blocks, static_cast<unsigned>(batch.tile_count)},
             threads,
-            tiles.points * sizeof(double) + stage_count * stage_size * sizeof(Real)};
+            tiles.points * sizeof(double) + Stages * stage_size * sizeof(Real)};
   }
 };
 
-template <class Real, int Side>
-__global__ void __launch_bounds__(Integrate<Real, Side>::threads, 18 / (Side * Side))
+template <class Real, int Stages>
+__global__ void __launch_bounds__(Integrate<Real, Stages>::threads, 4)
     integrate(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, double* matrix) {
-  using Shape = Integrate<Real, Side>;
+  using Shape = Integrate<Real, Stages>;
   const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
   const int top = blockIdx.y * Shape::rows;
   const int left = blockIdx.x * Shape::rows;
@@ -42,9 +42,9 @@ __global__ void __launch_bounds__(Integrate<Real, Side>::threads, 18 / (Side * S
   orbitals += batch.start(tiles, tile);
 
   // The squares that are skipped fall to a different one of the SM's schedulers in each block.
-  const int warp = (threadIdx.x / 32 + blockIdx.x + blockIdx.z) % (Side * Side);
-  const int down = warp / Side * warp_side;
-  const int along = warp % Side * warp_side;
+  const int warp = (threadIdx.x / 32 + blockIdx.x + blockIdx.z) % 4;
+  const int down = warp / 2 * warp_side;
+  const int along = warp % 2 * warp_side;
   const int i = top + down;
   const int j = left + along;
   const int top_columns = i < tile.rows ? i + 16 - j : 0;
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(Integrate<Real, Side>::threads, 18 / (Side * S
       top == left ? 0 : Shape::rows * depth_pitch;  // on the diagonal one copy serves both
 
   WarpProduct product;
-  run_pipeline(
+  run_pipeline<Stages>(
       tiles.points / stage_depth,
       [&](int step, int stage) {
         const auto fetch = [&](int first_row, int offset) {
@@ -80,27 +80,27 @@ __global__ void __launch_bounds__(Integrate<Real, Side>::threads, 18 / (Side * S
       [&](int c) { return j + WarpProduct::column(c); });
 }
 
-/// A block of Down x 4 warps multiplies some rows of the dense matrix into 128 points. Each of the SM's four
+/// A block of 2 x 4 warps multiplies some rows of the dense matrix into 128 points. Each of the SM's four
 /// schedulers gets one column of warps, and so the same work.
-template <class Real, int Down>
+template <class Real, int Stages>
 struct ApplyMatrix {
-  static constexpr int threads = Down * 4 * 32;
-  static constexpr int rows = Down * warp_side;
+  static constexpr int threads = 8 * 32;
+  static constexpr int rows = 2 * warp_side;
   static constexpr int points = 4 * warp_side;
   static constexpr int point_pitch = points + 32 / sizeof(Real);
   static constexpr int stage_size = rows * depth_pitch + stage_depth * point_pitch;
 
   static CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
     return {dim3(tiles.points / points, divide_up(batch.most_rows, rows), batch.tile_count), threads,
-            stage_count * stage_size * sizeof(Real)};
+            Stages * stage_size * sizeof(Real)};
   }
 };
 
-template <bool ToField, class Real, int Down>
-__global__ void __launch_bounds__(ApplyMatrix<Real, Down>::threads, 4 / Down)
+template <bool ToField, class Real, int Stages>
+__global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads, 2)
     apply_matrix(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, Real* products,
                  double* field) {
-  using Shape = ApplyMatrix<Real, Down>;
+  using Shape = ApplyMatrix<Real, Stages>;
   const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
   const int top = (gridDim.y - 1 - blockIdx.y) * Shape::rows;  // the triangle's long rows first
   const int left = blockIdx.x * Shape::points;
@@ -116,30 +116,30 @@ __global__ void __launch_bounds__(ApplyMatrix<Real, Down>::threads, 4 / Down)
   const int i = top + down;
 
   WarpProduct product;
-  run_pipeline((ToField ? min(top + Shape::rows, stride) : stride) / stage_depth,
-               [&](int step, int stage) {
-                 Real* to = stages + stage * Shape::stage_size;
-                 const int first = step * stage_depth;
-                 start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
-                     to, tile.rows - top, [&](int row, int k) { return dense + row * stride + first + k; });
-                 // Rows past the end meet zeros in the matrix, and need only be finite.
-                 start_copy<Shape::threads, stage_depth, Shape::points, Shape::point_pitch>(
-                     to + Shape::rows * depth_pitch, stage_depth, [&](int k, int point) {
-                       return orbitals +
-                              place<device_panel>(tile, min(first + k, tile.rows - 1), left + point);
-                     });
-               },
-               [&](int step, int stage) {
-                 const auto needed = [&](int row) {
-                   return row < tile.rows && (!ToField || step * stage_depth <= row) ? warp_side : 0;
-                 };
-                 if (needed(i) + needed(i + 16) == 0) return;
-                 const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
-                 const Real* rights = stages + stage * Shape::stage_size + Shape::rows * depth_pitch + along;
-                 product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k]; },
-                                   [&](int point, int k) { return rights[k * Shape::point_pitch + point]; },
-                                   needed(i), needed(i + 16));
-               });
+  run_pipeline<Stages>(
+      (ToField ? min(top + Shape::rows, stride) : stride) / stage_depth,
+      [&](int step, int stage) {
+        Real* to = stages + stage * Shape::stage_size;
+        const int first = step * stage_depth;
+        start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
+            to, tile.rows - top, [&](int row, int k) { return dense + row * stride + first + k; });
+        // Rows past the end meet zeros in the matrix, and need only be finite.
+        start_copy<Shape::threads, stage_depth, Shape::points, Shape::point_pitch>(
+            to + Shape::rows * depth_pitch, stage_depth, [&](int k, int point) {
+              return orbitals + place<device_panel>(tile, min(first + k, tile.rows - 1), left + point);
+            });
+      },
+      [&](int step, int stage) {
+        const auto needed = [&](int row) {
+          return row < tile.rows && (!ToField || step * stage_depth <= row) ? warp_side : 0;
+        };
+        if (needed(i) + needed(i + 16) == 0) return;
+        const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
+        const Real* rights = stages + stage * Shape::stage_size + Shape::rows * depth_pitch + along;
+        product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k]; },
+                          [&](int point, int k) { return rights[k * Shape::point_pitch + point]; }, needed(i),
+                          needed(i + 16));
+      });
 
   if (i >= tile.rows) return;
   struct alignas(2 * sizeof(Real)) Two {
@@ -193,14 +193,14 @@ class CudaSteps final : public DeviceSteps<Real> {
  public:
   explicit CudaSteps(const Context& context)
       : DeviceSteps<Real>(context),
-        m_side(context.launch->get("grid_integration.integrate_warps", 2, 2, 3)),
-        m_down(context.launch->get("grid_integration.apply_warps", 2, 1, 2)) {}
+        m_integrate_stages(context.launch->get("grid_integration.integrate_stages", 2, 2, 3)),
+        m_apply_stages(context.launch->get("grid_integration.apply_stages", 3, 3, 4)) {}
 
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
-    with_constant<2, 3>(m_side, [&](auto side) {
-      constexpr int warps = decltype(side)::value;
+    with_constant<2, 3>(m_integrate_stages, [&](auto count) {
+      constexpr int stages = decltype(count)::value;
       launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate",
-                  Integrate<Real, warps>::shape(tiles, batch), integrate<Real, warps>, tiles, batch,
+                  Integrate<Real, stages>::shape(tiles, batch), integrate<Real, stages>, tiles, batch,
                   batch.orbitals[component], weights, matrix);
     });
   }
@@ -214,16 +214,16 @@ class CudaSteps final : public DeviceSteps<Real> {
  private:
   template <bool ToField>
   void apply(const Batch<Real>& batch, int component, Weights weights, double* field) {
-    with_constant<1, 2>(m_down, [&](auto down) {
-      constexpr int warps = decltype(down)::value;
+    with_constant<3, 4>(m_apply_stages, [&](auto count) {
+      constexpr int stages = decltype(count)::value;
       launch_cuda(this->space(), "miniapp::grid_integration::cuda::apply_matrix",
-                  ApplyMatrix<Real, warps>::shape(tiles, batch), apply_matrix<ToField, Real, warps>, tiles,
+                  ApplyMatrix<Real, stages>::shape(tiles, batch), apply_matrix<ToField, Real, stages>, tiles,
                   batch, batch.orbitals[component], weights, batch.products[component], field);
     });
   }
 
-  int m_side;
-  int m_down;
+  int m_integrate_stages;
+  int m_apply_stages;
 };
 
 }  // namespace

@@ -57,13 +57,13 @@ struct Unpack {
 
 template <class Real>
 struct GridIntegration<Real>::State {
-  State(const Context& context_, const Structure& structure_, GridShape grid_, Variant variant_,
-        bool cache_values_)
-      : context(context_),
-        structure(structure_),
-        grid(grid_),
-        variant(nearest_variant(variant_, has_tensor_cores)),
-        cache_values(cache_values_),
+  State(const Context& given_context, const Structure& given_structure, GridShape shape, Variant wanted,
+        bool cached)
+      : context(given_context),
+        structure(given_structure),
+        grid(shape),
+        variant(nearest_variant(wanted, has_tensor_cores)),
+        cache_values(cached),
         layout(structure),
         steps(make_steps<Real>(context, variant)),
         reduction(context, variant == Variant::parent ? variant : Variant::best),
@@ -75,7 +75,9 @@ struct GridIntegration<Real>::State {
   void arrange() {
     const Arrangement& arrangement = steps->arrangement;
     context.space.fence("miniapp::grid_integration::arrange");
-    store.emplace(context, structure, layout, grid, arrangement.tile_shape, arrangement.fold);
+    store.reset();  // first, so that two are never in memory
+    store = std::make_unique<TileStore>(context, structure, layout, grid, arrangement.tile_shape,
+                                        arrangement.fold);
     steps->tiles = store->view();
     batches.arrange(context.space, *store, *steps, cache_values);
   }
@@ -119,12 +121,12 @@ struct GridIntegration<Real>::State {
   std::unique_ptr<Steps<Real>> steps;
   Reduction reduction;
   View<double**> stress_rows;
-  std::optional<TileStore> store;
+  std::unique_ptr<TileStore> store;
   Batches<Real> batches;
 };
 
 template <class Real>
-GridIntegration<Real>::GridIntegration(Context context, const Structure& structure, GridShape grid,
+GridIntegration<Real>::GridIntegration(const Context& context, const Structure& structure, GridShape grid,
                                        Variant variant, bool cache_values) {
   const ScopedRegion region("miniapp::grid_integration::set_up");
   validate(grid);

@@ -11,7 +11,6 @@ namespace miniapp::grid {
 
 constexpr int warp_side = 32;
 constexpr int stage_depth = 16;
-constexpr int stage_count = 3;
 
 /// A stage's rows that run along the depth are padded so that fragments load without bank conflicts.
 constexpr int depth_pitch = stage_depth + 4;
@@ -81,16 +80,16 @@ __device__ void start_copy(Real* stage, int rows, const Source& source) {
 }
 
 /// Runs fetch(step, stage) ahead of compute(step, stage) for each step.
-template <class Fetch, class Compute>
+template <int Stages, class Fetch, class Compute>
 __device__ void run_pipeline(int steps, const Fetch& fetch, const Compute& compute) {
-  for (int step = 0; step < stage_count - 1; ++step) {
+  for (int step = 0; step < Stages - 1; ++step) {
     if (step < steps) fetch(step, step);
     __pipeline_commit();
   }
-  for (int step = 0, stage = 0; step < steps; ++step, stage = stage + 1 == stage_count ? 0 : stage + 1) {
-    __pipeline_wait_prior(stage_count - 2);
+  for (int step = 0, stage = 0; step < steps; ++step, stage = stage + 1 == Stages ? 0 : stage + 1) {
+    __pipeline_wait_prior(Stages - 2);
     __syncthreads();  // this stage has arrived, and every warp has finished with the one before
-    if (step + stage_count - 1 < steps) fetch(step + stage_count - 1, (stage == 0 ? stage_count : stage) - 1);
+    if (step + Stages - 1 < steps) fetch(step + Stages - 1, (stage == 0 ? Stages : stage) - 1);
     __pipeline_commit();
     compute(step, stage);
   }

@@ -62,7 +62,7 @@ struct LocalHamiltonian<Real>::State {
 };
 
 template <class Real>
-LocalHamiltonian<Real>::LocalHamiltonian(Context context, const PlaneWaves& waves, int bands,
+LocalHamiltonian<Real>::LocalHamiltonian(const Context& context, const PlaneWaves& waves, int bands,
                                          Variant variant) {
   const ScopedRegion region("miniapp::local_hamiltonian::set_up");
   const std::size_t count = waves.size();

@@ -62,7 +62,7 @@ struct Reduction::State {
   }
 };
 
-Reduction::Reduction(Context context, Variant variant) : m_state(std::make_shared<State>()) {
+Reduction::Reduction(const Context& context, Variant variant) : m_state(std::make_shared<State>()) {
   const ExecutionSpace& space = context.space;
   auto& work = m_state->work;
   m_state->variant = nearest_variant(variant, true);

@@ -147,11 +147,7 @@ template <Shape Kind, class Real>
 class SmallGroupSolver final : public Solver<Real> {
   using Kernel = SmallGroupKernel<Kind, Real>;
   using Group = typename Kernel::Group;
-  // Left to itself, nvcc takes so many registers that too few loads are in flight.
   static constexpr int most_per_team = 128;
-  static constexpr unsigned resident_teams =
-      std::clamp<unsigned>(180 / (Kernel::coordinates * sizeof(Real)), 2, 5);
-  using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_per_team, resident_teams>>;
 
  public:
   SmallGroupSolver(const Context& context, const Graph& graph, const std::vector<int>& groups)
@@ -189,11 +185,11 @@ class SmallGroupSolver final : public Solver<Real> {
 
   void apply(const Step<Real>& step) override {
     const std::size_t scratch = on_host ? 0 : scratch_bytes<Real>(2 * Kernel::coordinates * m_per_team);
-    Kokkos::parallel_for("miniapp::constraints::small_groups",
-                         Policy(m_space, virial_rows(), on_host ? 1 : m_per_team)
-                             .set_scratch_size(0, Kokkos::PerTeam(scratch)),
-                         Kernel{step, m_count, m_padded, m_per_team, m_atoms.data(), m_inverse_masses.data(),
-                                m_lengths.data()});
+    Kokkos::parallel_for(
+        "miniapp::constraints::small_groups",
+        teams(m_space, virial_rows(), m_per_team).set_scratch_size(0, Kokkos::PerTeam(scratch)),
+        Kernel{step, m_count, m_padded, m_per_team, m_atoms.data(), m_inverse_masses.data(),
+               m_lengths.data()});
   }
 
  private:

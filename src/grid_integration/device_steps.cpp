@@ -63,11 +63,10 @@ template <bool MetaGga, class Real>
 void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, const Tiles& tiles,
                    const Batch<Real>& batch, const ForceSums& sums) {
   using Totals = Sums<double, force_components>;
-  using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, MetaGga ? 1 : 3>>;
   const int per_team = threads / vector_length;
   Kokkos::parallel_for(
       "miniapp::grid_integration::forces",
-      Policy(space, divide_up(batch.visitor_count, per_team), per_team, vector_length),
+      TeamPolicy(space, divide_up(batch.visitor_count, per_team), per_team, vector_length),
       KOKKOS_LAMBDA(const Team& team) {
         const int v = team.league_rank() * per_team + team.team_rank();
         if (v >= batch.visitor_count) return;

@@ -67,18 +67,18 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
       v[0] = v[0] + sums[j - 1];
       differences[j - 1] = quarter_turn<Sign>(v[j] - v[N - j]);
     }
-    static_for<N / 2 + 1, 1>([&](auto k) {
-      constexpr int K = decltype(k)::value;
+    static_for<N / 2 + 1, 1>([&](auto output) {
+      constexpr int k = decltype(output)::value;
       Complex even = first;
       Complex odd = neutral_zero<Complex>();
       static_for<N / 2 + 1, 1>([&](auto j) {
-        constexpr auto c = static_cast<Real>(turn_cosine(decltype(j)::value * K, N));
-        constexpr auto s = static_cast<Real>(turn_sine(decltype(j)::value * K, N));
+        constexpr auto c = static_cast<Real>(turn_cosine(decltype(j)::value * k, N));
+        constexpr auto s = static_cast<Real>(turn_sine(decltype(j)::value * k, N));
         even = even + sums[decltype(j)::value - 1] * c;
         odd = odd + differences[decltype(j)::value - 1] * s;
       });
-      v[K] = even + odd;
-      v[N - K] = even - odd;
+      v[k] = even + odd;
+      v[N - k] = even - odd;
     });
   } else {  // q transforms of length p, then p of length q. Coprime factors need no turns between.
     constexpr bool coprime = std::gcd(p, q) == 1;

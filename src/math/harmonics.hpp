@@ -7,9 +7,16 @@
 
 namespace miniapp {
 
+/// A factor, and the powers of the coordinates.
 struct Monomial {
-  double factor = 0;
-  int power[3] = {};
+  double factor;
+  int x, y, z;
+
+  constexpr Monomial derivative(int axis) const {
+    if (axis == 0) return {factor * x, x - 1, y, z};
+    if (axis == 1) return {factor * y, x, y - 1, z};
+    return axis == 2 ? Monomial{factor * z, x, y, z - 1} : *this;
+  }
 };
 
 /// One of the at most three terms of harmonic l^2 + m, differentiated along two axes (-1 for none).
@@ -22,28 +29,26 @@ constexpr Monomial harmonic_term(int lm, int term, int axis, int second_axis) {
   constexpr double f1 = 0.4570457994644658;   // sqrt(21 / 32 pi)
   constexpr double f2 = 1.445305721320277;    // sqrt(105 / 16 pi)
   constexpr double f3 = 0.5900435899266435;   // sqrt(35 / 32 pi)
-  constexpr Monomial terms[16][3] = {
-      {{s, {0, 0, 0}}},
-      {{p, {0, 0, 1}}},
-      {{-p, {1, 0, 0}}},
-      {{-p, {0, 1, 0}}},
-      {{2 * d0, {0, 0, 2}}, {-d0, {2, 0, 0}}, {-d0, {0, 2, 0}}},
-      {{-d1, {1, 0, 1}}},
-      {{-d1, {0, 1, 1}}},
-      {{d1 / 2, {2, 0, 0}}, {-d1 / 2, {0, 2, 0}}},
-      {{d1, {1, 1, 0}}},
-      {{2 * f0, {0, 0, 3}}, {-3 * f0, {2, 0, 1}}, {-3 * f0, {0, 2, 1}}},
-      {{-4 * f1, {1, 0, 2}}, {f1, {3, 0, 0}}, {f1, {1, 2, 0}}},
-      {{-4 * f1, {0, 1, 2}}, {f1, {2, 1, 0}}, {f1, {0, 3, 0}}},
-      {{f2, {2, 0, 1}}, {-f2, {0, 2, 1}}},
-      {{2 * f2, {1, 1, 1}}},
-      {{-f3, {3, 0, 0}}, {3 * f3, {1, 2, 0}}},
-      {{-3 * f3, {2, 1, 0}}, {f3, {0, 3, 0}}},
+  constexpr Monomial none{0, 0, 0, 0};  // spelt out, because GCC 13 crashes on a partly initialised table
+  const Monomial terms[16][3] = {
+      {{s, 0, 0, 0}, none, none},
+      {{p, 0, 0, 1}, none, none},
+      {{-p, 1, 0, 0}, none, none},
+      {{-p, 0, 1, 0}, none, none},
+      {{2 * d0, 0, 0, 2}, {-d0, 2, 0, 0}, {-d0, 0, 2, 0}},
+      {{-d1, 1, 0, 1}, none, none},
+      {{-d1, 0, 1, 1}, none, none},
+      {{d1 / 2, 2, 0, 0}, {-d1 / 2, 0, 2, 0}, none},
+      {{d1, 1, 1, 0}, none, none},
+      {{2 * f0, 0, 0, 3}, {-3 * f0, 2, 0, 1}, {-3 * f0, 0, 2, 1}},
+      {{-4 * f1, 1, 0, 2}, {f1, 3, 0, 0}, {f1, 1, 2, 0}},
+      {{-4 * f1, 0, 1, 2}, {f1, 2, 1, 0}, {f1, 0, 3, 0}},
+      {{f2, 2, 0, 1}, {-f2, 0, 2, 1}, none},
+      {{2 * f2, 1, 1, 1}, none, none},
+      {{-f3, 3, 0, 0}, {3 * f3, 1, 2, 0}, none},
+      {{-3 * f3, 2, 1, 0}, {f3, 0, 3, 0}, none},
   };
-  Monomial result = terms[lm][term];
-  if (axis >= 0) result.factor *= result.power[axis]--;
-  if (second_axis >= 0) result.factor *= result.power[second_axis]--;
-  return result;
+  return terms[lm][term].derivative(axis).derivative(second_axis);
 }
 
 /// Harmonic LM at d, or its derivative along one or two axes.
@@ -54,9 +59,9 @@ KOKKOS_FORCEINLINE_FUNCTION T solid_harmonic(const T (&d)[3]) {
     constexpr Monomial monomial = harmonic_term(LM, decltype(term)::value, Axis, SecondAxis);
     if constexpr (monomial.factor != 0) {
       T product(monomial.factor);
-      for (int n = 0; n < monomial.power[0]; ++n) product = product * d[0];
-      for (int n = 0; n < monomial.power[1]; ++n) product = product * d[1];
-      for (int n = 0; n < monomial.power[2]; ++n) product = product * d[2];
+      for (int n = 0; n < monomial.x; ++n) product = product * d[0];
+      for (int n = 0; n < monomial.y; ++n) product = product * d[1];
+      for (int n = 0; n < monomial.z; ++n) product = product * d[2];
       sum = sum + product;
     }
   });

@@ -33,7 +33,9 @@ def read_system(path: Path, species_dir: Path | None) -> System:
     """From any format that ASE reads. Of several frames it takes the last."""
     try:
         name = filetype(str(path))
-        plain_text = ioformats[name].acceptsfd and not (ioformats[name].isbinary or get_compression(str(path))[1])
+        plain_text = ioformats[name].acceptsfd and not (
+            ioformats[name].isbinary or get_compression(str(path))[1]
+        )
         source = io.StringIO(read_text(path).rstrip() + "\n") if plain_text else path
         atoms = ase.io.read(source, format=name, do_not_split_by_at_sign=True)
     except OSError as error:

@@ -110,7 +110,11 @@ class TopologyReader:
 def read_topology(path: Path, all_bonds: bool) -> tuple[Floats, Integers, Floats]:
     """The masses, the constrained pairs of atoms (from 0) and their lengths."""
     reader = TopologyReader(all_bonds)
-    includes = [str(path.parent), *filter(None, os.environ.get("GMXLIB", "").split(os.pathsep)), gromacs.GROMACS_TOPDIR]
+    includes = [
+        str(path.parent),
+        *filter(None, os.environ.get("GMXLIB", "").split(os.pathsep)),
+        gromacs.GROMACS_TOPDIR,
+    ]
     section = line = ""
     try:
         with closing(GromacsFile(io.StringIO(read_text(path)), includes=includes, defines={})) as lines:

@@ -18,4 +18,5 @@ target_link_libraries(miniapp_tests PRIVATE miniapp_kernels miniapp_app GTest::g
 miniapp_compile_options(miniapp_tests KOKKOS)
 
 # A CUDA build may be made where it cannot run, so its cases are listed at test time.
-gtest_discover_tests(miniapp_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(miniapp_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
+                     NO_PRETTY_VALUES)

@@ -80,7 +80,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
       ->type_name("");
   app.add_option("--replicate", replicate, "Copies of each problem along its three axes")->type_name("AxBxC");
   app.add_option("--repeat", options.settings.repeat,
-                 "Timed calls per kernel (default: 3 to 200, by their length)")
+                 "Timed calls per kernel (default: 1 to 200, by their length)")
       ->check(CLI::Range(1, 1000000).description(""))
       ->type_name("N");
   app.add_option("--json", options.json, "Write the report to this file")->type_name("REPORT.json");

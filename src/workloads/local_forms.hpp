@@ -35,11 +35,19 @@ class LocalForms {
       : m_run(run),
         m_bands(std::move(bands)),
         m_random(random),
-        m_storage(upload(
-            run.space(), "miniapp::workload::local_hamiltonian::bands",
-            converted<typename Plan::Complex>(converted<Kokkos::complex<double>>(m_bands.coefficients)))),
-        m_in(m_storage.data(), m_bands.count(), waves().size()),
-        m_out(allocate_bands()) {
+        m_in(allocate_bands()),
+        m_out(allocate_bands()),
+        m_output{waves(), {}} {
+    if constexpr (std::is_same_v<Real, double>) {
+      Kokkos::deep_copy(space(), flat(m_in), on_the_host(m_bands));
+    } else {
+      const auto all = on_the_host(m_bands);
+      const std::vector<typename Plan::Complex> rounded(all.data(), all.data() + all.size());
+      Kokkos::deep_copy(space(), flat(m_in),
+                        upload(space(), "miniapp::workload::local_hamiltonian::rounded", rounded));
+    }
+    space().fence("miniapp::workload::local_hamiltonian::bands");
+
     // 5 n log2 n for each line of length n that is not all zeros, and half of that for a real band.
     const StickCounts counts = stick_counts();
     const auto [n0, n1, n2] = waves().grid();
@@ -51,7 +59,8 @@ class LocalForms {
 
   const HostBands& bands() const { return m_bands; }
   const PlaneWaves& waves() const { return m_bands.waves; }
-  HostBands output() const { return fetch(m_out); }
+  /// Of the last form that was run.
+  const HostBands& output() const { return m_output; }
 
   io::KernelReport& apply(Plan& plan, const Field& v) {
     return form(
@@ -157,11 +166,24 @@ class LocalForms {
   const ExecutionSpace& space() const { return m_run.space(); }
 
   typename Plan::Output allocate_bands() const {
-    return allocate<typename Plan::Complex**>(space(), "miniapp::workload::local_hamiltonian::out",
+    return allocate<typename Plan::Complex**>(space(), "miniapp::workload::local_hamiltonian::bands",
                                               m_bands.count(), waves().size());
   }
-  HostBands fetch(const typename Plan::Output& bands) const {
-    return {waves(), converted<Complex>(download(space(), bands))};
+  static HostView<Kokkos::complex<double>*> on_the_host(HostBands& bands) {
+    return HostView<Kokkos::complex<double>*>(
+        reinterpret_cast<Kokkos::complex<double>*>(bands.coefficients.data()), bands.coefficients.size());
+  }
+
+  /// Bands are large, so they go straight to their place where they can.
+  const HostBands& fetch(const typename Plan::Output& bands) {
+    if constexpr (std::is_same_v<Real, double>) {
+      m_output.coefficients.resize(bands.size());
+      Kokkos::deep_copy(space(), on_the_host(m_output), flat(bands));
+      space().fence("miniapp::workload::local_hamiltonian::fetch");
+    } else {
+      m_output.coefficients = converted<Complex>(download(space(), bands));
+    }
+    return m_output;
   }
 
   /// From the transforms of each band, and the numbers of fields and of band arrays that are read or written.
@@ -189,16 +211,15 @@ class LocalForms {
   io::KernelReport& form(const std::string& name, Work needed, const std::function<void()>& call,
                          const Formula& formula, int rows = 1) {
     auto& kernel = m_run.time(name, needed, [&] { poison(space(), m_out); }, call);
-    check(kernel, "", output(), formula, rows);
+    check(kernel, "", fetch(m_out), formula, rows);
     return kernel;
   }
 
   Run& m_run;
   HostBands m_bands;
   Random m_random;
-  View<typename Plan::Complex*> m_storage;
-  typename Plan::Input m_in;
-  typename Plan::Output m_out;
+  typename Plan::Output m_in, m_out;
+  HostBands m_output;
   double m_transform_flops;
 };
 

@@ -104,7 +104,7 @@ class LocalWorkload final : public Workload {
   const io::KernelReport* apply(Run& run, LocalForms<Real>& forms, LocalHamiltonian<Real>& plan,
                                 const CheckedField<Real>& v) const {
     io::KernelReport& kernel = forms.apply(plan, v);
-    const HostBands out = forms.output();
+    const HostBands& out = forms.output();
     Projections projections(m_seed);
     for (std::size_t i = 0; const double part : out.reals()) projections.add(i++, part);
     const auto answer = [&](const std::string& name, const std::vector<double>& values) {

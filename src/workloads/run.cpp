@@ -8,10 +8,11 @@ namespace miniapp::workloads {
 
 namespace {
 
-// Without --repeat: at least three timed calls, and more while they are quick.
-constexpr std::size_t fewest_calls = 3;
-constexpr std::size_t most_calls = 200;
-constexpr double seconds_per_kernel = 0.4;
+/// Without --repeat: a kernel gets three timed calls, more while they are quick, and fewer once they have
+/// taken a second.
+bool wants_another_call(std::size_t calls, double seconds) {
+  return calls == 0 || (calls < 200 && seconds < (calls < 3 ? 1.0 : 0.4));
+}
 
 io::Timing summarise(std::vector<double> seconds) {
   std::ranges::sort(seconds);
@@ -40,12 +41,8 @@ io::KernelReport& Run::time(const std::string& name, Work work, const std::funct
 
   std::vector<double> seconds;
   const Stopwatch stopwatch;
-  const auto wants_more = [&] {
-    if (m_settings.repeat > 0) return std::ssize(seconds) < m_settings.repeat;
-    return seconds.size() < fewest_calls ||
-           (seconds.size() < most_calls && stopwatch.seconds() < seconds_per_kernel);
-  };
-  while (wants_more()) {
+  while (m_settings.repeat > 0 ? std::ssize(seconds) < m_settings.repeat
+                               : wants_another_call(seconds.size(), stopwatch.seconds())) {
     progress(text(label, ", call ", seconds.size() + 1));
     seconds.push_back(one_call());
   }

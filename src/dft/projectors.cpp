@@ -88,11 +88,16 @@ void Projectors::place_atoms() {
       });
 }
 
-Matrix Projectors::amplitudes(const Matrix& bands) {
-  if (m_amplitudes.extent(0) < bands.extent(0))
-    m_amplitudes = allocate<double**>(m_context.space, "miniapp::dft::amplitudes", bands.extent(0), size());
-  Matrix products = rows_of(m_amplitudes, 0, bands.extent_int(0));
+Matrix Projectors::overlaps(const Matrix& bands) {
+  if (m_products.extent(0) < bands.extent(0))
+    m_products = allocate<double**>(m_context.space, "miniapp::dft::products", bands.extent(0), size());
+  Matrix products = rows_of(m_products, 0, bands.extent_int(0));
   inner_products(m_context, m_sphere, bands, m_rows, products);
+  return products;
+}
+
+Matrix Projectors::amplitudes(const Matrix& bands) {
+  Matrix products = overlaps(bands);
   scale(m_context.space, products, m_strengths, false, products);
   return products;
 }
@@ -105,9 +110,11 @@ void Projectors::apply(const Matrix& bands, const Matrix& out) {
 
 double Projectors::energy(const Matrix& bands) {
   if (size() == 0) return 0;
-  const auto plain = allocate<double**>(m_context.space, "miniapp::dft::products", bands.extent(0), size());
-  inner_products(m_context, m_sphere, bands, m_rows, plain);
-  return 2 * dot_product(m_context.space, flat(plain), flat(amplitudes(bands)));
+  const Matrix plain = overlaps(bands);
+  const auto scaled =
+      allocate<double**>(m_context.space, "miniapp::dft::amplitudes", bands.extent(0), size());
+  scale(m_context.space, plain, m_strengths, false, scaled);
+  return 2 * dot_product(m_context.space, flat(plain), flat(scaled));
 }
 
 void Projectors::add_derivatives(const Matrix& bands, Derivatives& derivatives) {

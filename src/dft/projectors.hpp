@@ -31,7 +31,10 @@ class Projectors {
   };
 
  private:
-  /// strength <beta | band>, a row per band.
+  // A row per band, valid until the next call of either.
+  /// <beta | band>
+  Matrix overlaps(const Matrix& bands);
+  /// strength <beta | band>
   Matrix amplitudes(const Matrix& bands);
 
   Context m_context;
@@ -42,7 +45,7 @@ class Projectors {
   View<Span*> m_spans;
   View<double*> m_strengths;
   Matrix m_rows;
-  Matrix m_amplitudes;
+  Matrix m_products;
 };
 
 }  // namespace miniapp::dft

@@ -32,18 +32,22 @@ struct Hop {
   Box face(const Domain& domain) const { return Box(domain).peel(axis, forward); }
 };
 
-template <bool Forward, class T, int Spins>
+/// For code that serves every form of link and may read a halo.
+constexpr int any_form = 0;
+
+/// With a number of reals for `Form`, the neighbour must not be in a halo, and the hop has no branch.
+template <bool Forward, int Form = any_form, class T, int Spins>
 KOKKOS_FORCEINLINE_FUNCTION void add_hop(const Hop& hop, const Site& site, const std::byte* in,
                                          Spinor<T, Spins>& sum) {
-  const bool leaves = hop.on_face(site), remote = leaves && hop.halo;
+  const bool leaves = hop.on_face(site), remote = Form == any_form && leaves && hop.halo;
+  const int reals = Form == any_form ? hop.link_reals : Form;
   const std::uint32_t neighbour =
       site.mirror + (leaves ? hop.wrap : hop.step) + (hop.axis == 0 ? site.x & 1 : 0);
   // Unpacked only once the link is on its way too.
   const auto stored =
       Spinor<T, Spins>::Stored::load(remote ? hop.halo : in, remote ? hop.place_in_face(site) : neighbour);
-  const auto link = Forward || !remote
-                        ? load_link<T>(hop.links, Forward ? site.index : neighbour, hop.link_reals)
-                        : Link<RealOf<T>>::unit();
+  const auto link = Forward || !remote ? load_link<T>(hop.links, Forward ? site.index : neighbour, reals)
+                                       : Link<RealOf<T>>::unit();
   add_product<!Forward>(link, Spinor<T, Spins>::from(stored, leaves && hop.negated), sum);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Only the faces that are needed travel, and every site is written once: those of the interior while the halo
-// is on its way, and those of the exterior, by the same kernel, when it has come.
+// is on its way, and those of the exterior when it has come.
 
 #include "covariant_derivative/plan.hpp"
 
@@ -20,7 +20,7 @@ struct Shift {
   }
 };
 
-template <class T, int Spins>
+template <class T, int Spins, int Form>
 struct Laplacian {
   std::array<Hop, 8> hops;
   const std::byte* in;
@@ -30,43 +30,54 @@ struct Laplacian {
     auto sum = Spinor<T, Spins>::load(in, site.index);
     sum.scale(-8);
     for (int axis = 0; axis < 4; ++axis) {
-      add_hop<true>(hops[axis], site, in, sum);
-      add_hop<false>(hops[axis + 4], site, in, sum);
+      add_hop<true, Form>(hops[axis], site, in, sum);
+      add_hop<false, Form>(hops[axis + 4], site, in, sum);
     }
     sum.store(out, site.index);
   }
 };
 
-/// Applies a stencil that reaches in these directions. The interior goes in slabs of planes along z.
-template <class T, int Spins, class Stencil>
+/// Applies a stencil that reaches in these directions, as `inner` where it meets no halo and `outer`
+/// elsewhere. The interior goes in slabs of planes along z.
+template <class T, int Spins, class Inner, class Outer>
 void apply(const std::string& name, const Plan& plan, const std::vector<int>& directions, int slab,
-           const Stencil& stencil) {
+           const Inner& inner, const Outer& outer) {
   Box interior(plan.sites.domain);
   std::vector<Box> exterior;
   for (const int direction : directions) {
     const Hop& hop = plan.hops[direction];
     if (hop.halo) exterior.push_back(interior.peel(hop.axis, hop.forward));
   }
-  const auto launch = [&](const char* part, const Box& box) {
+  const auto launch = [&](const char* part, const Box& box, const auto& stencil) {
     for_each_site("miniapp::covariant_derivative::" + name + part, plan.space, plan.sites, box,
                   plan.team_size, stencil);
   };
-  plan.exchange<T, Spins>(directions, stencil.in, [&] {
-    while (interior.pairs() > 0) launch("_interior", interior.peel(2, false, slab));
+  plan.exchange<T, Spins>(directions, inner.in, [&] {
+    while (interior.pairs() > 0) launch("_interior", interior.peel(2, false, slab), inner);
   });
-  for (const Box& box : exterior) launch("_exterior", box);
+  for (const Box& box : exterior) launch("_exterior", box, outer);
 }
 
 template <class T, int Spins>
 void shift(Spinor<T, Spins>, const Plan& plan, int direction, const std::byte* in, std::byte* out) {
-  apply<T, Spins>("shift", plan, {direction}, plan.sites.domain.extents[2],
-                  Shift<T, Spins>{plan.hops[direction], in, out});
+  const Shift<T, Spins> stencil{plan.hops[direction], in, out};
+  apply<T, Spins>("shift", plan, {direction}, plan.sites.domain.extents[2], stencil, stencil);
 }
 
+template <class T, int Spins, int Form>
+void laplacian_of_form(const Plan& plan, const std::byte* in, std::byte* out) {
+  apply<T, Spins>("laplacian", plan, {3, 7, 2, 6, 1, 5, 0, 4}, plan.slab,
+                  Laplacian<T, Spins, Form>{plan.hops, in, out},
+                  Laplacian<T, Spins, any_form>{plan.hops, in, out});
+}
+
+/// Unlike a shift, this is not bound by memory alone, so its interior is compiled for each form of link.
 template <class T, int Spins>
 void laplacian(Spinor<T, Spins>, const Plan& plan, const std::byte* in, std::byte* out) {
-  apply<T, Spins>("laplacian", plan, {3, 7, 2, 6, 1, 5, 0, 4}, plan.slab,
-                  Laplacian<T, Spins>{plan.hops, in, out});
+  const int reals = plan.links.stored().reals;
+  if (reals == 18) return laplacian_of_form<T, Spins, 18>(plan, in, out);
+  if (reals == 12) return laplacian_of_form<T, Spins, 12>(plan, in, out);
+  laplacian_of_form<T, Spins, 8>(plan, in, out);
 }
 
 }  // namespace miniapp::gauge::portable

@@ -58,6 +58,9 @@ class Program:
         command = [self.executable, *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, timeout=900, check=False, **options)
 
+    def has_back_end(self, name):
+        return name in self.call("--version").stdout
+
     def run(self, file, *arguments, status=0):
         report, results = self.folder / "report.json", self.folder / "results.h5"
         done = self.call(file, "--repeat", 1, "--json", report, "--output", results, *arguments)

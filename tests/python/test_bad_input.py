@@ -112,7 +112,7 @@ def test_an_unknown_kokkos_option_is_not_ignored(miniapp):
 
 
 def test_cuda_is_refused_without_cuda(miniapp):
-    if "Cuda" in miniapp.call("--version").stdout:
+    if miniapp.has_back_end("Cuda"):
         pytest.skip("this is a CUDA build")
     assert "needs a CUDA build" in miniapp.refusal(WATER, "--variant", "cuda")
 

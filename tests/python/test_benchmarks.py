@@ -33,14 +33,14 @@ def test_each_problem_is_a_small_recipe_that_can_be_checked_and_scored(size):
 
 
 @pytest.mark.parametrize(
-    ("size", "on_a_cpu", "on_a_gpu"), [("small", 2, 3.3), ("medium", 16, 16), ("large", 60, 60)]
+    ("size", "on_a_cpu", "on_a_gpu"), [("small", 2, 3.25), ("medium", 16, 16), ("large", 60, 60)]
 )
 def test_each_problem_has_its_size(miniapp, size, on_a_cpu, on_a_gpu):
     listed = miniapp.call(ROOT / "inputs" / f"benchmark-{size}.h5", "--dry-run")
     peaks = [float(peak) for peak in re.findall(r"about ([\d.]+) GB", listed.stdout)]
     assert listed.returncode == 0
-    published = on_a_gpu if "Cuda" in miniapp.call("--version").stdout else on_a_cpu
-    assert max(peaks) == pytest.approx(published, abs=0.05)
+    gigabytes = on_a_gpu if miniapp.has_back_end("Cuda") else on_a_cpu
+    assert gigabytes <= max(peaks) <= gigabytes + 0.05
 
 
 def test_the_stored_answers_apply_to_the_replicated_problem(miniapp):

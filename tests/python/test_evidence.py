@@ -39,7 +39,7 @@ def test_the_build_the_machine_and_the_roofline(miniapp):
 
 def test_the_binding_is_the_real_one(miniapp, monkeypatch):
     cpus = sorted(os.sched_getaffinity(0))[:2]
-    if "OpenMP" not in miniapp.call("--version").stdout or len(cpus) < 2:
+    if not miniapp.has_back_end("OpenMP") or len(cpus) < 2:
         pytest.skip("needs an OpenMP build and two CPUs")
     monkeypatch.setenv("OMP_PROC_BIND", "true")
     for places, bound in [(cpus, True), (2 * cpus[:1], False)]:

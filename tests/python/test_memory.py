@@ -28,7 +28,7 @@ NOTHING = {"kind": "reduction", "operation": "sum", "length": 0}
 def test_the_estimate_is_near_the_measured_peak(miniapp, file, name, copies, variant):
     idle = miniapp.run(miniapp.write(NOTHING)).workload["peak_bytes"]
     workload = miniapp.run(file, "--only", name, "--replicate", copies, "--variant", variant).workload
-    slack = 2e8 if "Cuda" in miniapp.call("--version").stdout else 1e7  # libraries' code and workspaces
+    slack = 2e8 if miniapp.has_back_end("Cuda") else 1e7  # libraries' code and workspaces
     assert workload["estimated_bytes"] == pytest.approx(workload["peak_bytes"] - idle, rel=0.25, abs=slack)
 
 
@@ -50,7 +50,7 @@ def test_a_dry_run_counts_past_32_bits(miniapp):
 
 
 def test_a_run_is_refused_under_a_limit_on_its_memory(miniapp):
-    if "Cuda" in miniapp.call("--version").stdout:
+    if miniapp.has_back_end("Cuda"):
         pytest.skip("CUDA cannot start in a small address space")
     done = miniapp.call(
         miniapp.write(NOTHING | {"length": 2**29}),

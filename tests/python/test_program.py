@@ -117,7 +117,7 @@ def test_progress_shows_on_a_terminal(miniapp):
 def test_a_long_float_sum_passes_on_any_threads_and_fails_without_one_percent(miniapp, threads):
     attributes = {"kind": "reduction", "operation": "sum", "length": 2**28}
     options = ["--precision", "single", "--variant", "all"]
-    if "Serial" not in miniapp.call("--version").stdout:
+    if not miniapp.has_back_end("Serial"):
         options.append(f"--kokkos-num-threads={threads}")
     whole = miniapp.run(miniapp.write(attributes), *options).workload["results"]["sum"]
     assert whole == pytest.approx(2**27, rel=1e-3)

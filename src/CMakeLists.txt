@@ -23,7 +23,7 @@ target_link_libraries(miniapp_setup PRIVATE miniapp_host_loops)
 miniapp_compile_options(miniapp_setup)
 
 add_library(miniapp_kernels STATIC
-  reduction/reduction.cpp
+  kernels/reduction/plan.cpp
   constraints/coupled.cpp
   constraints/lincs.cpp
   constraints/small_groups.cpp

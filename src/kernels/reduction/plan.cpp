@@ -1,9 +1,8 @@
+#include "kernels/reduction/parent/tree.hpp"
+#include "kernels/reduction/portable/stream.hpp"
 #include "miniapp/reduction.hpp"
-
-#include "reduction/parent.hpp"
-#include "reduction/portable.hpp"
 #ifdef MINIAPP_WITH_CUDA
-#include "reduction/cuda.hpp"
+#include "kernels/reduction/cuda/one_launch.hpp"
 #endif
 
 namespace miniapp {

@@ -3,7 +3,7 @@
 // Tinker9's reduction: two launches of one kernel. Each of 128 threads folds a strided slice into its own
 // cell of shared memory, and a halving tree folds the cells.
 
-#include "reduction/job.hpp"
+#include "kernels/reduction/detail/job.hpp"
 
 namespace miniapp::reduction {
 

@@ -3,7 +3,7 @@
 // The table is read as one flat stream, in steps that are a whole number of rows. Every load is then
 // contiguous, and each accumulator only ever sees one column.
 
-#include "reduction/job.hpp"
+#include "kernels/reduction/detail/job.hpp"
 
 namespace miniapp::reduction {
 

@@ -4,7 +4,7 @@
 // partial results, always in the same order.
 
 #include "core/launch_cuda.hpp"
-#include "reduction/job.hpp"
+#include "kernels/reduction/detail/job.hpp"
 
 namespace miniapp::reduction {
 

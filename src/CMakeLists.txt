@@ -12,12 +12,12 @@ add_library(miniapp_setup STATIC
   core/transport.cpp
   math/spline.cpp
   math/structure.cpp
-  constraints/graph.cpp
+  math/constraint_graph.cpp
   constraints/slots.cpp
   covariant_derivative/rank_grid.cpp
-  grid_integration/pair_layout.cpp
+  math/pair_layout.cpp
   grid_integration/tiling.cpp
-  local_hamiltonian/plane_waves.cpp
+  math/plane_waves.cpp
   local_hamiltonian/stick_map.cpp)
 target_link_libraries(miniapp_setup PRIVATE miniapp_host_loops)
 miniapp_compile_options(miniapp_setup)

@@ -2,8 +2,8 @@
 
 // Coupled groups of any size and shape, with a thread per constraint.
 
-#include "constraints/graph.hpp"
 #include "constraints/step.hpp"
+#include "math/constraint_graph.hpp"
 
 namespace miniapp::constraints {
 

@@ -3,7 +3,7 @@
 // GROMACS's layout: each constraint has a slot, the slots of a coupled group are consecutive, and whole
 // groups are packed into blocks.
 
-#include "constraints/graph.hpp"
+#include "math/constraint_graph.hpp"
 
 namespace miniapp::constraints {
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "constraints/graph.hpp"
 #include "constraints/step.hpp"
+#include "math/constraint_graph.hpp"
 
 namespace miniapp::constraints {
 

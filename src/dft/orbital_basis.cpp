@@ -5,7 +5,7 @@
 #include "dft/integral.hpp"
 #include "dft/subspace.hpp"
 #include "dft/two_centre.hpp"
-#include "grid_integration/elements.hpp"
+#include "math/pair_elements.hpp"
 #include "math/structure.hpp"
 #include "miniapp/grid_integration.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "dft/derivatives.hpp"
 #include "dft/model.hpp"
-#include "dft/radial_tables.hpp"
 #include "dft/real_bands.hpp"
+#include "math/radial_tables.hpp"
 
 namespace miniapp::dft {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "dft/derivatives.hpp"
-#include "dft/radial_tables.hpp"
 #include "dft/two_centre_terms.hpp"
 #include "math/dense.hpp"
+#include "math/radial_tables.hpp"
 
 namespace miniapp::dft {
 

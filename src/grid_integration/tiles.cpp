@@ -1,6 +1,6 @@
 #include "grid_integration/tiles.hpp"
 
-#include "grid_integration/boxes.hpp"
+#include "math/grid_blocks.hpp"
 #include "miniapp/reduction.hpp"
 
 namespace miniapp::grid {

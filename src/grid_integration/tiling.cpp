@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/host_loops.hpp"
-#include "grid_integration/boxes.hpp"
+#include "math/grid_blocks.hpp"
 
 namespace miniapp::grid {
 

@@ -1,7 +1,7 @@
 #include "workloads/bonded_system.hpp"
 
-#include "constraints/graph.hpp"
 #include "core/host_loops.hpp"
+#include "math/constraint_graph.hpp"
 
 namespace miniapp::workloads {
 

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/host_loops.hpp"
-#include "grid_integration/elements.hpp"
 #include "math/lattice.hpp"
+#include "math/pair_elements.hpp"
 
 namespace miniapp::workloads {
 

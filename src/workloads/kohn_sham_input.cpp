@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "local_hamiltonian/sphere.hpp"
 #include "math/lapack.hpp"
 #include "math/lattice.hpp"
+#include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "miniapp/plane_waves.hpp"
 #include "workloads/electronic.hpp"

@@ -1,5 +1,5 @@
 #include "dft/atomic_bands.hpp"
-#include "local_hamiltonian/sphere.hpp"
+#include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "workloads/local_forms.hpp"
 #include "workloads/plan_memory.hpp"

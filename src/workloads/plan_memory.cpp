@@ -1,8 +1,8 @@
 #include "workloads/plan_memory.hpp"
 
-#include "constraints/graph.hpp"
 #include "core/host_loops.hpp"
 #include "grid_integration/tiling.hpp"
+#include "math/constraint_graph.hpp"
 #include "math/lattice.hpp"
 
 namespace miniapp::workloads {

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "core/arithmetic.hpp"
-#include "local_hamiltonian/sphere.hpp"
 #include "math/lattice.hpp"
+#include "math/sphere_reach.hpp"
 
 namespace miniapp {
 

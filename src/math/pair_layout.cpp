@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/host_loops.hpp"
-#include "grid_integration/boxes.hpp"
+#include "math/grid_blocks.hpp"
 #include "math/structure.hpp"
 
 namespace miniapp {

@@ -1,4 +1,4 @@
-#include "constraints/graph.hpp"
+#include "math/constraint_graph.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -13,7 +13,7 @@ add_library(miniapp_setup STATIC
   math/spline.cpp
   math/structure.cpp
   math/constraint_graph.cpp
-  constraints/slots.cpp
+  kernels/constraints/detail/slots.cpp
   covariant_derivative/rank_grid.cpp
   math/pair_layout.cpp
   grid_integration/tiling.cpp
@@ -24,9 +24,9 @@ miniapp_compile_options(miniapp_setup)
 
 add_library(miniapp_kernels STATIC
   kernels/reduction/plan.cpp
-  constraints/coupled.cpp
-  constraints/lincs.cpp
-  constraints/small_groups.cpp
+  kernels/constraints/detail/coupled.cpp
+  kernels/constraints/plan.cpp
+  kernels/constraints/portable/small_groups.cpp
   covariant_derivative/covariant_derivative.cpp
   covariant_derivative/fields.cpp
   grid_integration/grid_integration.cpp

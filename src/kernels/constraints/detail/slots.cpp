@@ -1,4 +1,4 @@
-#include "constraints/slots.hpp"
+#include "kernels/constraints/detail/slots.hpp"
 
 #include <algorithm>
 #include <cmath>

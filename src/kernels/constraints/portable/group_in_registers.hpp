@@ -1,6 +1,6 @@
 #pragma once
 
-#include "constraints/small_groups.hpp"
+#include "kernels/constraints/portable/small_groups.hpp"
 
 namespace miniapp::constraints {
 

@@ -2,7 +2,7 @@
 
 // Coupled groups of any size and shape, with a thread per constraint.
 
-#include "constraints/step.hpp"
+#include "kernels/constraints/detail/step.hpp"
 #include "math/constraint_graph.hpp"
 
 namespace miniapp::constraints {

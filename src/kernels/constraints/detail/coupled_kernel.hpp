@@ -1,7 +1,7 @@
 #pragma once
 
-#include "constraints/slots.hpp"
-#include "constraints/step.hpp"
+#include "kernels/constraints/detail/slots.hpp"
+#include "kernels/constraints/detail/step.hpp"
 
 namespace miniapp::constraints {
 

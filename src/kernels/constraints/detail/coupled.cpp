@@ -1,6 +1,6 @@
-#include "constraints/coupled.hpp"
+#include "kernels/constraints/detail/coupled.hpp"
 
-#include "constraints/coupled_kernel.hpp"
+#include "kernels/constraints/detail/coupled_kernel.hpp"
 
 namespace miniapp::constraints {
 

@@ -2,8 +2,8 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "constraints/coupled.hpp"
-#include "constraints/small_groups.hpp"
+#include "kernels/constraints/detail/coupled.hpp"
+#include "kernels/constraints/portable/small_groups.hpp"
 #include "miniapp/reduction.hpp"
 
 namespace miniapp {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "constraints/step.hpp"
+#include "kernels/constraints/detail/step.hpp"
 #include "math/constraint_graph.hpp"
 
 namespace miniapp::constraints {

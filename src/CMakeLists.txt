@@ -14,7 +14,7 @@ add_library(miniapp_setup STATIC
   math/structure.cpp
   math/constraint_graph.cpp
   kernels/constraints/detail/slots.cpp
-  covariant_derivative/rank_grid.cpp
+  kernels/covariant_derivative/detail/rank_grid.cpp
   math/pair_layout.cpp
   grid_integration/tiling.cpp
   math/plane_waves.cpp
@@ -27,8 +27,8 @@ add_library(miniapp_kernels STATIC
   kernels/constraints/detail/coupled.cpp
   kernels/constraints/plan.cpp
   kernels/constraints/portable/small_groups.cpp
-  covariant_derivative/covariant_derivative.cpp
-  covariant_derivative/fields.cpp
+  kernels/covariant_derivative/plan.cpp
+  kernels/covariant_derivative/fields.cpp
   grid_integration/grid_integration.cpp
   grid_integration/parent.cpp
   grid_integration/tiles.cpp

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/collectives.hpp"
-#include "covariant_derivative/rank_grid.hpp"
+#include "kernels/covariant_derivative/detail/rank_grid.hpp"
 #include "support.hpp"
 #include "workloads/gauge_problem.hpp"
 

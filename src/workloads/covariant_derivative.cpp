@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "covariant_derivative/rank_grid.hpp"
+#include "kernels/covariant_derivative/detail/rank_grid.hpp"
 #include "workloads/gauge_problem.hpp"
 #include "workloads/run.hpp"
 

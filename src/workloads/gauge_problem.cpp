@@ -1,7 +1,7 @@
 #include "workloads/gauge_problem.hpp"
 
 #include "core/collectives.hpp"
-#include "covariant_derivative/link.hpp"
+#include "kernels/covariant_derivative/detail/link.hpp"
 
 namespace miniapp::workloads {
 

@@ -4,7 +4,7 @@
 
 #include <complex>
 
-#include "covariant_derivative/fields.hpp"
+#include "kernels/covariant_derivative/detail/fields.hpp"
 
 namespace miniapp::workloads {
 

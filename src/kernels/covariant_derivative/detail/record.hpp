@@ -2,7 +2,7 @@
 
 // What a field stores for one site, and how that lies in memory.
 
-#include "covariant_derivative/sites.hpp"
+#include "kernels/covariant_derivative/detail/sites.hpp"
 
 namespace miniapp::gauge {
 

@@ -2,7 +2,7 @@
 
 // One direction's term at one site. Every variant is made of these.
 
-#include "covariant_derivative/link.hpp"
+#include "kernels/covariant_derivative/detail/link.hpp"
 
 namespace miniapp::gauge {
 

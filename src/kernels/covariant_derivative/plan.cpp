@@ -1,7 +1,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "covariant_derivative/parent.hpp"
-#include "covariant_derivative/portable.hpp"
+#include "kernels/covariant_derivative/parent/shift.hpp"
+#include "kernels/covariant_derivative/portable/stencils.hpp"
 
 namespace miniapp {
 

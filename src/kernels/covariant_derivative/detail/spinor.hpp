@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "covariant_derivative/record.hpp"
+#include "kernels/covariant_derivative/detail/record.hpp"
 
 namespace miniapp::gauge {
 

@@ -1,9 +1,9 @@
-#include "covariant_derivative/fields.hpp"
+#include "kernels/covariant_derivative/detail/fields.hpp"
 
 #include <cmath>
 
 #include "core/transport.hpp"
-#include "covariant_derivative/link.hpp"
+#include "kernels/covariant_derivative/detail/link.hpp"
 
 namespace miniapp::gauge {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "covariant_derivative/spinor.hpp"
+#include "kernels/covariant_derivative/detail/spinor.hpp"
 #include "miniapp/covariant_derivative.hpp"
 
 namespace miniapp::gauge {

@@ -4,7 +4,7 @@
 // every site, one parity after the other, and writes zero where the neighbour is remote. The exterior kernel
 // reads those sites back and adds the halo's term.
 
-#include "covariant_derivative/plan.hpp"
+#include "kernels/covariant_derivative/detail/plan.hpp"
 
 namespace miniapp::gauge::parent {
 

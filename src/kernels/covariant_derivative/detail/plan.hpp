@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/exchange.hpp"
-#include "covariant_derivative/fields.hpp"
-#include "covariant_derivative/hop.hpp"
-#include "covariant_derivative/rank_grid.hpp"
+#include "kernels/covariant_derivative/detail/fields.hpp"
+#include "kernels/covariant_derivative/detail/hop.hpp"
+#include "kernels/covariant_derivative/detail/rank_grid.hpp"
 
 namespace miniapp::gauge {
 

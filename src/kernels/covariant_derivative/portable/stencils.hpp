@@ -3,7 +3,7 @@
 // Only the faces that are needed travel, and every site is written once: those of the interior while the halo
 // is on its way, and those of the exterior when it has come.
 
-#include "covariant_derivative/plan.hpp"
+#include "kernels/covariant_derivative/detail/plan.hpp"
 
 namespace miniapp::gauge::portable {
 

@@ -1,4 +1,4 @@
-#include "covariant_derivative/rank_grid.hpp"
+#include "kernels/covariant_derivative/detail/rank_grid.hpp"
 
 #include <algorithm>
 

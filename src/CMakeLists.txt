@@ -18,7 +18,7 @@ add_library(miniapp_setup STATIC
   math/pair_layout.cpp
   grid_integration/tiling.cpp
   math/plane_waves.cpp
-  local_hamiltonian/stick_map.cpp)
+  kernels/local_hamiltonian/portable/stick_map.cpp)
 target_link_libraries(miniapp_setup PRIVATE miniapp_host_loops)
 miniapp_compile_options(miniapp_setup)
 
@@ -32,20 +32,20 @@ add_library(miniapp_kernels STATIC
   grid_integration/grid_integration.cpp
   grid_integration/parent.cpp
   grid_integration/tiles.cpp
-  local_hamiltonian/batched.cpp
-  local_hamiltonian/library_planes.cpp
-  local_hamiltonian/local_hamiltonian.cpp
-  local_hamiltonian/parent.cpp
-  local_hamiltonian/subspace.cpp)
+  kernels/local_hamiltonian/portable/batched.cpp
+  kernels/local_hamiltonian/portable/library_planes.cpp
+  kernels/local_hamiltonian/plan.cpp
+  kernels/local_hamiltonian/parent/band_by_band.cpp
+  kernels/local_hamiltonian/detail/subspace.cpp)
 if(MINIAPP_ON_DEVICE)
   target_sources(miniapp_kernels PRIVATE
-    grid_integration/device_steps.cpp grid_integration/portable_device.cpp local_hamiltonian/fused.cpp)
+    grid_integration/device_steps.cpp grid_integration/portable_device.cpp kernels/local_hamiltonian/portable/fused.cpp)
 else()
-  target_sources(miniapp_kernels PRIVATE grid_integration/portable_host.cpp local_hamiltonian/lanes.cpp)
+  target_sources(miniapp_kernels PRIVATE grid_integration/portable_host.cpp kernels/local_hamiltonian/portable/lanes.cpp)
 endif()
 if(MINIAPP_WITH_CUDA)
   target_sources(miniapp_kernels PRIVATE
-    math/fft_cuda.cpp grid_integration/cuda.cpp local_hamiltonian/shared_planes_cuda.cpp)
+    math/fft_cuda.cpp grid_integration/cuda.cpp kernels/local_hamiltonian/cuda/shared_planes.cpp)
   target_link_libraries(miniapp_kernels PRIVATE CUDA::cufft)
 else()
   target_sources(miniapp_kernels PRIVATE math/fft_fftw.cpp)

@@ -5,7 +5,7 @@
 
 #include "core/collectives.hpp"
 #include "core/host_loops.hpp"
-#include "local_hamiltonian/stick_map.hpp"
+#include "kernels/local_hamiltonian/portable/stick_map.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/local_hamiltonian.hpp"
 #include "workloads/band_checks.hpp"

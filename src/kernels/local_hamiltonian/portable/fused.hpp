@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "local_hamiltonian/sticks.hpp"
+#include "kernels/local_hamiltonian/portable/sticks.hpp"
 #include "math/butterflies.hpp"
 
 namespace miniapp::local {

@@ -2,8 +2,8 @@
 
 // A batch of bands as sticks. A slot holds one complex band, or two real bands as a + i b.
 
-#include "local_hamiltonian/engine.hpp"
-#include "local_hamiltonian/stick_map.hpp"
+#include "kernels/local_hamiltonian/detail/engine.hpp"
+#include "kernels/local_hamiltonian/portable/stick_map.hpp"
 
 namespace miniapp::local {
 

@@ -1,7 +1,7 @@
 // The tuned variants: many bands at a time, with no waiting, and no transforms of lines that hold only zeros.
 
-#include "local_hamiltonian/lanes.hpp"
-#include "local_hamiltonian/planes.hpp"
+#include "kernels/local_hamiltonian/portable/lanes.hpp"
+#include "kernels/local_hamiltonian/portable/planes.hpp"
 
 namespace miniapp::local {
 

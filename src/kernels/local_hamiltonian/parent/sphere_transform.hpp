@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "local_hamiltonian/engine.hpp"
+#include "kernels/local_hamiltonian/detail/engine.hpp"
 #include "math/fft.hpp"
 
 namespace miniapp::local {

@@ -1,7 +1,7 @@
 // A team takes a few neighbouring lines through both stages in scratch memory. Neighbouring threads have
 // neighbouring lines, so every access is contiguous.
 
-#include "local_hamiltonian/two_stage.hpp"
+#include "kernels/local_hamiltonian/portable/two_stage.hpp"
 
 namespace miniapp::local {
 

@@ -1,4 +1,4 @@
-#include "local_hamiltonian/stick_map.hpp"
+#include "kernels/local_hamiltonian/portable/stick_map.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // In a file of its own because Kokkos Kernels is slow to compile.
 
-#include "local_hamiltonian/subspace.hpp"
+#include "kernels/local_hamiltonian/detail/subspace.hpp"
 
 #include <KokkosBlas3_gemm.hpp>
 

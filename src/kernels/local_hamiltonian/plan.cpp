@@ -1,11 +1,10 @@
 // The plan: checks the arguments, and states each form in the terms of an engine.
 
-#include "miniapp/local_hamiltonian.hpp"
-
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "local_hamiltonian/engine.hpp"
-#include "local_hamiltonian/subspace.hpp"
+#include "kernels/local_hamiltonian/detail/engine.hpp"
+#include "kernels/local_hamiltonian/detail/subspace.hpp"
+#include "miniapp/local_hamiltonian.hpp"
 
 namespace miniapp {
 

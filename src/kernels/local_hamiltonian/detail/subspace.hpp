@@ -1,6 +1,6 @@
 #pragma once
 
-#include "local_hamiltonian/engine.hpp"
+#include "kernels/local_hamiltonian/detail/engine.hpp"
 
 namespace miniapp::local {
 

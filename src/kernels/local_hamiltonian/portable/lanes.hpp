@@ -1,6 +1,6 @@
 #pragma once
 
-#include "local_hamiltonian/fused.hpp"
+#include "kernels/local_hamiltonian/portable/fused.hpp"
 
 namespace miniapp::local {
 

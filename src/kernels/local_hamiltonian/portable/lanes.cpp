@@ -1,8 +1,8 @@
-#include "local_hamiltonian/lanes.hpp"
+#include "kernels/local_hamiltonian/portable/lanes.hpp"
 
 #include "core/pack.hpp"
 #include "core/threads.hpp"
-#include "local_hamiltonian/two_stage.hpp"
+#include "kernels/local_hamiltonian/portable/two_stage.hpp"
 
 namespace miniapp::local {
 

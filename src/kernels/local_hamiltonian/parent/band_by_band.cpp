@@ -1,6 +1,6 @@
 // SIRIUS's algorithm: one band at a time, with separate kernels to multiply on the grid and to accumulate.
 
-#include "local_hamiltonian/sphere_transform.hpp"
+#include "kernels/local_hamiltonian/parent/sphere_transform.hpp"
 
 namespace miniapp::local {
 

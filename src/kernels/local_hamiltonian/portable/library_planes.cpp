@@ -1,5 +1,5 @@
 #include "core/threads.hpp"
-#include "local_hamiltonian/planes.hpp"
+#include "kernels/local_hamiltonian/portable/planes.hpp"
 
 namespace miniapp::local {
 

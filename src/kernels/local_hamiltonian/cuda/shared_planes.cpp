@@ -2,8 +2,8 @@
 // throughout, and the columns pass through a second array a few at a time. Kokkos offers a team only 48 KB.
 
 #include "core/launch_cuda.hpp"
-#include "local_hamiltonian/planes.hpp"
-#include "local_hamiltonian/two_stage.hpp"
+#include "kernels/local_hamiltonian/portable/planes.hpp"
+#include "kernels/local_hamiltonian/portable/two_stage.hpp"
 
 namespace miniapp::local {
 

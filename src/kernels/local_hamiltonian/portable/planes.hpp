@@ -3,7 +3,7 @@
 // The middle of a tuned operation: from sticks that have been transformed along axis 0, out to the grid and
 // back.
 
-#include "local_hamiltonian/fused.hpp"
+#include "kernels/local_hamiltonian/portable/fused.hpp"
 #include "math/fft.hpp"
 
 namespace miniapp::local {

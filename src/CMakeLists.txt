@@ -16,7 +16,7 @@ add_library(miniapp_setup STATIC
   kernels/constraints/detail/slots.cpp
   kernels/covariant_derivative/detail/rank_grid.cpp
   math/pair_layout.cpp
-  grid_integration/tiling.cpp
+  kernels/grid_integration/detail/tiling.cpp
   math/plane_waves.cpp
   kernels/local_hamiltonian/portable/stick_map.cpp)
 target_link_libraries(miniapp_setup PRIVATE miniapp_host_loops)
@@ -29,9 +29,9 @@ add_library(miniapp_kernels STATIC
   kernels/constraints/portable/small_groups.cpp
   kernels/covariant_derivative/plan.cpp
   kernels/covariant_derivative/fields.cpp
-  grid_integration/grid_integration.cpp
-  grid_integration/parent.cpp
-  grid_integration/tiles.cpp
+  kernels/grid_integration/plan.cpp
+  kernels/grid_integration/parent/pair_products.cpp
+  kernels/grid_integration/detail/tiles.cpp
   kernels/local_hamiltonian/portable/batched.cpp
   kernels/local_hamiltonian/portable/library_planes.cpp
   kernels/local_hamiltonian/plan.cpp
@@ -39,13 +39,13 @@ add_library(miniapp_kernels STATIC
   kernels/local_hamiltonian/detail/subspace.cpp)
 if(MINIAPP_ON_DEVICE)
   target_sources(miniapp_kernels PRIVATE
-    grid_integration/device_steps.cpp grid_integration/portable_device.cpp kernels/local_hamiltonian/portable/fused.cpp)
+    kernels/grid_integration/portable/device_steps.cpp kernels/grid_integration/portable/device_products.cpp kernels/local_hamiltonian/portable/fused.cpp)
 else()
-  target_sources(miniapp_kernels PRIVATE grid_integration/portable_host.cpp kernels/local_hamiltonian/portable/lanes.cpp)
+  target_sources(miniapp_kernels PRIVATE kernels/grid_integration/portable/host_steps.cpp kernels/local_hamiltonian/portable/lanes.cpp)
 endif()
 if(MINIAPP_WITH_CUDA)
   target_sources(miniapp_kernels PRIVATE
-    math/fft_cuda.cpp grid_integration/cuda.cpp kernels/local_hamiltonian/cuda/shared_planes.cpp)
+    math/fft_cuda.cpp kernels/grid_integration/cuda/products.cpp kernels/local_hamiltonian/cuda/shared_planes.cpp)
   target_link_libraries(miniapp_kernels PRIVATE CUDA::cufft)
 else()
   target_sources(miniapp_kernels PRIVATE math/fft_fftw.cpp)

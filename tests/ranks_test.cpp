@@ -3,7 +3,7 @@
 #include "app/driver.hpp"
 #include "core/collectives.hpp"
 #include "core/exchange.hpp"
-#include "grid_integration/tiling.hpp"
+#include "kernels/grid_integration/detail/tiling.hpp"
 #include "support.hpp"
 
 namespace miniapp::test {

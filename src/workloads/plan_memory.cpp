@@ -1,7 +1,7 @@
 #include "workloads/plan_memory.hpp"
 
 #include "core/host_loops.hpp"
-#include "grid_integration/tiling.hpp"
+#include "kernels/grid_integration/detail/tiling.hpp"
 #include "math/constraint_graph.hpp"
 #include "math/lattice.hpp"
 

@@ -1,6 +1,6 @@
-#include "grid_integration/device_steps.hpp"
+#include "kernels/grid_integration/portable/device_steps.hpp"
 
-#include "grid_integration/visitor.hpp"
+#include "kernels/grid_integration/detail/visitor.hpp"
 
 namespace miniapp::grid {
 

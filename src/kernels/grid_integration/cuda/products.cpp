@@ -1,8 +1,8 @@
 // The CUDA variant: the portable steps, with the dense products on the tensor cores. Each warp skips the
 // parts of its square that lie above the diagonal or past the tile's last row.
 
-#include "grid_integration/device_steps.hpp"
-#include "grid_integration/tensor_cores_cuda.hpp"
+#include "kernels/grid_integration/cuda/tensor_cores.hpp"
+#include "kernels/grid_integration/portable/device_steps.hpp"
 
 namespace miniapp::grid {
 

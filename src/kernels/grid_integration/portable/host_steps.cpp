@@ -6,8 +6,8 @@
 #include <mutex>
 #include <span>
 
-#include "grid_integration/steps.hpp"
-#include "grid_integration/visitor.hpp"
+#include "kernels/grid_integration/detail/steps.hpp"
+#include "kernels/grid_integration/detail/visitor.hpp"
 
 namespace miniapp::grid {
 

@@ -1,4 +1,4 @@
-#include "grid_integration/tiling.hpp"
+#include "kernels/grid_integration/detail/tiling.hpp"
 
 #include <algorithm>
 #include <utility>

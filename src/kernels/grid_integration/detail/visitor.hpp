@@ -2,7 +2,7 @@
 
 // The work on one visitor at one point, or at a SIMD register's worth of points.
 
-#include "grid_integration/tiles.hpp"
+#include "kernels/grid_integration/detail/tiles.hpp"
 
 namespace miniapp::grid {
 

@@ -1,11 +1,10 @@
 // The plan: spells out each operation in steps, and feeds them the grid a batch of tiles at a time.
 
-#include "miniapp/grid_integration.hpp"
-
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "grid_integration/batches.hpp"
+#include "kernels/grid_integration/detail/batches.hpp"
 #include "math/lattice.hpp"
+#include "miniapp/grid_integration.hpp"
 #include "miniapp/reduction.hpp"
 
 namespace miniapp {

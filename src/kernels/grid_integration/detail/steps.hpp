@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "grid_integration/tiles.hpp"
+#include "kernels/grid_integration/detail/tiles.hpp"
 
 namespace miniapp::grid {
 

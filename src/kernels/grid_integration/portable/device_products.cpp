@@ -1,7 +1,7 @@
 // The portable variant's dense products on a GPU: a team computes 64 x 64 elements from operands that it
 // stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
 
-#include "grid_integration/device_steps.hpp"
+#include "kernels/grid_integration/portable/device_steps.hpp"
 
 namespace miniapp::grid {
 

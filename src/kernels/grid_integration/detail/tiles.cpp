@@ -1,4 +1,4 @@
-#include "grid_integration/tiles.hpp"
+#include "kernels/grid_integration/detail/tiles.hpp"
 
 #include "math/grid_blocks.hpp"
 #include "miniapp/reduction.hpp"

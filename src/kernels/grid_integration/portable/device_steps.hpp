@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grid_integration/steps.hpp"
+#include "kernels/grid_integration/detail/steps.hpp"
 
 namespace miniapp::grid {
 

@@ -1,8 +1,8 @@
 // ABACUS's algorithm. Tiles are its "big grids" of 4 x 4 x 4 points, and each periodic image has its own
 // rows. Orbitals go to global memory as [point][row], and each pair of images is a small product of its own.
 
-#include "grid_integration/steps.hpp"
-#include "grid_integration/visitor.hpp"
+#include "kernels/grid_integration/detail/steps.hpp"
+#include "kernels/grid_integration/detail/visitor.hpp"
 
 namespace miniapp::grid {
 

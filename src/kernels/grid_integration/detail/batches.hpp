@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/threads.hpp"
-#include "grid_integration/steps.hpp"
+#include "kernels/grid_integration/detail/steps.hpp"
 
 namespace miniapp::grid {
 

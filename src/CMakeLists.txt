@@ -8,8 +8,8 @@ miniapp_compile_options(miniapp_host_loops KOKKOS)
 add_library(miniapp_setup STATIC
   core/launch_parameters.cpp
   core/tuner.cpp
-  core/phase.cpp
-  core/transport.cpp
+  comm/phase.cpp
+  comm/transport.cpp
   math/spline.cpp
   math/structure.cpp
   math/constraint_graph.cpp
@@ -59,7 +59,7 @@ add_library(miniapp::miniapp ALIAS miniapp_kernels)
 add_subdirectory(dft)
 
 # MPI is known to this one file, and only the program and its tests link it.
-add_library(miniapp_transport STATIC core/transport_$<IF:$<BOOL:${MINIAPP_WITH_MPI}>,mpi,none>.cpp)
+add_library(miniapp_transport STATIC comm/transport_$<IF:$<BOOL:${MINIAPP_WITH_MPI}>,mpi,none>.cpp)
 miniapp_compile_options(miniapp_transport)
 if(MINIAPP_WITH_MPI)
   target_compile_definitions(miniapp_transport PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

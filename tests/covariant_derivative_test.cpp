@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "kernels/covariant_derivative/detail/rank_grid.hpp"
 #include "support.hpp"
 #include "workloads/gauge_problem.hpp"

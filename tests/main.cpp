@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "core/transport.hpp"
+#include "comm/transport.hpp"
 #include "workloads/machine.hpp"
 
 int main(int argc, char** argv) {

@@ -1,8 +1,8 @@
 // These hold on any number of ranks. CTest runs them alone and under the MPI launcher.
 
 #include "app/driver.hpp"
-#include "core/collectives.hpp"
-#include "core/exchange.hpp"
+#include "comm/collectives.hpp"
+#include "comm/exchange.hpp"
 #include "kernels/grid_integration/detail/tiling.hpp"
 #include "support.hpp"
 

@@ -6,7 +6,7 @@
 #include "app/jobs.hpp"
 #include "app/outputs.hpp"
 #include "app/table.hpp"
-#include "core/phase.hpp"
+#include "comm/phase.hpp"
 #include "io/build_info.hpp"
 #include "io/tuning_cache.hpp"
 #include "workloads/machine.hpp"

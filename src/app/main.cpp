@@ -4,7 +4,7 @@
 
 #include "app/driver.hpp"
 #include "app/signals.hpp"
-#include "core/transport.hpp"
+#include "comm/transport.hpp"
 
 int main(int argc, char** argv) {
   const auto show_progress = [](miniapp::workloads::Settings& settings) {

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "core/phase.hpp"
+#include "comm/phase.hpp"
 
 namespace miniapp::app {
 

@@ -1,6 +1,6 @@
 // Real bands in plane waves: the local Hamiltonian plus the projectors, under a block eigensolver.
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "dft/atomic_bands.hpp"
 #include "dft/block_eigensolver.hpp"
 #include "dft/projectors.hpp"

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "core/stopwatch.hpp"
 #include "dft/integral.hpp"
 #include "dft/mixer.hpp"

@@ -2,7 +2,7 @@
 
 // The dense algebra that both bases need.
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "math/eigensolver.hpp"
 
 namespace miniapp::dft {

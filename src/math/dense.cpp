@@ -2,7 +2,7 @@
 
 #include <KokkosBlas3_gemm.hpp>
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 
 namespace miniapp {
 

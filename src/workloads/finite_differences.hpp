@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "io/report.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/grid_integration.hpp"

@@ -1,6 +1,6 @@
 #include "workloads/gauge_problem.hpp"
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "kernels/covariant_derivative/detail/link.hpp"
 
 namespace miniapp::workloads {

@@ -1,6 +1,6 @@
 #include "miniapp/grid_integration.hpp"
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "core/host_loops.hpp"
 #include "math/lattice.hpp"
 #include "math/structure.hpp"

@@ -3,7 +3,7 @@
 // Times and checks the forms of the local Hamiltonian, for one set of bands. Every rank has all the
 // bands, and works on its share of them.
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "core/host_loops.hpp"
 #include "kernels/local_hamiltonian/portable/stick_map.hpp"
 #include "math/lattice.hpp"

@@ -2,7 +2,7 @@
 
 // The machine and the Kokkos runtime, for code that is compiled without Kokkos.
 
-#include "core/transport.hpp"
+#include "comm/transport.hpp"
 #include "workloads/host.hpp"
 #include "workloads/power.hpp"
 

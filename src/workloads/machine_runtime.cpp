@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <iostream>
 
+#include "comm/phase.hpp"
 #include "core/kernel.hpp"
-#include "core/phase.hpp"
 #include "workloads/machine.hpp"
 #include "workloads/ranks.hpp"
 

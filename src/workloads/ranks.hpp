@@ -3,7 +3,7 @@
 // Where the ranks are, and how their findings become one report. All ranks call each of these together, and
 // with an empty transport they describe the process alone.
 
-#include "core/transport.hpp"
+#include "comm/transport.hpp"
 #include "io/run_report.hpp"
 
 namespace miniapp::workloads {

@@ -4,7 +4,7 @@
 
 #include "miniapp/reduction.hpp"
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "math/lattice.hpp"
 #include "workloads/run.hpp"
 

@@ -2,7 +2,7 @@
 
 // The vectors of a replicated bonded system. The host holds one copy, and only the device holds them all.
 
-#include "core/collectives.hpp"
+#include "comm/collectives.hpp"
 #include "math/lattice.hpp"
 #include "workloads/bonded_system.hpp"
 

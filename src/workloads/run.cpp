@@ -4,8 +4,8 @@
 
 #include <deque>
 
-#include "core/collectives.hpp"
-#include "core/phase.hpp"
+#include "comm/collectives.hpp"
+#include "comm/phase.hpp"
 #include "core/tuner.hpp"
 #include "workloads/machine.hpp"
 #include "workloads/ranks.hpp"

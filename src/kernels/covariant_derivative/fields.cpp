@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/transport.hpp"
+#include "comm/transport.hpp"
 #include "kernels/covariant_derivative/detail/link.hpp"
 
 namespace miniapp::gauge {

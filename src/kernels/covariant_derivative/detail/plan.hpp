@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/exchange.hpp"
+#include "comm/exchange.hpp"
 #include "kernels/covariant_derivative/detail/fields.hpp"
 #include "kernels/covariant_derivative/detail/hop.hpp"
 #include "kernels/covariant_derivative/detail/rank_grid.hpp"

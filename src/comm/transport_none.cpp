@@ -1,3 +1,3 @@
-#include "core/transport.hpp"
+#include "comm/transport.hpp"
 
 std::shared_ptr<miniapp::Transport> miniapp::join_ranks() { return {}; }

@@ -1,4 +1,4 @@
-#include "core/transport.hpp"
+#include "comm/transport.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "comm/transport.hpp"
 #include "core/kernel.hpp"
-#include "core/transport.hpp"
 
 namespace miniapp {
 

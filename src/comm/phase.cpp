@@ -1,4 +1,4 @@
-#include "core/phase.hpp"
+#include "comm/phase.hpp"
 
 #include <algorithm>
 #include <array>

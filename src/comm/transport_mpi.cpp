@@ -9,8 +9,8 @@
 #include <limits>
 #include <thread>
 
+#include "comm/transport.hpp"
 #include "core/require.hpp"
-#include "core/transport.hpp"
 
 namespace miniapp {
 

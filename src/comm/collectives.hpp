@@ -4,8 +4,8 @@
 // no transport they do nothing. Otherwise they wait for the context's kernels, and return with the data in
 // place.
 
+#include "comm/transport.hpp"
 #include "core/kernel.hpp"
-#include "core/transport.hpp"
 
 namespace miniapp {
 

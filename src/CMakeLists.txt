@@ -45,10 +45,10 @@ else()
 endif()
 if(MINIAPP_WITH_CUDA)
   target_sources(miniapp_kernels PRIVATE
-    math/fft_cuda.cpp kernels/grid_integration/cuda/products.cpp kernels/local_hamiltonian/cuda/shared_planes.cpp)
+    backends/cuda/fft.cpp kernels/grid_integration/cuda/products.cpp kernels/local_hamiltonian/cuda/shared_planes.cpp)
   target_link_libraries(miniapp_kernels PRIVATE CUDA::cufft)
 else()
-  target_sources(miniapp_kernels PRIVATE math/fft_fftw.cpp)
+  target_sources(miniapp_kernels PRIVATE backends/host/fft.cpp)
   target_link_libraries(miniapp_kernels PRIVATE miniapp::fftw)
 endif()
 target_include_directories(miniapp_kernels PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -98,7 +98,7 @@ add_library(miniapp_problems STATIC
   workloads/host.cpp
   workloads/kohn_sham_input.cpp
   workloads/plan_memory.cpp
-  workloads/power.cpp
+  backends/power.cpp
   workloads/ranks.cpp
   workloads/verify.cpp)
 add_dependencies(miniapp_problems miniapp_build_info)
@@ -113,7 +113,7 @@ add_library(miniapp_workloads STATIC
   workloads/grid_integration.cpp
   workloads/local_hamiltonian.cpp
   workloads/machine.cpp
-  workloads/machine_$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>.cpp
+  backends/$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>/device.cpp
   workloads/machine_runtime.cpp
   workloads/md.cpp
   workloads/reduction.cpp
@@ -134,7 +134,7 @@ set_target_properties(miniapp_program PROPERTIES OUTPUT_NAME miniapp RUNTIME_OUT
 target_link_libraries(miniapp_program PRIVATE miniapp_app)
 miniapp_compile_options(miniapp_program)
 if(Kokkos_ENABLE_CUDA)
-  target_sources(miniapp_program PRIVATE app/driver_cuda.cpp)
+  target_sources(miniapp_program PRIVATE backends/cuda/driver.cpp)
   target_link_libraries(miniapp_program PRIVATE CUDA::cudart)
   target_link_options(miniapp_program PRIVATE LINKER:--as-needed)
 endif()

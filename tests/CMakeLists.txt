@@ -18,7 +18,7 @@ add_executable(miniapp_tests
   reduction_test.cpp
   verification_test.cpp)
 if(Kokkos_ENABLE_CUDA)
-  target_sources(miniapp_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/app/driver_cuda.cpp)
+  target_sources(miniapp_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/backends/cuda/driver.cpp)
   target_link_options(miniapp_tests PRIVATE LINKER:--as-needed)
 endif()
 set_target_properties(miniapp_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

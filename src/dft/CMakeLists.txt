@@ -11,7 +11,7 @@ miniapp_compile_options(miniapp_models)
 # Their solvers. Kokkos's headers are most of their compile time, so a GPU build takes them in two batches.
 add_library(miniapp_dft STATIC
   ../math/dense.cpp
-  ../math/eigensolver_$<IF:$<BOOL:${MINIAPP_WITH_CUDA}>,cuda,lapack>.cpp
+  ../backends/$<IF:$<BOOL:${MINIAPP_WITH_CUDA}>,cuda,host>/eigensolver.cpp
   atomic_bands.cpp
   block_eigensolver.cpp
   dynamics.cpp

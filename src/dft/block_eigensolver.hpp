@@ -1,8 +1,8 @@
 #pragma once
 
+#include "backends/eigensolver.hpp"
 #include "dft/basis.hpp"
 #include "dft/real_bands.hpp"
-#include "math/eigensolver.hpp"
 
 namespace miniapp::dft {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "backends/fft.hpp"
 #include "dft/sphere.hpp"
-#include "math/fft.hpp"
 
 namespace miniapp::dft {
 

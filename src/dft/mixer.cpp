@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "math/lapack.hpp"
+#include "backends/lapack.hpp"
 
 namespace miniapp::dft {
 

@@ -2,8 +2,8 @@
 
 // The dense algebra that both bases need.
 
+#include "backends/eigensolver.hpp"
 #include "comm/collectives.hpp"
-#include "math/eigensolver.hpp"
 
 namespace miniapp::dft {
 

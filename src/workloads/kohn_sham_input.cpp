@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "math/lapack.hpp"
+#include "backends/lapack.hpp"
 #include "math/lattice.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"

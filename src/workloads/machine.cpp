@@ -4,10 +4,10 @@
 
 #include <KokkosBlas3_gemm.hpp>
 
+#include "backends/fft.hpp"
 #include "core/kernel.hpp"
 #include "core/stopwatch.hpp"
 #include "io/build_info.hpp"
-#include "math/fft.hpp"
 #include "workloads/ranks.hpp"
 
 namespace miniapp::workloads {

@@ -2,9 +2,9 @@
 
 // The machine and the Kokkos runtime, for code that is compiled without Kokkos.
 
+#include "backends/power.hpp"
 #include "comm/transport.hpp"
 #include "workloads/host.hpp"
-#include "workloads/power.hpp"
 
 namespace miniapp::workloads {
 

@@ -5,7 +5,7 @@
 
 #include <cuda_pipeline.h>
 
-#include "core/launch_cuda.hpp"
+#include "backends/cuda/launch.hpp"
 
 namespace miniapp::grid {
 

@@ -1,7 +1,7 @@
 // A block takes one plane from its sticks to the grid and back. The occupied rows stay in shared memory
 // throughout, and the columns pass through a second array a few at a time. Kokkos offers a team only 48 KB.
 
-#include "core/launch_cuda.hpp"
+#include "backends/cuda/launch.hpp"
 #include "kernels/local_hamiltonian/portable/planes.hpp"
 #include "kernels/local_hamiltonian/portable/two_stage.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "backends/fft.hpp"
 #include "kernels/local_hamiltonian/detail/engine.hpp"
-#include "math/fft.hpp"
 
 namespace miniapp::local {
 

@@ -3,8 +3,8 @@
 // The middle of a tuned operation: from sticks that have been transformed along axis 0, out to the grid and
 // back.
 
+#include "backends/fft.hpp"
 #include "kernels/local_hamiltonian/portable/fused.hpp"
-#include "math/fft.hpp"
 
 namespace miniapp::local {
 

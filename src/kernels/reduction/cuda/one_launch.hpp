@@ -3,7 +3,7 @@
 // The portable algorithm with 16-byte streaming loads, in one launch: the last block to finish folds the
 // partial results, always in the same order.
 
-#include "core/launch_cuda.hpp"
+#include "backends/cuda/launch.hpp"
 #include "kernels/reduction/detail/job.hpp"
 
 namespace miniapp::reduction {

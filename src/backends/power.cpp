@@ -1,4 +1,4 @@
-#include "workloads/power.hpp"
+#include "backends/power.hpp"
 
 #include <dlfcn.h>
 

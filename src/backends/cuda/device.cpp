@@ -1,4 +1,4 @@
-#include "core/launch_cuda.hpp"
+#include "backends/cuda/launch.hpp"
 #include "workloads/machine.hpp"
 
 namespace miniapp::workloads {

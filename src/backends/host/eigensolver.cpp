@@ -1,9 +1,10 @@
 // LAPACK. A device with no eigensolver of its own falls back on it through a copy.
 
+#include "backends/eigensolver.hpp"
+
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "math/eigensolver.hpp"
-#include "math/lapack.hpp"
+#include "backends/lapack.hpp"
 
 namespace miniapp {
 

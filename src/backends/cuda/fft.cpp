@@ -1,7 +1,7 @@
+#include "backends/fft.hpp"
+
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <cufftXt.h>
-
-#include "math/fft.hpp"
 
 namespace miniapp {
 

@@ -1,9 +1,10 @@
 // FFTW, on the host's threads. A device with no FFT library of its own falls back on it through a copy.
 
+#include "backends/fft.hpp"
+
 #include <fftw3.h>
 
 #include "core/threads.hpp"
-#include "math/fft.hpp"
 
 namespace miniapp {
 

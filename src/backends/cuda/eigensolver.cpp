@@ -1,7 +1,7 @@
+#include "backends/eigensolver.hpp"
+
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <cusolverDn.h>
-
-#include "math/eigensolver.hpp"
 
 namespace miniapp {
 

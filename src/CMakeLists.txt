@@ -7,7 +7,7 @@ miniapp_compile_options(miniapp_host_loops KOKKOS)
 
 add_library(miniapp_setup STATIC
   core/launch_parameters.cpp
-  core/tuner.cpp
+  harness/tuner.cpp
   comm/phase.cpp
   comm/transport.cpp
   math/spline.cpp
@@ -95,12 +95,12 @@ add_library(miniapp_problems STATIC
   workloads/direct/orbitals.cpp
   workloads/electronic.cpp
   workloads/grid_problem.cpp
-  workloads/host.cpp
+  platform/process.cpp
   workloads/kohn_sham_input.cpp
-  workloads/plan_memory.cpp
+  harness/memory.cpp
   backends/power.cpp
-  workloads/ranks.cpp
-  workloads/verify.cpp)
+  platform/ranks.cpp
+  harness/verify.cpp)
 add_dependencies(miniapp_problems miniapp_build_info)
 target_link_libraries(miniapp_problems PUBLIC miniapp_models PRIVATE HDF5::HDF5 ZLIB::ZLIB fmt::fmt nlohmann_json::nlohmann_json
                       ${CMAKE_DL_LIBS})
@@ -112,15 +112,15 @@ add_library(miniapp_workloads STATIC
   workloads/gauge_problem.cpp
   workloads/grid_integration.cpp
   workloads/local_hamiltonian.cpp
-  workloads/machine.cpp
+  platform/machine.cpp
   backends/$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>/device.cpp
-  workloads/machine_runtime.cpp
+  platform/runtime.cpp
   workloads/md.cpp
   workloads/reduction.cpp
-  workloads/run.cpp
+  harness/run.cpp
   workloads/scf.cpp
   workloads/scf_run.cpp
-  workloads/workload.cpp)
+  harness/workload.cpp)
 target_link_libraries(miniapp_workloads PUBLIC miniapp_problems PRIVATE miniapp_dft Kokkos::kokkoskernels)
 miniapp_compile_options(miniapp_workloads KOKKOS)
 

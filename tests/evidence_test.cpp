@@ -12,7 +12,7 @@
 #include "app/table.hpp"
 #include "core/host_loops.hpp"
 #include "core/stopwatch.hpp"
-#include "workloads/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace miniapp::test {
 namespace {

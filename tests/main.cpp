@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "comm/transport.hpp"
-#include "workloads/machine.hpp"
+#include "platform/machine.hpp"
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

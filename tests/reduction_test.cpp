@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "platform/machine.hpp"
 #include "support.hpp"
-#include "workloads/machine.hpp"
 
 namespace miniapp::test {
 namespace {

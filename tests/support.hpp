@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "harness/run.hpp"
 #include "math/lattice.hpp"
-#include "workloads/run.hpp"
 
 namespace miniapp::test {
 

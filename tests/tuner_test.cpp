@@ -1,6 +1,6 @@
 // The search, on plans whose times are a known function of their parameters, and with a clock of its own.
 
-#include "core/tuner.hpp"
+#include "harness/tuner.hpp"
 
 #include <gtest/gtest.h>
 

@@ -9,8 +9,8 @@
 #include "comm/phase.hpp"
 #include "io/build_info.hpp"
 #include "io/tuning_cache.hpp"
-#include "workloads/machine.hpp"
-#include "workloads/ranks.hpp"
+#include "platform/machine.hpp"
+#include "platform/ranks.hpp"
 
 namespace miniapp::app {
 

@@ -10,8 +10,8 @@
 #include "core/host_loops.hpp"
 #include "io/problem_hash.hpp"
 #include "math/lattice.hpp"
-#include "workloads/machine.hpp"
-#include "workloads/ranks.hpp"
+#include "platform/machine.hpp"
+#include "platform/ranks.hpp"
 
 namespace miniapp::app {
 

@@ -5,7 +5,7 @@
 #include <regex>
 
 #include "io/build_info.hpp"
-#include "workloads/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace miniapp::app {
 

@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <optional>
 
-#include "workloads/workload.hpp"
+#include "harness/workload.hpp"
 
 namespace miniapp::app {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tuner.hpp"
+#include "harness/tuner.hpp"
 
 namespace miniapp::io {
 

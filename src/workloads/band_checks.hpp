@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "core/arithmetic.hpp"
+#include "harness/verify.hpp"
 #include "workloads/direct/fourier.hpp"
-#include "workloads/verify.hpp"
 
 namespace miniapp::workloads {
 

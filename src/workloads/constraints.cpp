@@ -1,10 +1,10 @@
 #include "miniapp/constraints.hpp"
 
+#include "harness/memory.hpp"
+#include "harness/run.hpp"
 #include "math/lattice.hpp"
 #include "workloads/direct/lincs.hpp"
-#include "workloads/plan_memory.hpp"
 #include "workloads/replicas.hpp"
-#include "workloads/run.hpp"
 
 namespace miniapp::workloads {
 

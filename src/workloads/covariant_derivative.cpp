@@ -1,8 +1,8 @@
 #include <numeric>
 
+#include "harness/run.hpp"
 #include "kernels/covariant_derivative/detail/rank_grid.hpp"
 #include "workloads/gauge_problem.hpp"
-#include "workloads/run.hpp"
 
 namespace miniapp::workloads {
 

@@ -2,13 +2,13 @@
 
 #include "comm/collectives.hpp"
 #include "core/host_loops.hpp"
+#include "harness/memory.hpp"
+#include "harness/run.hpp"
 #include "math/lattice.hpp"
 #include "math/structure.hpp"
 #include "workloads/finite_differences.hpp"
 #include "workloads/grid_problem.hpp"
 #include "workloads/periodic_fields.hpp"
-#include "workloads/plan_memory.hpp"
-#include "workloads/run.hpp"
 
 namespace miniapp::workloads {
 

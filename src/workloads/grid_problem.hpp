@@ -1,9 +1,9 @@
 #pragma once
 
+#include "harness/verify.hpp"
 #include "miniapp/pair_layout.hpp"
 #include "workloads/direct/orbitals.hpp"
 #include "workloads/electronic.hpp"
-#include "workloads/verify.hpp"
 
 namespace miniapp::workloads {
 

@@ -4,12 +4,12 @@
 #include <numeric>
 
 #include "backends/lapack.hpp"
+#include "harness/memory.hpp"
 #include "math/lattice.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "miniapp/plane_waves.hpp"
 #include "workloads/electronic.hpp"
-#include "workloads/plan_memory.hpp"
 
 namespace miniapp::workloads {
 

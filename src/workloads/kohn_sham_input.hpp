@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dft/model.hpp"
-#include "workloads/workload.hpp"
+#include "harness/workload.hpp"
 
 namespace miniapp::workloads {
 

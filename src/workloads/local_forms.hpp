@@ -5,12 +5,12 @@
 
 #include "comm/collectives.hpp"
 #include "core/host_loops.hpp"
+#include "harness/run.hpp"
 #include "kernels/local_hamiltonian/portable/stick_map.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/local_hamiltonian.hpp"
 #include "workloads/band_checks.hpp"
 #include "workloads/periodic_fields.hpp"
-#include "workloads/run.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,8 +1,8 @@
 #include "dft/atomic_bands.hpp"
+#include "harness/memory.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "workloads/local_forms.hpp"
-#include "workloads/plan_memory.hpp"
 
 namespace miniapp::workloads {
 

@@ -5,8 +5,8 @@
 #include "miniapp/reduction.hpp"
 
 #include "comm/collectives.hpp"
+#include "harness/run.hpp"
 #include "math/lattice.hpp"
-#include "workloads/run.hpp"
 
 namespace miniapp::workloads {
 

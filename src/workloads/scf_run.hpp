@@ -1,8 +1,8 @@
 #pragma once
 
 #include "dft/scf.hpp"
+#include "harness/run.hpp"
 #include "workloads/kohn_sham_input.hpp"
-#include "workloads/run.hpp"
 
 namespace miniapp::workloads {
 

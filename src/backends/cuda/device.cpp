@@ -1,5 +1,5 @@
 #include "backends/cuda/launch.hpp"
-#include "workloads/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace miniapp::workloads {
 

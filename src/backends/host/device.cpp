@@ -1,6 +1,6 @@
 // The device of a CPU build is the host. A GPU back end with no file of its own reports its host in this way.
 
-#include "workloads/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace miniapp::workloads {
 

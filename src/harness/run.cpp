@@ -1,4 +1,4 @@
-#include "workloads/run.hpp"
+#include "harness/run.hpp"
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
@@ -6,9 +6,9 @@
 
 #include "comm/collectives.hpp"
 #include "comm/phase.hpp"
-#include "core/tuner.hpp"
-#include "workloads/machine.hpp"
-#include "workloads/ranks.hpp"
+#include "harness/tuner.hpp"
+#include "platform/machine.hpp"
+#include "platform/ranks.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,4 +1,4 @@
-#include "workloads/ranks.hpp"
+#include "platform/ranks.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/require.hpp"
-#include "workloads/host.hpp"
+#include "platform/process.hpp"
 
 namespace miniapp::io {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rank, host, device, device_id, cpus, cores, threads, copy_bytes_per_second)

@@ -3,9 +3,9 @@
 // Estimates of the memory that each family's plan takes at its peak, from the problem's sizes alone. They
 // follow the plans' own layouts, and tests/python/test_memory.py holds them against what runs really take.
 
+#include "harness/workload.hpp"
 #include "miniapp/structure.hpp"
 #include "miniapp/topology.hpp"
-#include "workloads/workload.hpp"
 
 namespace miniapp::io {
 

@@ -1,4 +1,4 @@
-#include "workloads/host.hpp"
+#include "platform/process.hpp"
 
 #include <link.h>
 #include <malloc.h>

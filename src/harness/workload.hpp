@@ -3,11 +3,11 @@
 #include <functional>
 #include <memory>
 
+#include "harness/verify.hpp"
 #include "io/input.hpp"
 #include "io/report.hpp"
 #include "miniapp/geometry.hpp"
 #include "miniapp/variant.hpp"
-#include "workloads/verify.hpp"
 
 namespace miniapp {
 class Transport;

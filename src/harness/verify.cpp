@@ -1,4 +1,4 @@
-#include "workloads/verify.hpp"
+#include "harness/verify.hpp"
 
 #include <cmath>
 #include <limits>

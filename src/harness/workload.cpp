@@ -1,4 +1,4 @@
-#include "workloads/workload.hpp"
+#include "harness/workload.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 
 #include "backends/power.hpp"
 #include "comm/transport.hpp"
-#include "workloads/host.hpp"
+#include "platform/process.hpp"
 
 namespace miniapp::workloads {
 

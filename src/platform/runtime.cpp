@@ -6,8 +6,8 @@
 
 #include "comm/phase.hpp"
 #include "core/kernel.hpp"
-#include "workloads/machine.hpp"
-#include "workloads/ranks.hpp"
+#include "platform/machine.hpp"
+#include "platform/ranks.hpp"
 
 namespace miniapp::workloads {
 

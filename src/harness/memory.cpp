@@ -1,4 +1,4 @@
-#include "workloads/plan_memory.hpp"
+#include "harness/memory.hpp"
 
 #include "core/host_loops.hpp"
 #include "kernels/grid_integration/detail/tiling.hpp"

@@ -1,4 +1,4 @@
-#include "core/tuner.hpp"
+#include "harness/tuner.hpp"
 
 #include <algorithm>
 #include <limits>

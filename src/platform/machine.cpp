@@ -1,6 +1,6 @@
 // Describes the machine, and measures the two sides of its roofline.
 
-#include "workloads/machine.hpp"
+#include "platform/machine.hpp"
 
 #include <KokkosBlas3_gemm.hpp>
 
@@ -8,7 +8,7 @@
 #include "core/kernel.hpp"
 #include "core/stopwatch.hpp"
 #include "io/build_info.hpp"
-#include "workloads/ranks.hpp"
+#include "platform/ranks.hpp"
 
 namespace miniapp::workloads {
 

@@ -2,8 +2,8 @@
 
 #include "core/kernel.hpp"
 #include "core/stopwatch.hpp"
-#include "workloads/verify.hpp"
-#include "workloads/workload.hpp"
+#include "harness/verify.hpp"
+#include "harness/workload.hpp"
 
 namespace miniapp::workloads {
 

@@ -88,15 +88,15 @@ add_library(miniapp_problems STATIC
   io/run_report.cpp
   io/trajectory.cpp
   io/tuning_cache.cpp
-  workloads/band_checks.cpp
-  workloads/bonded_system.cpp
-  workloads/direct/fourier.cpp
-  workloads/direct/lincs.cpp
-  workloads/direct/orbitals.cpp
-  workloads/electronic.cpp
-  workloads/grid_problem.cpp
+  workloads/local_hamiltonian/band_checks.cpp
+  workloads/constraints/bonded_system.cpp
+  workloads/local_hamiltonian/direct.cpp
+  workloads/constraints/direct.cpp
+  workloads/grid_integration/direct.cpp
+  workloads/electronic/input.cpp
+  workloads/grid_integration/problem.cpp
   platform/process.cpp
-  workloads/kohn_sham_input.cpp
+  workloads/scf/input.cpp
   harness/memory.cpp
   backends/power.cpp
   platform/ranks.cpp
@@ -107,19 +107,19 @@ target_link_libraries(miniapp_problems PUBLIC miniapp_models PRIVATE HDF5::HDF5 
 miniapp_compile_options(miniapp_problems)
 
 add_library(miniapp_workloads STATIC
-  workloads/constraints.cpp
-  workloads/covariant_derivative.cpp
-  workloads/gauge_problem.cpp
-  workloads/grid_integration.cpp
-  workloads/local_hamiltonian.cpp
+  workloads/constraints/workload.cpp
+  workloads/covariant_derivative/workload.cpp
+  workloads/covariant_derivative/problem.cpp
+  workloads/grid_integration/workload.cpp
+  workloads/local_hamiltonian/workload.cpp
   platform/machine.cpp
   backends/$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>/device.cpp
   platform/runtime.cpp
-  workloads/md.cpp
-  workloads/reduction.cpp
+  workloads/md/workload.cpp
+  workloads/reduction/workload.cpp
   harness/run.cpp
-  workloads/scf.cpp
-  workloads/scf_run.cpp
+  workloads/scf/workload.cpp
+  workloads/scf/scf_run.cpp
   harness/workload.cpp)
 target_link_libraries(miniapp_workloads PUBLIC miniapp_problems PRIVATE miniapp_dft Kokkos::kokkoskernels)
 miniapp_compile_options(miniapp_workloads KOKKOS)

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "support.hpp"
-#include "workloads/direct/lincs.hpp"
+#include "workloads/constraints/direct.hpp"
 
 namespace miniapp::test {
 namespace {

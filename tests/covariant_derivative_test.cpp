@@ -6,7 +6,7 @@
 #include "comm/collectives.hpp"
 #include "kernels/covariant_derivative/detail/rank_grid.hpp"
 #include "support.hpp"
-#include "workloads/gauge_problem.hpp"
+#include "workloads/covariant_derivative/problem.hpp"
 
 namespace miniapp::test {
 namespace {

@@ -4,7 +4,7 @@
 #include "miniapp/grid_integration.hpp"
 
 #include "support.hpp"
-#include "workloads/direct/orbitals.hpp"
+#include "workloads/grid_integration/direct.hpp"
 
 namespace miniapp::test {
 namespace {

@@ -3,7 +3,7 @@
 #include "miniapp/local_hamiltonian.hpp"
 
 #include "support.hpp"
-#include "workloads/band_checks.hpp"
+#include "workloads/local_hamiltonian/band_checks.hpp"
 
 namespace miniapp::test {
 namespace {

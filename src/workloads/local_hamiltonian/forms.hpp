@@ -9,8 +9,8 @@
 #include "kernels/local_hamiltonian/portable/stick_map.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/local_hamiltonian.hpp"
-#include "workloads/band_checks.hpp"
-#include "workloads/periodic_fields.hpp"
+#include "workloads/electronic/periodic_fields.hpp"
+#include "workloads/local_hamiltonian/band_checks.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,4 +1,4 @@
-#include "workloads/direct/fourier.hpp"
+#include "workloads/local_hamiltonian/direct.hpp"
 
 #include "math/lattice.hpp"
 

@@ -1,4 +1,4 @@
-#include "workloads/gauge_problem.hpp"
+#include "workloads/covariant_derivative/problem.hpp"
 
 #include "comm/collectives.hpp"
 #include "kernels/covariant_derivative/detail/link.hpp"

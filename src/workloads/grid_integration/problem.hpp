@@ -2,8 +2,8 @@
 
 #include "harness/verify.hpp"
 #include "miniapp/pair_layout.hpp"
-#include "workloads/direct/orbitals.hpp"
-#include "workloads/electronic.hpp"
+#include "workloads/electronic/input.hpp"
+#include "workloads/grid_integration/direct.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,14 +1,13 @@
-#include "miniapp/grid_integration.hpp"
-
 #include "comm/collectives.hpp"
 #include "core/host_loops.hpp"
 #include "harness/memory.hpp"
 #include "harness/run.hpp"
 #include "math/lattice.hpp"
 #include "math/structure.hpp"
-#include "workloads/finite_differences.hpp"
-#include "workloads/grid_problem.hpp"
-#include "workloads/periodic_fields.hpp"
+#include "miniapp/grid_integration.hpp"
+#include "workloads/electronic/periodic_fields.hpp"
+#include "workloads/grid_integration/finite_differences.hpp"
+#include "workloads/grid_integration/problem.hpp"
 
 namespace miniapp::workloads {
 

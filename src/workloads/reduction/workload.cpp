@@ -2,11 +2,10 @@
 // right answer is a sum of integers, which is formed from the seed alone and never from the array.
 // Each rank holds a share of the rows.
 
-#include "miniapp/reduction.hpp"
-
 #include "comm/collectives.hpp"
 #include "harness/run.hpp"
 #include "math/lattice.hpp"
+#include "miniapp/reduction.hpp"
 
 namespace miniapp::workloads {
 

@@ -2,7 +2,7 @@
 
 #include "dft/scf.hpp"
 #include "harness/run.hpp"
-#include "workloads/kohn_sham_input.hpp"
+#include "workloads/scf/input.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,4 +1,4 @@
-#include "workloads/direct/lincs.hpp"
+#include "workloads/constraints/direct.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "workloads/direct/orbitals.hpp"
+#include "workloads/grid_integration/direct.hpp"
 
 #include "math/lattice.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "comm/collectives.hpp"
 #include "math/lattice.hpp"
-#include "workloads/bonded_system.hpp"
+#include "workloads/constraints/bonded_system.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,10 +1,9 @@
-#include "miniapp/constraints.hpp"
-
 #include "harness/memory.hpp"
 #include "harness/run.hpp"
 #include "math/lattice.hpp"
-#include "workloads/direct/lincs.hpp"
-#include "workloads/replicas.hpp"
+#include "miniapp/constraints.hpp"
+#include "workloads/constraints/direct.hpp"
+#include "workloads/constraints/replicas.hpp"
 
 namespace miniapp::workloads {
 

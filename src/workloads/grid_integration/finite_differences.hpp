@@ -4,7 +4,7 @@
 #include "io/report.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/grid_integration.hpp"
-#include "workloads/grid_problem.hpp"
+#include "workloads/grid_integration/problem.hpp"
 
 namespace miniapp::workloads {
 

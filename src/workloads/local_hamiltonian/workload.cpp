@@ -2,7 +2,7 @@
 #include "harness/memory.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
-#include "workloads/local_forms.hpp"
+#include "workloads/local_hamiltonian/forms.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,6 +1,6 @@
 // The kinds lcao_scf and pw_scf.
 
-#include "workloads/scf_run.hpp"
+#include "workloads/scf/scf_run.hpp"
 
 namespace miniapp::workloads {
 

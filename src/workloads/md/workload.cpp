@@ -1,8 +1,8 @@
 #include <iomanip>
 
 #include "dft/dynamics.hpp"
-#include "workloads/bonded_system.hpp"
-#include "workloads/scf_run.hpp"
+#include "workloads/constraints/bonded_system.hpp"
+#include "workloads/scf/scf_run.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,11 +1,11 @@
-#include "workloads/band_checks.hpp"
+#include "workloads/local_hamiltonian/band_checks.hpp"
 
 #include <algorithm>
 #include <numeric>
 
 #include "core/host_loops.hpp"
 #include "math/lattice.hpp"
-#include "workloads/electronic.hpp"
+#include "workloads/electronic/input.hpp"
 
 namespace miniapp::workloads {
 

@@ -4,7 +4,7 @@
 
 #include "core/kernel.hpp"
 #include "math/lattice.hpp"
-#include "workloads/electronic.hpp"
+#include "workloads/electronic/input.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,4 +1,4 @@
-#include "workloads/bonded_system.hpp"
+#include "workloads/constraints/bonded_system.hpp"
 
 #include "core/host_loops.hpp"
 #include "math/constraint_graph.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workloads/bonded_system.hpp"
+#include "workloads/constraints/bonded_system.hpp"
 
 namespace miniapp::direct {
 

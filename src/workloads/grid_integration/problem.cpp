@@ -1,4 +1,4 @@
-#include "workloads/grid_problem.hpp"
+#include "workloads/grid_integration/problem.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -7,7 +7,7 @@
 
 #include "core/arithmetic.hpp"
 #include "harness/verify.hpp"
-#include "workloads/direct/fourier.hpp"
+#include "workloads/local_hamiltonian/direct.hpp"
 
 namespace miniapp::workloads {
 

@@ -1,4 +1,4 @@
-#include "workloads/scf_run.hpp"
+#include "workloads/scf/scf_run.hpp"
 
 #include <iomanip>
 

@@ -2,7 +2,7 @@
 
 #include "harness/run.hpp"
 #include "kernels/covariant_derivative/detail/rank_grid.hpp"
-#include "workloads/gauge_problem.hpp"
+#include "workloads/covariant_derivative/problem.hpp"
 
 namespace miniapp::workloads {
 

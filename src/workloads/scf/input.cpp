@@ -1,4 +1,4 @@
-#include "workloads/kohn_sham_input.hpp"
+#include "workloads/scf/input.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -9,7 +9,7 @@
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "miniapp/plane_waves.hpp"
-#include "workloads/electronic.hpp"
+#include "workloads/electronic/input.hpp"
 
 namespace miniapp::workloads {
 

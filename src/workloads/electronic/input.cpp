@@ -1,4 +1,4 @@
-#include "workloads/electronic.hpp"
+#include "workloads/electronic/input.hpp"
 
 #include "math/lattice.hpp"
 #include "math/structure.hpp"

@@ -2,34 +2,35 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # These need no Kokkos, and so never meet nvcc.
-add_library(miniapp_host_tests OBJECT evidence_test.cpp tuner_test.cpp)
+add_library(miniapp_host_tests OBJECT platform/evidence_test.cpp harness/tuner_test.cpp)
 target_link_libraries(miniapp_host_tests PRIVATE GTest::gtest)
 miniapp_compile_options(miniapp_host_tests)
 
 add_executable(miniapp_tests
   main.cpp
-  constraints_test.cpp
-  conventions_test.cpp
-  covariant_derivative_test.cpp
-  dft_test.cpp
-  grid_integration_test.cpp
-  local_hamiltonian_test.cpp
-  ranks_test.cpp
-  reduction_test.cpp
-  verification_test.cpp)
+  kernels/constraints_test.cpp
+  app/conventions_test.cpp
+  kernels/covariant_derivative_test.cpp
+  dft/dft_test.cpp
+  kernels/grid_integration_test.cpp
+  kernels/local_hamiltonian_test.cpp
+  comm/ranks_test.cpp
+  kernels/reduction_test.cpp
+  harness/verification_test.cpp)
 if(Kokkos_ENABLE_CUDA)
   target_sources(miniapp_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/backends/cuda/driver.cpp)
   target_link_options(miniapp_tests PRIVATE LINKER:--as-needed)
 endif()
 set_target_properties(miniapp_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(miniapp_tests PRIVATE miniapp_host_tests miniapp_dft miniapp_app GTest::gtest ${CMAKE_DL_LIBS})
+target_include_directories(miniapp_tests PRIVATE .)
 miniapp_compile_options(miniapp_tests KOKKOS)
 
 # The functionals' oracle. Their tests skip without it.
 find_path(LIBXC_INCLUDE_DIR xc.h)
 find_library(LIBXC_LIBRARY NAMES libxc.a xc)
 if(LIBXC_INCLUDE_DIR AND LIBXC_LIBRARY)
-  set_source_files_properties(dft_test.cpp PROPERTIES COMPILE_DEFINITIONS MINIAPP_WITH_LIBXC)
+  set_source_files_properties(dft/dft_test.cpp PROPERTIES COMPILE_DEFINITIONS MINIAPP_WITH_LIBXC)
   target_include_directories(miniapp_tests SYSTEM PRIVATE ${LIBXC_INCLUDE_DIR})
   target_link_libraries(miniapp_tests PRIVATE ${LIBXC_LIBRARY})
 endif()

@@ -49,12 +49,12 @@ struct TileLoad {
       const double reaching = atoms[s] * near / volume(structure.cell);
       const double counted = fold ? std::min(reaching, atoms[s] * copies) : reaching;
       images += reaching;
-      visitors += counted;
+      tile_atoms += counted;
       rows += counted * structure.species[s].orbitals();
     }
   }
 
-  double images = 0, visitors = 0, rows = 0;
+  double images = 0, tile_atoms = 0, rows = 0;
 };
 
 }  // namespace
@@ -122,9 +122,9 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_co
       tiles *= copies > 1 ? std::max(1.0, 1.0 * grid[a] / shape[a]) : std::ceil(1.0 * grid[a] / shape[a]);
     const TileLoad load(one_copy, grid, shape, copies, !parent);
 
-    const double lists =
-        tiles * (sizeof(grid::Tile) + load.visitors * sizeof(grid::Visitor) + load.images * sizeof(Vector3));
-    const double indices = tiles * (8 * load.rows + 4 * load.visitors * (load.visitors + 1));
+    const double lists = tiles * (sizeof(grid::Tile) + load.tile_atoms * sizeof(grid::TileAtom) +
+                                  load.images * sizeof(Vector3));
+    const double indices = tiles * (8 * load.rows + 4 * load.tile_atoms * (load.tile_atoms + 1));
     const double per_tile = real * load.rows * (14 * points + load.rows);
     const int budget = parent ? (on_host ? 8 * host_thread_count() : 256) : 2048;
     const double workspace =

@@ -46,7 +46,7 @@ struct Unpack {
                        point / panel * panel * tile.rows + point % panel;
     for (int row = 0; row < tile.rows && index >= 0; ++row) {
       const RowOwner owner = tiles.row_owners[tile.first_row + row];
-      const int atom = tiles.visitors[tile.first_visitor + owner.visitor].atom;
+      const int atom = tiles.atoms[tile.first_atom + owner.tile_atom].atom;
       out[(first_orbital[atom] + owner.orbital) * point_count(tiles.grid) + index] += from[row * panel];
     }
   }

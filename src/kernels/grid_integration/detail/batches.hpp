@@ -97,14 +97,14 @@ class Batches {
     Batch<Real> batch{};
     batch.first_tile = first;
     batch.tile_count = end - first;
-    batch.first_visitor = tiles[first].first_visitor;
-    batch.visitor_count = static_cast<int>(tiles[end].first_visitor - batch.first_visitor);
+    batch.first_atom = tiles[first].first_atom;
+    batch.atom_count = static_cast<int>(tiles[end].first_atom - batch.first_atom);
     batch.first_row = tiles[first].first_row;
     batch.row_count = tiles[end].first_row - batch.first_row;
     batch.first_dense = tiles[first].first_dense;
     for (int t = first; t < end; ++t) {
       batch.most_rows = std::max(batch.most_rows, tiles[t].rows);
-      batch.most_visitors = std::max(batch.most_visitors, tiles[t].visitors);
+      batch.most_atoms = std::max(batch.most_atoms, tiles[t].atoms);
     }
     const auto take = [&] { return std::exchange(memory, memory + array_size(first, end)); };
     for (int c = 0; c < component_count; ++c) batch.orbitals[c] = stores(needs, c) ? take() : nullptr;

@@ -7,27 +7,26 @@ namespace miniapp::grid {
 
 namespace {
 
-/// Looks up, once per geometry, where each visitor's rows and pairs lie in a matrix.
-void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t visitors,
+/// Looks up, once per geometry, where each atom's rows and pairs lie in a matrix.
+void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t atoms,
                   const PairLayout& layout, RowOwner* row_owners, std::int64_t* pair_offsets) {
   const auto first_pair = upload(space, "miniapp::grid_integration::first_pair", layout.first_pair);
   const auto partner = upload(space, "miniapp::grid_integration::partner", layout.partner);
   const auto offset = upload(space, "miniapp::grid_integration::offset", layout.offset);
   Kokkos::parallel_for(
-      "miniapp::grid_integration::index_matrix", RangePolicy(space, 0, visitors),
-      KOKKOS_LAMBDA(std::int64_t v) {
-        const Visitor visitor = tiles.visitors[v];
-        const Tile& tile = tiles.tiles[visitor.tile];
-        const auto early = static_cast<int>(v - tile.first_visitor);
-        for (int n = 0; n < visitor.orbitals; ++n) {
-          row_owners[tile.first_row + visitor.row + n] = {early, static_cast<std::int16_t>(n),
-                                                          static_cast<std::int16_t>(visitor.orbitals)};
+      "miniapp::grid_integration::index_matrix", RangePolicy(space, 0, atoms), KOKKOS_LAMBDA(std::int64_t v) {
+        const TileAtom tile_atom = tiles.atoms[v];
+        const Tile& tile = tiles.tiles[tile_atom.tile];
+        const auto early = static_cast<int>(v - tile.first_atom);
+        for (int n = 0; n < tile_atom.orbitals; ++n) {
+          row_owners[tile.first_row + tile_atom.row + n] = {early, static_cast<std::int16_t>(n),
+                                                            static_cast<std::int16_t>(tile_atom.orbitals)};
         }
-        // Both the tile's visitors and the atom's partners are in order, so one pass matches them.
-        std::int64_t pair = first_pair(visitor.atom);
-        const std::int64_t last = first_pair(visitor.atom + 1) - 1;
-        for (int late = early; late < tile.visitors; ++late) {
-          const int atom = tiles.visitors[tile.first_visitor + late].atom;
+        // Both the tile's atoms and the atom's partners are in order, so one pass matches them.
+        std::int64_t pair = first_pair(tile_atom.atom);
+        const std::int64_t last = first_pair(tile_atom.atom + 1) - 1;
+        for (int late = early; late < tile.atoms; ++late) {
+          const int atom = tiles.atoms[tile.first_atom + late].atom;
           while (pair < last && partner(pair) < atom) ++pair;
           pair_offsets[tile.first_pair + late * (late + 1) / 2 + early] =
               partner(pair) == atom ? offset(pair) : -1;
@@ -51,14 +50,14 @@ std::vector<GridShape> compact_order(GridShape shape) {
 KOKKOS_INLINE_FUNCTION std::int64_t orbitals_at(const Tiles& tiles, const Tile& tile, int point) {
   int orbitals = 0;
   int counted_atom = -1;
-  for (int v = 0; v < tile.visitors; ++v) {
-    const Visitor& visitor = tiles.visitors[tile.first_visitor + v];
-    for (int image = 0; image < visitor.images && visitor.atom != counted_atom; ++image) {
+  for (int v = 0; v < tile.atoms; ++v) {
+    const TileAtom& tile_atom = tiles.atoms[tile.first_atom + v];
+    for (int image = 0; image < tile_atom.images && tile_atom.atom != counted_atom; ++image) {
       double d[3];
-      tiles.displacement(visitor.first_image + image, point, d);
-      if (dot(d, d) >= tiles.species[visitor.species].cutoff_squared) continue;
-      orbitals += visitor.orbitals;
-      counted_atom = visitor.atom;
+      tiles.displacement(tile_atom.first_image + image, point, d);
+      if (dot(d, d) >= tiles.species[tile_atom.species].cutoff_squared) continue;
+      orbitals += tile_atom.orbitals;
+      counted_atom = tile_atom.atom;
     }
   }
   return orbitals;
@@ -75,7 +74,7 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
       share_of_tiles(structure, grid, shape, fold, context.communicator.rank, context.communicator.size),
       fold);
   m_tiles = upload(space, "miniapp::grid_integration::tiles", tiling.tiles);
-  m_visitors = upload(space, "miniapp::grid_integration::visitors", tiling.visitors);
+  m_atoms = upload(space, "miniapp::grid_integration::atoms", tiling.atoms);
   m_images = upload(space, "miniapp::grid_integration::images", tiling.images);
   m_list = std::move(tiling.tiles);
 
@@ -100,15 +99,14 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
   m_view = {grid,
             points,
             m_tiles.data(),
-            m_visitors.data(),
+            m_atoms.data(),
             m_images.data(),
             m_species.tables.data(),
             m_row_owners.data(),
             m_pair_offsets.data(),
             m_point_steps.data(),
             m_point_offsets.data()};
-  index_matrix(space, m_view, m_list.back().first_visitor, layout, m_row_owners.data(),
-               m_pair_offsets.data());
+  index_matrix(space, m_view, m_list.back().first_atom, layout, m_row_owners.data(), m_pair_offsets.data());
 }
 
 double TileStore::count_products(const Context& context) const {

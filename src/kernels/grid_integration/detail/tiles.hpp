@@ -8,9 +8,9 @@
 
 namespace miniapp::grid {
 
-/// A row of a tile: which of its visitors, and which of that atom's orbitals.
+/// A row of a tile: which of its atoms, and which of that atom's orbitals.
 struct alignas(8) RowOwner {
-  int visitor;
+  int tile_atom;
   std::int16_t orbital;
   std::int16_t orbitals;
 };
@@ -19,7 +19,7 @@ struct Tiles {
   GridShape grid;
   int points;  ///< in a tile, counting those that overhang the grid
   const Tile* tiles;
-  const Visitor* visitors;
+  const TileAtom* atoms;
   const Vector3* images;
   const SpeciesTable* species;
   const RowOwner* row_owners;
@@ -41,14 +41,14 @@ struct Tiles {
     for (int a = 0; a < 3; ++a) d[a] = T(images[image][a]) + load<T>(point_offsets + a * points + point);
   }
 
-  /// The offset of the matrix block of a tile's visitors `early` <= `late`, or -1 if they do not overlap.
+  /// The offset of the matrix block of a tile's atoms `early` <= `late`, or -1 if they do not overlap.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t block(const Tile& tile, int early, int late) const {
     return pair_offsets[tile.first_pair + late * (late + 1) / 2 + early];
   }
 
   /// The matrix element of two rows of a folded tile, or -1.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t element(const Tile& tile, RowOwner early, RowOwner late) const {
-    const std::int64_t offset = block(tile, early.visitor, late.visitor);
+    const std::int64_t offset = block(tile, early.tile_atom, late.tile_atom);
     return offset < 0 ? offset : offset + early.orbital * late.orbitals + late.orbital;
   }
 
@@ -75,7 +75,7 @@ struct Tiles {
       for (int c = 0; c < Columns; ++c) {
         if (at[c] < 0) continue;
         Kokkos::atomic_add(matrix + at[c], sums[r][c]);
-        if (early[c].visitor != late[r].visitor || column(c) == row(r)) continue;
+        if (early[c].tile_atom != late[r].tile_atom || column(c) == row(r)) continue;
         // An atom's own block is stored whole.
         Kokkos::atomic_add(matrix + at[c] + (row(r) - column(c)) * (late[r].orbitals - 1), sums[r][c]);
       }
@@ -106,10 +106,10 @@ template <class Real>
 struct Batch {
   int first_tile;
   int tile_count;
-  int most_rows;      ///< in any of its tiles
-  int most_visitors;  ///< likewise
-  std::int64_t first_visitor;
-  int visitor_count;
+  int most_rows;   ///< in any of its tiles
+  int most_atoms;  ///< likewise
+  std::int64_t first_atom;
+  int atom_count;
   std::int64_t first_row;
   std::int64_t row_count;
   std::int64_t first_dense;
@@ -152,7 +152,7 @@ class TileStore {
   std::vector<Tile> m_list;
   SpeciesTables m_species;
   View<Tile*> m_tiles;
-  View<Visitor*> m_visitors;
+  View<TileAtom*> m_atoms;
   View<Vector3*> m_images;
   View<RowOwner*> m_row_owners;
   View<std::int64_t*> m_pair_offsets;

@@ -52,16 +52,16 @@ void for_each_image(const Structure& structure, const Boxes& boxes, Range owned,
 
 /// A running count of what reaches a tile, atom by atom.
 struct Count {
-  int images = 0, visitors = 0, rows = 0;
+  int images = 0, atoms = 0, rows = 0;
   int evaluated = 0;  ///< the orbitals of all the images
   int last_atom = -1;
 
-  /// Takes in an image, and says whether it is a new visitor. Folding makes one of all an atom's images.
+  /// Takes in an image, and says whether it starts a new TileAtom. Folding makes one of all an atom's images.
   bool add(int atom, int orbitals, bool fold) {
     ++images;
     evaluated += orbitals;
     if (fold && last_atom == atom) return false;
-    ++visitors;
+    ++atoms;
     rows += orbitals;
     last_atom = atom;
     return true;
@@ -101,30 +101,30 @@ Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Rang
     if (count.images == 0) continue;
     const auto place = point_at(boxes.counts(), owned.begin + t);
     for (int a = 0; a < 3; ++a) tile.corner[a] = place[a] * shape[a];
-    tile.visitors = count.visitors;
+    tile.atoms = count.atoms;
     tile.rows = count.rows;
     listed[t] = static_cast<int>(tiles.size());
     tiles.push_back(tile);
-    tile.first_visitor += tile.visitors;
+    tile.first_atom += tile.atoms;
     tile.first_row += tile.rows;
-    tile.first_pair += std::int64_t{tile.visitors} * (tile.visitors + 1) / 2;
+    tile.first_pair += std::int64_t{tile.atoms} * (tile.atoms + 1) / 2;
     tile.first_dense += std::int64_t{tile.rows} * round_up(tile.rows, dense_padding);
   }
-  tile.visitors = tile.rows = 0;
+  tile.atoms = tile.rows = 0;
   tiles.push_back(tile);
 
   images = large_vector<Vector3>(first_image.back());
-  visitors = large_vector<Visitor>(tile.first_visitor);
+  atoms = large_vector<TileAtom>(tile.first_atom);
   for_each_image(structure, boxes, owned, [&](std::int64_t t, int atom, const Vector3& displacement) {
     const Count before = counts[t];
     const std::int64_t image = first_image[t] + before.images;
-    const std::int64_t visitor = tiles[listed[t]].first_visitor + before.visitors;
+    const std::int64_t tile_atom = tiles[listed[t]].first_atom + before.atoms;
     const int species = structure.atoms[atom].species;
     images[image] = displacement;
     if (counts[t].add(atom, orbitals[species], fold)) {
-      visitors[visitor] = {listed[t], atom, species, before.rows, orbitals[species], 1, image};
+      atoms[tile_atom] = {listed[t], atom, species, before.rows, orbitals[species], 1, image};
     } else {
-      ++visitors[visitor - 1].images;
+      ++atoms[tile_atom - 1].images;
     }
   });
 }

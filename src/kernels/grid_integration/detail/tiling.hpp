@@ -13,17 +13,17 @@ constexpr int dense_padding = 16;
 
 struct Tile {
   int corner[3];  ///< its first grid point
-  int visitors;
+  int atoms;
   int rows;
   // Sums over the earlier tiles.
-  std::int64_t first_visitor;
+  std::int64_t first_atom;
   std::int64_t first_row;
-  std::int64_t first_pair;   ///< of visitors a >= b
+  std::int64_t first_pair;   ///< of atoms a >= b
   std::int64_t first_dense;  ///< of elements in padded dense matrices
 };
 
-/// An atom whose orbitals reach a tile. A tile's visitors are in order of atom.
-struct Visitor {
+/// An atom whose orbitals reach a tile. A tile's atoms are in order of atom.
+struct TileAtom {
   int tile;
   int atom;
   int species;
@@ -34,12 +34,12 @@ struct Visitor {
 };
 
 struct Tiling {
-  /// Lists the visitors of the tiles in `owned`. With `fold`, all the images of an atom that reach a tile are
-  /// one visitor, whose rows are their sum; without it each image is a visitor.
+  /// Lists the atoms of the tiles in `owned`. With `fold`, all the images of an atom that reach a tile are
+  /// one TileAtom, whose rows are their sum; without it each image is a TileAtom.
   Tiling(const Structure& structure, GridShape grid, GridShape shape, Range owned, bool fold);
 
-  std::vector<Tile> tiles;  ///< those that have visitors, then one that only holds the totals
-  std::vector<Visitor> visitors;
+  std::vector<Tile> tiles;  ///< those that have atoms, then one that only holds the totals
+  std::vector<TileAtom> atoms;
   std::vector<Vector3> images;  ///< the displacement from each image to its tile's corner
 };
 

@@ -2,7 +2,7 @@
 // rows. Orbitals go to global memory as [point][row], and each pair of images is a small product of its own.
 
 #include "kernels/grid_integration/detail/steps.hpp"
-#include "kernels/grid_integration/detail/visitor.hpp"
+#include "kernels/grid_integration/detail/tile_atom.hpp"
 
 namespace miniapp::grid {
 
@@ -40,8 +40,8 @@ struct Point {
 
 /// Two images that reach one tile, and their block of a matrix.
 struct Pair {
-  const Visitor& a;
-  const Visitor& b;
+  const TileAtom& a;
+  const TileAtom& b;
   std::int64_t block;
   std::int64_t start;  ///< of the tile's rows
   int stride;          ///< from point to point
@@ -61,14 +61,13 @@ struct ForEachPair {
   Product product;
 
   void launch(const std::string& label, const ExecutionSpace& space) const {
-    const std::int64_t count =
-        on_host ? batch.tile_count : std::int64_t{batch.visitor_count} * batch.most_visitors;
+    const std::int64_t count = on_host ? batch.tile_count : std::int64_t{batch.atom_count} * batch.most_atoms;
     Kokkos::parallel_for(label, teams(space, count, block_threads), *this);
   }
 
   KOKKOS_FUNCTION void visit(const Team& team, const Tile& tile, int a, int b) const {
-    const Visitor& first = tiles.visitors[tile.first_visitor + a];
-    const Visitor& second = tiles.visitors[tile.first_visitor + b];
+    const TileAtom& first = tiles.atoms[tile.first_atom + a];
+    const TileAtom& second = tiles.atoms[tile.first_atom + b];
     if (upper && first.atom > second.atom) return;
     const std::int64_t block = tiles.block(tile, Kokkos::min(a, b), Kokkos::max(a, b));
     if (block >= 0) product(team, Pair{first, second, block, batch.start(tiles, tile), tile.rows});
@@ -77,13 +76,13 @@ struct ForEachPair {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     if constexpr (on_host) {
       const Tile& tile = tiles.tiles[batch.first_tile + team.league_rank()];
-      for (int ab = 0; ab < tile.visitors * tile.visitors; ++ab)
-        visit(team, tile, ab / tile.visitors, ab % tile.visitors);
+      for (int ab = 0; ab < tile.atoms * tile.atoms; ++ab)
+        visit(team, tile, ab / tile.atoms, ab % tile.atoms);
     } else {
-      const std::int64_t v = batch.first_visitor + team.league_rank() / batch.most_visitors;
-      const Tile& tile = tiles.tiles[tiles.visitors[v].tile];
-      const int b = team.league_rank() % batch.most_visitors;
-      if (b < tile.visitors) visit(team, tile, static_cast<int>(v - tile.first_visitor), b);
+      const std::int64_t v = batch.first_atom + team.league_rank() / batch.most_atoms;
+      const Tile& tile = tiles.tiles[tiles.atoms[v].tile];
+      const int b = team.league_rank() % batch.most_atoms;
+      if (b < tile.atoms) visit(team, tile, static_cast<int>(v - tile.first_atom), b);
     }
   }
 };
@@ -145,10 +144,10 @@ void evaluate_points(const ExecutionSpace& space, const Tiles& tiles, const Batc
       "miniapp::grid_integration::parent::evaluate", teams(space, points_in(batch), block_threads),
       KOKKOS_LAMBDA(const Team& team) {
         const Point<Real> point(tiles, batch, team);
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, point.tile.visitors), [&](int v) {
-          const Visitor& visitor = tiles.visitors[point.tile.first_visitor + v];
-          evaluate_visitor<Stored, 1, double>(tiles, batch, point.tile, visitor,
-                                              tiles.species[visitor.species], point.number);
+        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, point.tile.atoms), [&](int v) {
+          const TileAtom& tile_atom = tiles.atoms[point.tile.first_atom + v];
+          evaluate_atom<Stored, 1, double>(tiles, batch, point.tile, tile_atom,
+                                           tiles.species[tile_atom.species], point.number);
         });
       });
 }
@@ -199,24 +198,24 @@ template <class Real>
 void reduce_forces(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, bool meta_gga,
                    const ForceSums& sums) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::parent::force", one_warp_teams(space, batch.visitor_count),
+      "miniapp::grid_integration::parent::force", one_warp_teams(space, batch.atom_count),
       KOKKOS_LAMBDA(const Team& team) {
-        const Visitor& visitor = tiles.visitors[batch.first_visitor + team.league_rank()];
-        const Tile& tile = tiles.tiles[visitor.tile];
+        const TileAtom& tile_atom = tiles.atoms[batch.first_atom + team.league_rank()];
+        const Tile& tile = tiles.tiles[tile_atom.tile];
         Sums<double, 3> total;
         Kokkos::parallel_reduce(
-            Kokkos::ThreadVectorRange(team, visitor.orbitals),
+            Kokkos::ThreadVectorRange(team, tile_atom.orbitals),
             [&](int i, Sums<double, 3>& sum) {
               for (int point = 0; point < tile_points; ++point) {
                 double g[3];
-                force_term(batch, meta_gga, batch.start(tiles, tile) + place<1>(tile, visitor.row + i, point),
-                           g);
+                force_term(batch, meta_gga,
+                           batch.start(tiles, tile) + place<1>(tile, tile_atom.row + i, point), g);
                 for (int a = 0; a < 3; ++a) sum[a] += g[a];
               }
             },
             Kokkos::Sum<Sums<double, 3>>(total));
         Kokkos::single(Kokkos::PerThread(team), [&] {
-          for (int a = 0; a < 3; ++a) sums.add(visitor.atom, a, total[a]);
+          for (int a = 0; a < 3; ++a) sums.add(tile_atom.atom, a, total[a]);
         });
       });
 }
@@ -229,24 +228,24 @@ void reduce_stress(const ExecutionSpace& space, const Tiles& tiles, const Batch<
       "miniapp::grid_integration::parent::stress", one_warp_teams(space, points_in(batch)),
       KOKKOS_LAMBDA(const Team& team) {
         const Point<Real> point(tiles, batch, team);
-        const Visitor* visitors = tiles.visitors + point.tile.first_visitor;
+        const TileAtom* atoms = tiles.atoms + point.tile.first_atom;
         Sums<double, 6> total;
         Kokkos::parallel_reduce(
             Kokkos::ThreadVectorRange(team, warp_width),
             [&](int lane, Sums<double, 6>& sum) {
-              for (int v = 0; v < point.tile.visitors; ++v) {
+              for (int v = 0; v < point.tile.atoms; ++v) {
                 double d[3];
-                tiles.displacement(visitors[v].first_image, point.number, d);
-                for (int i = lane; i < visitors[v].orbitals; i += warp_width) {
+                tiles.displacement(atoms[v].first_image, point.number, d);
+                for (int i = lane; i < atoms[v].orbitals; i += warp_width) {
                   double g[3];
-                  force_term(batch, meta_gga, point.start + visitors[v].row + i, g);
+                  force_term(batch, meta_gga, point.start + atoms[v].row + i, g);
                   add_outer_product(sum.value, g, d);
                 }
               }
             },
             Kokkos::Sum<Sums<double, 6>>(total));
         // CPU threads would only queue for one row, and ABACUS's do not share one.
-        const int row = on_host ? visitors[0].atom : 0;
+        const int row = on_host ? atoms[0].atom : 0;
         Kokkos::single(Kokkos::PerThread(team), [&] {
           for (int k = 0; k < 6; ++k) sums.add(row, 3 + k, total[k]);
         });

@@ -1,6 +1,6 @@
 #include "kernels/grid_integration/portable/device_steps.hpp"
 
-#include "kernels/grid_integration/detail/visitor.hpp"
+#include "kernels/grid_integration/detail/tile_atom.hpp"
 
 namespace miniapp::grid {
 
@@ -8,49 +8,49 @@ namespace {
 
 constexpr int most_threads = 256;
 
-/// A team per visitor, with its threads over the points.
+/// A team per atom, with its threads over the points.
 template <unsigned Stored, class Real>
-void evaluate_visitors(const ExecutionSpace& space, int threads, const Tiles& tiles,
-                       const Batch<Real>& batch) {
+void evaluate_atoms(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::evaluate", teams(space, batch.visitor_count, threads),
+      "miniapp::grid_integration::evaluate", teams(space, batch.atom_count, threads),
       KOKKOS_LAMBDA(const Team& team) {
-        const Visitor visitor = tiles.visitors[batch.first_visitor + team.league_rank()];
-        const Tile tile = tiles.tiles[visitor.tile];
-        const SpeciesTable species = tiles.species[visitor.species];
+        const TileAtom tile_atom = tiles.atoms[batch.first_atom + team.league_rank()];
+        const Tile tile = tiles.tiles[tile_atom.tile];
+        const SpeciesTable species = tiles.species[tile_atom.species];
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tiles.points), [&](int point) {
-          evaluate_visitor<Stored, device_panel, double>(tiles, batch, tile, visitor, species, point);
+          evaluate_atom<Stored, device_panel, double>(tiles, batch, tile, tile_atom, species, point);
         });
       });
 }
 
-/// A team per visitor fills that visitor's rows, with its threads over the columns.
+/// A team per atom fills that atom's rows, with its threads over the columns.
 template <class Real>
 void gather_matrix(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch,
                    const double* matrix, bool triangle) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::gather_matrix", teams(space, batch.visitor_count, threads),
+      "miniapp::grid_integration::gather_matrix", teams(space, batch.atom_count, threads),
       KOKKOS_LAMBDA(const Team& team) {
-        const std::int64_t v = batch.first_visitor + team.league_rank();
-        const Visitor visitor = tiles.visitors[v];
-        const Tile tile = tiles.tiles[visitor.tile];
-        const auto own = static_cast<int>(v - tile.first_visitor);
+        const std::int64_t v = batch.first_atom + team.league_rank();
+        const TileAtom tile_atom = tiles.atoms[v];
+        const Tile tile = tiles.tiles[tile_atom.tile];
+        const auto own = static_cast<int>(v - tile.first_atom);
         const int stride = round_up(tile.rows, dense_padding);
         const int columns =
-            triangle ? Kokkos::min(stride, round_up(visitor.row + visitor.orbitals, 64)) : stride;
+            triangle ? Kokkos::min(stride, round_up(tile_atom.row + tile_atom.orbitals, 64)) : stride;
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
           std::int64_t first = -1;
           int step = 1;
-          if (j < (triangle ? visitor.row + visitor.orbitals : tile.rows)) {
+          if (j < (triangle ? tile_atom.row + tile_atom.orbitals : tile.rows)) {
             const RowOwner other = tiles.row_owners[tile.first_row + j];
-            const RowOwner top{own, 0, static_cast<std::int16_t>(visitor.orbitals)};
-            first = other.visitor <= own ? tiles.element(tile, other, top) : tiles.element(tile, top, other);
-            if (other.visitor > own) step = other.orbitals;
+            const RowOwner top{own, 0, static_cast<std::int16_t>(tile_atom.orbitals)};
+            first =
+                other.tile_atom <= own ? tiles.element(tile, other, top) : tiles.element(tile, top, other);
+            if (other.tile_atom > own) step = other.orbitals;
           }
           const double* __restrict__ from = matrix + first;
-          Real* __restrict__ to = batch.dense_of(tile) + visitor.row * stride + j;
-          for (int n = 0; n < visitor.orbitals; ++n) {
-            const int i = visitor.row + n;
+          Real* __restrict__ to = batch.dense_of(tile) + tile_atom.row * stride + j;
+          for (int n = 0; n < tile_atom.orbitals; ++n) {
+            const int i = tile_atom.row + n;
             const int factor = triangle ? static_cast<int>(j <= i) + static_cast<int>(j < i) : 1;
             to[n * stride] = first < 0 ? 0 : static_cast<Real>(factor * from[n * step]);
           }
@@ -58,7 +58,7 @@ void gather_matrix(const ExecutionSpace& space, int threads, const Tiles& tiles,
       });
 }
 
-/// A vector of threads per visitor, reduced by shuffles.
+/// A vector of threads per atom, reduced by shuffles.
 template <bool MetaGga, class Real>
 void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, const Tiles& tiles,
                    const Batch<Real>& batch, const ForceSums& sums) {
@@ -66,23 +66,23 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
   const int per_team = threads / vector_length;
   Kokkos::parallel_for(
       "miniapp::grid_integration::forces",
-      TeamPolicy(space, divide_up(batch.visitor_count, per_team), per_team, vector_length),
+      TeamPolicy(space, divide_up(batch.atom_count, per_team), per_team, vector_length),
       KOKKOS_LAMBDA(const Team& team) {
         const int v = team.league_rank() * per_team + team.team_rank();
-        if (v >= batch.visitor_count) return;
-        const Visitor visitor = tiles.visitors[batch.first_visitor + v];
-        const Tile tile = tiles.tiles[visitor.tile];
-        const SpeciesTable species = tiles.species[visitor.species];
+        if (v >= batch.atom_count) return;
+        const TileAtom tile_atom = tiles.atoms[batch.first_atom + v];
+        const Tile tile = tiles.tiles[tile_atom.tile];
+        const SpeciesTable species = tiles.species[tile_atom.species];
         Totals totals;
         Kokkos::parallel_reduce(
             Kokkos::ThreadVectorRange(team, tiles.points),
             [&](int point, Totals& partial) {
-              add_visitor_forces<MetaGga, device_panel>(tiles, batch, tile, visitor, species, point,
-                                                        partial.value);
+              add_atom_forces<MetaGga, device_panel>(tiles, batch, tile, tile_atom, species, point,
+                                                     partial.value);
             },
             Kokkos::Sum<Totals>(totals));
         Kokkos::single(Kokkos::PerThread(team), [&] {
-          for (int k = 0; k < force_components; ++k) sums.add(visitor.atom, k, totals[k]);
+          for (int k = 0; k < force_components; ++k) sums.add(tile_atom.atom, k, totals[k]);
         });
       });
 }
@@ -105,7 +105,7 @@ DeviceSteps<Real>::DeviceSteps(const Context& context)
 template <class Real>
 void DeviceSteps<Real>::evaluate(const Batch<Real>& batch, unsigned parts) {
   with_parts(parts, [&](auto stored) {
-    evaluate_visitors<decltype(stored)::value>(m_space, m_team_size, this->tiles, batch);
+    evaluate_atoms<decltype(stored)::value>(m_space, m_team_size, this->tiles, batch);
   });
 }
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "kernels/grid_integration/detail/steps.hpp"
-#include "kernels/grid_integration/detail/visitor.hpp"
+#include "kernels/grid_integration/detail/tile_atom.hpp"
 
 namespace miniapp::grid {
 
@@ -109,8 +109,8 @@ class HostSteps final : public Steps<Real> {
   void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
     const int stride = round_up(tile.rows, dense_padding);
-    const auto no_guard = [](const Visitor&) { return 0; };
-    for_each_block(tile, no_guard, [&](const Visitor& early, const Visitor& late, std::int64_t block) {
+    const auto no_guard = [](const TileAtom&) { return 0; };
+    for_each_block(tile, no_guard, [&](const TileAtom& early, const TileAtom& late, std::int64_t block) {
       const double* __restrict__ from = matrix + std::max<std::int64_t>(block, 0);
       const int width = late.orbitals;
       const auto fill = [&](int i_step, int j_step, Real* __restrict__ to, double factor) {
@@ -181,11 +181,11 @@ class HostSteps final : public Steps<Real> {
   template <unsigned Stored>
   [[gnu::flatten]] void evaluate_tile(const Batch<Real>& batch) const {
     const Tile& tile = tiles.tiles[batch.first_tile];
-    for (int v = 0; v < tile.visitors; ++v) {
-      const Visitor visitor = tiles.visitors[tile.first_visitor + v];
-      const SpeciesTable species = tiles.species[visitor.species];
+    for (int v = 0; v < tile.atoms; ++v) {
+      const TileAtom tile_atom = tiles.atoms[tile.first_atom + v];
+      const SpeciesTable species = tiles.species[tile_atom.species];
       for (int point = 0; point < tiles.points; point += lanes<Pack<double>>) {
-        evaluate_visitor<Stored, panel, Pack<double>>(tiles, batch, tile, visitor, species, point);
+        evaluate_atom<Stored, panel, Pack<double>>(tiles, batch, tile, tile_atom, species, point);
       }
     }
   }
@@ -193,15 +193,15 @@ class HostSteps final : public Steps<Real> {
   template <bool MetaGga>
   [[gnu::flatten]] void add_tile_forces(const Batch<Real>& batch, const ForceSums& sums) const {
     const Tile& tile = tiles.tiles[batch.first_tile];
-    for (int v = 0; v < tile.visitors; ++v) {
-      const Visitor visitor = tiles.visitors[tile.first_visitor + v];
-      const SpeciesTable species = tiles.species[visitor.species];
+    for (int v = 0; v < tile.atoms; ++v) {
+      const TileAtom tile_atom = tiles.atoms[tile.first_atom + v];
+      const SpeciesTable species = tiles.species[tile_atom.species];
       Pack<double> totals[force_components];
       for (auto& total : totals) total = Pack<double>(0);
       for (int point = 0; point < tiles.points; point += lanes<Pack<double>>) {
-        add_visitor_forces<MetaGga, panel>(tiles, batch, tile, visitor, species, point, totals);
+        add_atom_forces<MetaGga, panel>(tiles, batch, tile, tile_atom, species, point, totals);
       }
-      for (int k = 0; k < force_components; ++k) sums.add(visitor.atom, k, sum_of_lanes(totals[k]));
+      for (int k = 0; k < force_components; ++k) sums.add(tile_atom.atom, k, sum_of_lanes(totals[k]));
     }
   }
 
@@ -209,19 +209,19 @@ class HostSteps final : public Steps<Real> {
   void find_rows(const Tile& tile, int first_point, std::vector<int>& rows) const {
     rows.clear();
     rows.reserve(tile.rows);
-    for (const Visitor& visitor : std::span(tiles.visitors + tile.first_visitor, tile.visitors)) {
+    for (const TileAtom& tile_atom : std::span(tiles.atoms + tile.first_atom, tile.atoms)) {
       Pack<double> nearest(std::numeric_limits<double>::max());
-      for (int image = 0; image < visitor.images; ++image) {
+      for (int image = 0; image < tile_atom.images; ++image) {
         for (int point = first_point; point < first_point + panel; point += lanes<Pack<double>>) {
           Pack<double> d[3];
-          tiles.displacement(visitor.first_image + image, point, d);
+          tiles.displacement(tile_atom.first_image + image, point, d);
           nearest = Kokkos::min(nearest, dot(d, d));
         }
       }
       // The margin covers any difference in rounding from the same test in add_forces.
-      if (all_at_most(Pack<double>(tiles.species[visitor.species].cutoff_squared * (1 + 1e-12)), nearest))
+      if (all_at_most(Pack<double>(tiles.species[tile_atom.species].cutoff_squared * (1 + 1e-12)), nearest))
         continue;
-      for (int n = 0; n < visitor.orbitals; ++n) rows.push_back(visitor.row + n);
+      for (int n = 0; n < tile_atom.orbitals; ++n) rows.push_back(tile_atom.row + n);
     }
   }
 
@@ -243,24 +243,24 @@ class HostSteps final : public Steps<Real> {
     });
   }
 
-  /// Calls visit(early, late, block) for each pair of visitors, holding what guard(early) returns meanwhile.
+  /// Calls visit(early, late, block) for each pair of atoms, holding what guard(early) returns meanwhile.
   template <class Guard, class Visit>
   void for_each_block(const Tile& tile, const Guard& guard, const Visit& visit) const {
-    const Visitor* visitors = tiles.visitors + tile.first_visitor;
-    for (int early = 0; early < tile.visitors; ++early) {
-      [[maybe_unused]] const auto held = guard(visitors[early]);
-      for (int late = early; late < tile.visitors; ++late)
-        visit(visitors[early], visitors[late], tiles.block(tile, early, late));
+    const TileAtom* atoms = tiles.atoms + tile.first_atom;
+    for (int early = 0; early < tile.atoms; ++early) {
+      [[maybe_unused]] const auto held = guard(atoms[early]);
+      for (int late = early; late < tile.atoms; ++late)
+        visit(atoms[early], atoms[late], tiles.block(tile, early, late));
     }
   }
 
   /// Adds the upper triangle of a dense matrix to the sparse one. A lock for each atom's row of blocks costs
   /// far less than an atomic add for each element.
   void scatter(const Tile& tile, const Real* dense, int stride, double* matrix) {
-    const auto lock = [&](const Visitor& early) {
+    const auto lock = [&](const TileAtom& early) {
       return std::lock_guard(m_locks[early.atom % m_locks.size()].mutex);
     };
-    for_each_block(tile, lock, [&](const Visitor& early, const Visitor& late, std::int64_t block) {
+    for_each_block(tile, lock, [&](const TileAtom& early, const TileAtom& late, std::int64_t block) {
       const Real* from = dense + early.row * stride + late.row;
       for (int i = 0; i < early.orbitals && block >= 0; ++i) {
         double* to = matrix + block + i * late.orbitals;

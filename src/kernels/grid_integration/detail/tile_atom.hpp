@@ -1,6 +1,6 @@
 #pragma once
 
-// The work on one visitor at one point, or at a SIMD register's worth of points.
+// The work on one atom at one point, or at a SIMD register's worth of points.
 
 #include "kernels/grid_integration/detail/tiles.hpp"
 
@@ -19,14 +19,14 @@ void with_parts(unsigned parts, const Launch& launch) {
   launch(std::integral_constant<unsigned, values | gradients>());
 }
 
-/// Writes a visitor's rows: its orbitals, summed over its images.
+/// Writes an atom's rows: its orbitals, summed over its images.
 template <unsigned Stored, int Panel, class T, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batch<Real>& batch,
-                                                  const Tile& tile, const Visitor& visitor,
-                                                  const SpeciesTable& species, int point) {
+KOKKOS_FORCEINLINE_FUNCTION void evaluate_atom(const Tiles& tiles, const Batch<Real>& batch, const Tile& tile,
+                                               const TileAtom& tile_atom, const SpeciesTable& species,
+                                               int point) {
   constexpr int order = (Stored & hessians) != 0 ? 2 : static_cast<int>((Stored & gradients) != 0);
-  const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, visitor.row, point);
-  for (int image = 0; image < visitor.images; ++image) {
+  const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, tile_atom.row, point);
+  for (int image = 0; image < tile_atom.images; ++image) {
     const auto put = [&](int component, int row, const T& value) {
       Real* to = batch.orbitals[component] + first + row * Panel;
       store(image == 0 ? value : value + load<T>(to), to);
@@ -39,7 +39,7 @@ KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batc
       }
     };
     T d[3];
-    tiles.displacement(visitor.first_image + image, point, d);
+    tiles.displacement(tile_atom.first_image + image, point, d);
     if (!all_at_most(T(species.cutoff_squared), dot(d, d))) {
       for_each_orbital<order>(species, d, put_orbital);
     } else if (image == 0) {
@@ -47,7 +47,7 @@ KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batc
       zero.value = T(0);
       for (int a = 0; a < 3; ++a)
         zero.gradient[a] = zero.hessian[a][0] = zero.hessian[a][1] = zero.hessian[a][2] = T(0);
-      for (int row = 0; row < visitor.orbitals; ++row) put_orbital(row, zero);
+      for (int row = 0; row < tile_atom.orbitals; ++row) put_orbital(row, zero);
     }
   }
 }
@@ -55,15 +55,15 @@ KOKKOS_FORCEINLINE_FUNCTION void evaluate_visitor(const Tiles& tiles, const Batc
 /// Three of the force, then six of the stress.
 constexpr int force_components = 9;
 
-/// Adds a visitor's products times its orbitals' derivatives, which are evaluated here and never stored.
+/// Adds an atom's products times its orbitals' derivatives, which are evaluated here and never stored.
 template <bool MetaGga, int Panel, class T, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void add_visitor_forces(const Tiles& tiles, const Batch<Real>& batch,
-                                                    const Tile& tile, const Visitor& visitor,
-                                                    const SpeciesTable& species, int point, T* sums) {
-  const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, visitor.row, point);
-  for (int image = 0; image < visitor.images; ++image) {
+KOKKOS_FORCEINLINE_FUNCTION void add_atom_forces(const Tiles& tiles, const Batch<Real>& batch,
+                                                 const Tile& tile, const TileAtom& tile_atom,
+                                                 const SpeciesTable& species, int point, T* sums) {
+  const std::int64_t first = batch.start(tiles, tile) + place<Panel>(tile, tile_atom.row, point);
+  for (int image = 0; image < tile_atom.images; ++image) {
     T d[3];
-    tiles.displacement(visitor.first_image + image, point, d);
+    tiles.displacement(tile_atom.first_image + image, point, d);
     if (all_at_most(T(species.cutoff_squared), dot(d, d))) continue;
     T force[3] = {T(0), T(0), T(0)};
     for_each_orbital<MetaGga ? 2 : 1>(species, d, [&](int row, const Orbital<T>& orbital) {

@@ -10,7 +10,7 @@
 namespace miniapp {
 
 /// cos(2 pi k / n - quarters pi / 2), which the compiler can evaluate.
-constexpr double turn_cosine(int k, int n, int quarters = 0) {
+constexpr double twiddle_cosine(int k, int n, int quarters = 0) {
   const int fourths = wrap(4 * k - quarters * n, 4 * n);  // the angle, in units of a turn / 4 n
   const int folded = fourths > 2 * n ? 4 * n - fourths : fourths;
   const double x = pi / 2 * (n - folded) / n;  // the cosine is sin(x), with |x| <= pi / 2
@@ -18,7 +18,7 @@ constexpr double turn_cosine(int k, int n, int quarters = 0) {
   for (int term = 27; term > 1; term -= 2) sum = 1 - sum * x * x / (term * (term - 1));
   return x * sum;
 }
-constexpr double turn_sine(int k, int n) { return turn_cosine(k, n, 1); }
+constexpr double twiddle_sine(int k, int n) { return twiddle_cosine(k, n, 1); }
 
 /// The one zero that the compiler may drop from a sum.
 template <class Complex>
@@ -29,21 +29,21 @@ KOKKOS_FORCEINLINE_FUNCTION Complex neutral_zero() {
 
 /// z times i, or times -i.
 template <int Sign, class Complex>
-KOKKOS_FORCEINLINE_FUNCTION Complex quarter_turn(const Complex& z) {
+KOKKOS_FORCEINLINE_FUNCTION Complex times_i(const Complex& z) {
   return Sign > 0 ? Complex{-z.imag(), z.real()} : Complex{z.imag(), -z.real()};
 }
 
 /// z times exp(2 pi i K / N).
 template <int K, int N, class Complex>
-KOKKOS_FORCEINLINE_FUNCTION Complex turned(const Complex& z) {
+KOKKOS_FORCEINLINE_FUNCTION Complex twiddled(const Complex& z) {
   using Real = typename Complex::value_type;
   if constexpr (K == 0) {
     return z;
   } else if constexpr (4 * K == N || 4 * K == -N) {
-    return quarter_turn<K>(z);
+    return times_i<K>(z);
   } else {
-    constexpr auto c = static_cast<Real>(turn_cosine(K, N));
-    constexpr auto s = static_cast<Real>(turn_sine(K, N));
+    constexpr auto c = static_cast<Real>(twiddle_cosine(K, N));
+    constexpr auto s = static_cast<Real>(twiddle_sine(K, N));
     return z * Kokkos::complex<Real>(c, s);
   }
 }
@@ -65,22 +65,22 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
     for (int j = 1; j <= N / 2; ++j) {
       sums[j - 1] = v[j] + v[N - j];
       v[0] = v[0] + sums[j - 1];
-      differences[j - 1] = quarter_turn<Sign>(v[j] - v[N - j]);
+      differences[j - 1] = times_i<Sign>(v[j] - v[N - j]);
     }
     static_for<N / 2 + 1, 1>([&](auto output) {
       constexpr int k = decltype(output)::value;
       Complex even = first;
       Complex odd = neutral_zero<Complex>();
       static_for<N / 2 + 1, 1>([&](auto j) {
-        constexpr auto c = static_cast<Real>(turn_cosine(decltype(j)::value * k, N));
-        constexpr auto s = static_cast<Real>(turn_sine(decltype(j)::value * k, N));
+        constexpr auto c = static_cast<Real>(twiddle_cosine(decltype(j)::value * k, N));
+        constexpr auto s = static_cast<Real>(twiddle_sine(decltype(j)::value * k, N));
         even = even + sums[decltype(j)::value - 1] * c;
         odd = odd + differences[decltype(j)::value - 1] * s;
       });
       v[k] = even + odd;
       v[N - k] = even - odd;
     });
-  } else {  // q transforms of length p, then p of length q. Coprime factors need no turns between.
+  } else {  // q transforms of length p, then p of length q. Coprime factors need no twiddles.
     constexpr bool coprime = std::gcd(p, q) == 1;
     Complex middle[p][q];
     static_for<q>([&](auto column) {
@@ -91,7 +91,7 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
       small_dft<Sign>(part);
       static_for<p>([&](auto row) {
         constexpr int k = decltype(row)::value;
-        middle[k][j] = turned<coprime ? 0 : Sign * j * k, N>(part[k]);
+        middle[k][j] = twiddled<coprime ? 0 : Sign * j * k, N>(part[k]);
       });
     });
     static_for<p>([&](auto row) { small_dft<Sign>(middle[decltype(row)::value]); });

@@ -42,11 +42,11 @@ __global__ void __launch_bounds__(most_threads, 1)
   const int n1 = sticks.grid[1], n2 = sticks.grid[2], occupied_rows = sticks.extent[1], pitch = pitch_of(n2);
   Complex* plane = reinterpret_cast<Complex*>(shared);
   Complex* work = plane + occupied_rows * pitch;
-  Complex* turns = work + n1 * lines;
+  Complex* twiddles = work + n1 * lines;
   for (int i = threadIdx.x; i < n1 + n2; i += blockDim.x)
-    turns[i] = i < n1 ? columns.turns[i] : rows.turns[i - n1];
-  columns.turns = turns;
-  rows.turns = turns + n1;
+    twiddles[i] = i < n1 ? columns.twiddles[i] : rows.twiddles[i - n1];
+  columns.twiddles = twiddles;
+  rows.twiddles = twiddles + n1;
 
   const int p = blockIdx.y * sticks.slots + blockIdx.x;
   Complex* global = sticks.plane(p);

@@ -14,7 +14,7 @@ template <class Real>
 struct TwoStage {
   int outer;
   int inner;
-  const Kokkos::complex<Real>* turns;  ///< exp(2 pi i k / length)
+  const Kokkos::complex<Real>* twiddles;  ///< exp(2 pi i k / length)
 
   KOKKOS_FORCEINLINE_FUNCTION int length() const { return outer * inner; }
   /// The grid point that a backward transform leaves at a position.
@@ -43,14 +43,14 @@ class TwoStagePlan {
 
  private:
   TwoStagePlan(const ExecutionSpace& space, int outer, int inner) {
-    std::vector<Kokkos::complex<Real>> turns;
+    std::vector<Kokkos::complex<Real>> twiddles;
     for (int k = 0; k < outer * inner; ++k)
-      turns.emplace_back(turn_cosine(k, outer * inner), turn_sine(k, outer * inner));
-    m_turns = upload(space, "miniapp::local_hamiltonian::turns", turns);
-    m_view = {outer, inner, m_turns.data()};
+      twiddles.emplace_back(twiddle_cosine(k, outer * inner), twiddle_sine(k, outer * inner));
+    m_twiddles = upload(space, "miniapp::local_hamiltonian::twiddles", twiddles);
+    m_view = {outer, inner, m_twiddles.data()};
   }
 
-  View<Kokkos::complex<Real>*> m_turns;
+  View<Kokkos::complex<Real>*> m_twiddles;
   TwoStage<Real> m_view{};
 };
 

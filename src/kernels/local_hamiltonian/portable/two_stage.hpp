@@ -2,7 +2,7 @@
 
 // The stages of a transform of length P x Q, in place, for a line in fast memory.
 //
-// Backward: `spread` does Q transforms of length P, over elements Q apart, and turns the results. Then P
+// Backward: `spread` does Q transforms of length P, over elements Q apart, and twiddles the results. Then P
 // transforms of length Q, over neighbouring elements, leave point k + P j at position k Q + j. Forward is the
 // reverse, ending in `collect`. Nothing needs the points in order, so they are never sorted.
 
@@ -37,7 +37,7 @@ KOKKOS_FORCEINLINE_FUNCTION void spread(const TwoStage<Real>& fft, const ForEach
         v[a] = a < occupied<p> ? read(line, a * fft.inner + j) : neutral_zero<ValueOf<At, int, int>>();
       small_dft<+1>(v);
       MINIAPP_UNROLL
-      for (int k = 0; k < p; ++k) at(line, k * fft.inner + j) = k == 0 ? v[k] : v[k] * fft.turns[j * k];
+      for (int k = 0; k < p; ++k) at(line, k * fft.inner + j) = k == 0 ? v[k] : v[k] * fft.twiddles[j * k];
     });
   });
 }
@@ -52,7 +52,7 @@ KOKKOS_FORCEINLINE_FUNCTION void collect(const TwoStage<Real>& fft, const ForEac
       ValueOf<At, int, int> v[p];
       MINIAPP_UNROLL
       for (int k = 0; k < p; ++k)
-        v[k] = k == 0 ? at(line, j) : at(line, k * fft.inner + j) * Kokkos::conj(fft.turns[j * k]);
+        v[k] = k == 0 ? at(line, j) : at(line, k * fft.inner + j) * Kokkos::conj(fft.twiddles[j * k]);
       small_dft<-1>(v);
       MINIAPP_UNROLL
       for (int a = 0; a < occupied<p>; ++a) write(line, a * fft.inner + j, v[a]);

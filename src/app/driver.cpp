@@ -80,7 +80,7 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
       if (report.unfinished.empty() && !report.launch_parameters.contains(name))
         warn("nothing in this run has a launch parameter " + name);
     }
-    report.warnings = io::doubts(report, io::build_info().flags);
+    report.warnings = io::warnings_about(report, io::build_info().flags);
 
     out << format_workload(report.workloads.back())
         << (report.unfinished.empty() ? format_summary(report) : "") << std::flush;

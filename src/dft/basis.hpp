@@ -15,10 +15,10 @@ using Measure = std::function<void(const std::string& part, const std::function<
 struct Effort {
   int least_steps = 0;
   int most_steps = 0;
-  double tolerance = 0;  ///< on Levels::error
+  double tolerance = 0;  ///< on Eigenvalues::error
 };
 
-struct Levels {
+struct Eigenvalues {
   std::vector<double> values;  ///< one per band, in ascending order
   double error = 0;            ///< roughly, of a normalised band
 };
@@ -34,14 +34,14 @@ class Basis {
   virtual void place_atoms() = 0;
 
   /// Finds the bands in a local potential.
-  virtual Levels solve(const Field& v, const Effort& effort) = 0;
+  virtual Eigenvalues solve(const Field& v, const Effort& effort) = 0;
   virtual void density(const Field& rho) = 0;
 
   // These follow `density`.
 
   /// The kinetic and non-local energy.
   virtual double bare_energy() = 0;
-  /// Of the sum of the occupied levels, less what Potential::add_derivatives has.
+  /// Of the sum of the occupied eigenvalues, less what Potential::add_derivatives has.
   virtual void add_derivatives(const Field& v, const Field& rho, Derivatives& derivatives) = 0;
 
   /// What `solve` and `density` need, by the rules in docs/measurement.md.

@@ -6,21 +6,22 @@ namespace miniapp::dft {
 
 namespace {
 
-/// W = (H X - levels X), damped where the kinetic energy dominates H.
-void precondition(const ExecutionSpace& space, const Sphere& sphere, const View<double*>& levels,
+/// W = (H X - eigenvalues X), damped where the kinetic energy dominates H.
+void precondition(const ExecutionSpace& space, const Sphere& sphere, const View<double*>& eigenvalues,
                   const View<Complex**>& x, const View<Complex**>& hx, const View<Complex**>& w) {
   for_each_in_rows(
       "miniapp::dft::precondition", space, x.extent_int(0), sphere.size(),
       KOKKOS_LAMBDA(std::int64_t band, int g) {
         const Vector3 q = sphere.vector(g);
-        const Complex residual = (hx(band, g) - levels(band) * x(band, g)) / Kokkos::max(dot(q, q) / 2, 1.0);
+        const Complex residual =
+            (hx(band, g) - eigenvalues(band) * x(band, g)) / Kokkos::max(dot(q, q) / 2, 1.0);
         w(band, g) = g == sphere.origin() ? Complex(residual.real()) : residual;
       });
 }
 
 /// Gives each row from `bands` on a tiny part in a direction of its own, of energy `ceiling`. However
-/// dependent the rows are, S is then definite, and what is redundant has a level near the ceiling. Returns
-/// the mean square of the first such block of rows.
+/// dependent the rows are, S is then definite, and what is redundant has an eigenvalue near the ceiling.
+/// Returns the mean square of the first such block of rows.
 double regularise(const ExecutionSpace& space, const Matrix& h, const Matrix& s, int bands, double ceiling) {
   double mean_square = 0;
   Kokkos::parallel_reduce(
@@ -68,7 +69,7 @@ void BlockEigensolver::start_from(const View<Complex**>& guess) {
   m_context.space.fence("miniapp::dft::first_guess");
 }
 
-Levels BlockEigensolver::solve(const Operator& hamiltonian, const Effort& effort) {
+Eigenvalues BlockEigensolver::solve(const Operator& hamiltonian, const Effort& effort) {
   const int rows = std::max(m_bands, std::exchange(m_rows_at_start, 0));
   hamiltonian(rows_of(m_basis, 0, rows), rows_of(m_images, 0, rows));
   rayleigh_ritz(rows);
@@ -78,13 +79,14 @@ Levels BlockEigensolver::solve(const Operator& hamiltonian, const Effort& effort
   for (int step = 0; step < effort.least_steps || (step < effort.most_steps && error > effort.tolerance);
        ++step) {
     m_measure("precondition", [&] {
-      precondition(m_context.space, m_sphere, upload(m_context.space, "miniapp::dft::levels", m_levels),
-                   as_complex(bands()), as_complex(m_images), as_complex(w));
+      precondition(m_context.space, m_sphere,
+                   upload(m_context.space, "miniapp::dft::eigenvalues", m_eigenvalues), as_complex(bands()),
+                   as_complex(m_images), as_complex(w));
     });
     hamiltonian(w, rows_of(m_images, m_bands, m_bands));
     error = rayleigh_ritz((step == 0 ? 2 : 3) * m_bands);
   }
-  return {m_levels, error};
+  return {m_eigenvalues, error};
 }
 
 double BlockEigensolver::rayleigh_ritz(int rows) {
@@ -98,8 +100,8 @@ double BlockEigensolver::rayleigh_ritz(int rows) {
     broadcast(m_context, mean_square);
   });
   m_measure("eigensolver", [&] {
-    m_levels = lowest_states(m_context, m_solver, h, s, m_bands);
-    m_levels.resize(m_bands, std::nan(""));
+    m_eigenvalues = lowest_states(m_context, m_solver, h, s, m_bands);
+    m_eigenvalues.resize(m_bands, std::nan(""));
   });
   m_measure("rotation", [&] {
     const Matrix mixture = rows_of(h, 0, m_bands);

@@ -20,7 +20,7 @@ class BlockEigensolver {
   void start_from(const View<Complex**>& guess);
 
   /// Goes on from the bands of the last call.
-  Levels solve(const Operator& hamiltonian, const Effort& effort);
+  Eigenvalues solve(const Operator& hamiltonian, const Effort& effort);
 
   Matrix bands() const { return rows_of(m_basis, 0, m_bands); }
 
@@ -39,7 +39,7 @@ class BlockEigensolver {
   Matrix m_basis, m_images;  ///< X, W and P, and the operator times them
   Matrix m_spare;
   View<double*> m_h, m_s;
-  std::vector<double> m_levels;
+  std::vector<double> m_eigenvalues;
 };
 
 }  // namespace miniapp::dft

@@ -85,7 +85,7 @@ class OrbitalBasis final : public Basis {
     });
   }
 
-  Levels solve(const Field& v, const Effort& /*effort*/) override {
+  Eigenvalues solve(const Field& v, const Effort& /*effort*/) override {
     m_measure("potential_matrix", [&] {
       m_grid.potential_matrix(v, m_blocks);
       sum_over_ranks(m_context, m_blocks);
@@ -94,10 +94,10 @@ class OrbitalBasis final : public Basis {
       Kokkos::deep_copy(space(), m_vectors, m_bare);
       Kokkos::deep_copy(space(), m_d, m_s);
       add_blocks(space(), m_places, m_blocks, m_vectors);
-      m_levels = lowest_states(m_context, m_solver, m_vectors, m_d, m_model.bands);
+      m_eigenvalues = lowest_states(m_context, m_solver, m_vectors, m_d, m_model.bands);
     });
-    require(!m_levels.empty(), "the orbitals are linearly dependent: their overlap matrix is singular");
-    return {m_levels};
+    require(!m_eigenvalues.empty(), "the orbitals are linearly dependent: their overlap matrix is singular");
+    return {m_eigenvalues};
   }
 
   void density(const Field& rho) override {
@@ -134,7 +134,7 @@ class OrbitalBasis final : public Basis {
 
       const Matrix weighted = matrix("weighted_vectors", m_model.occupied(), m_order);
       const Matrix energies = matrix("energy_density_matrix", m_order, m_order);
-      scale(space(), occupied(), upload(space(), "miniapp::dft::levels", m_levels), true, weighted);
+      scale(space(), occupied(), upload(space(), "miniapp::dft::eigenvalues", m_eigenvalues), true, weighted);
       multiply(m_context, -2, transposed(occupied()), weighted, 0, energies);
       m_overlap.add_derivatives(energies, derivatives);
     });
@@ -168,7 +168,7 @@ class OrbitalBasis final : public Basis {
   Matrix m_bd;
   View<Place*> m_places;
   View<double*> m_blocks;  ///< of V, and then of the density matrix
-  std::vector<double> m_levels;
+  std::vector<double> m_eigenvalues;
 };
 
 }  // namespace

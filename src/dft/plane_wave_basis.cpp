@@ -51,7 +51,7 @@ class PlaneWaveBasis final : public Basis {
     m_measure("projectors", [&] { m_projectors.place_atoms(); });
   }
 
-  Levels solve(const Field& v, const Effort& effort) override {
+  Eigenvalues solve(const Field& v, const Effort& effort) override {
     const auto hamiltonian = [&](const Matrix& bands, const Matrix& out) {
       m_measure("apply_gamma", [&] { m_local.apply(v, as_complex(bands), as_complex(out)); });
       m_measure("projectors", [&] { m_projectors.apply(bands, out); });

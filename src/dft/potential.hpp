@@ -18,7 +18,7 @@ class Potential {
   /// The sum of the free atoms' densities.
   void atomic_density(const Field& rho) const;
 
-  /// Builds the potential, and returns what the total energy has besides the sum of the occupied levels.
+  /// Builds the potential, and returns what the total energy has besides the sum of the occupied eigenvalues.
   double build(const Field& rho, const Field& v);
 
   /// Of the ions' terms at this density, and of the others at that of `build`. Strain stretches the density

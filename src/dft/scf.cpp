@@ -78,20 +78,20 @@ struct Scf::State {
   }
 
   /// The bands in the potential of the input density, and the total energy.
-  std::pair<Levels, double> solve(const Effort& effort) {
+  std::pair<Eigenvalues, double> solve(const Effort& effort) {
     double energy = 0;
     measure("potential", [&] { energy = potential.build(rho_in, v); });
-    const Levels levels = basis->solve(v, effort);
-    return {levels, energy + band_energy(levels.values)};
+    const Eigenvalues eigenvalues = basis->solve(v, effort);
+    return {eigenvalues, energy + band_energy(eigenvalues.values)};
   }
-  double band_energy(const std::vector<double>& levels) const {
-    return 2 * std::accumulate(levels.begin(), levels.begin() + model.occupied(), 0.0);
+  double band_energy(const std::vector<double>& eigenvalues) const {
+    return 2 * std::accumulate(eigenvalues.begin(), eigenvalues.begin() + model.occupied(), 0.0);
   }
 
   void iterate(const Effort& effort, GroundState& state) {
-    const auto [levels, energy] = solve(effort);
+    const auto [eigenvalues, energy] = solve(effort);
     state.energy = energy;
-    state.eigenvalues = levels.values;
+    state.eigenvalues = eigenvalues.values;
     basis->density(rho_out);
     measure("mixing", [&] {
       state.lost_electrons = 1 - normalise(context.space, rho_out, mean_density()) / mean_density();
@@ -99,7 +99,7 @@ struct Scf::State {
       broadcast(context, change);  // so that all ranks stop together
       state.residual = change.front();
     });
-    state.residual = std::max(state.residual, levels.error);
+    state.residual = std::max(state.residual, eigenvalues.error);
   }
 
   Context context;

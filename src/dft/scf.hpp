@@ -14,7 +14,8 @@ struct GroundState {
 
   // Two sums that should vanish, per electron.
   double lost_electrons = 0;  ///< from the density on the grid, which is then scaled up to make them good
-  double lost_energy = 0;  ///< the occupied levels, less the bare energy, less the density's in the potential
+  double lost_energy =
+      0;  ///< the occupied eigenvalues, less the bare energy, less the density's in the potential
 };
 
 /// The self-consistent field of a model. Densities and potentials stay on the device.

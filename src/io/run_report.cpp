@@ -54,7 +54,7 @@ bool Report::verified() const {
          std::ranges::all_of(workloads, &WorkloadReport::verified);
 }
 
-std::vector<std::string> doubts(const Report& report, const std::string& compiler_flags) {
+std::vector<std::string> warnings_about(const Report& report, const std::string& compiler_flags) {
   std::vector<std::string> found;
   if (const auto flags = loose_arithmetic(compiler_flags); !flags.empty())
     found.push_back(

@@ -76,6 +76,6 @@ struct Report {
 
 /// Reasons to distrust a run's figures: noisy timings, unbound threads, ranks that share cores or a device,
 /// and compiler flags that change arithmetic.
-std::vector<std::string> doubts(const Report& report, const std::string& compiler_flags);
+std::vector<std::string> warnings_about(const Report& report, const std::string& compiler_flags);
 
 }  // namespace miniapp::io

@@ -28,7 +28,7 @@ std::vector<T> from_all(Transport* transport, const T& own) {
 }
 
 template <class T>
-Company company_of(Transport* transport, const T& own) {
+RankGroup ranks_with_same(Transport* transport, const T& own) {
   const std::vector<T> all = from_all(transport, own);
   return {static_cast<int>(std::ranges::count(all, own)),
           !transport || std::ranges::find(all, own) - all.begin() == transport->rank()};
@@ -51,15 +51,15 @@ void merge_checks(Transport* transport, std::vector<io::Check>& checks) {
 
 }  // namespace
 
-Company on_this_host(Transport* transport) { return company_of(transport, host_name()); }
+RankGroup on_this_host(Transport* transport) { return ranks_with_same(transport, host_name()); }
 
-Company on_this_device(Transport* transport, const std::string& device_id) {
-  return company_of(transport, std::pair(host_name(), device_id));
+RankGroup on_this_device(Transport* transport, const std::string& device_id) {
+  return ranks_with_same(transport, std::pair(host_name(), device_id));
 }
 
 int fair_thread_count(Transport* transport) {
   const std::vector<int> cpus = allowed_cpus();
-  const int ranks = company_of(transport, std::pair(host_name(), cpus)).ranks;
+  const int ranks = ranks_with_same(transport, std::pair(host_name(), cpus)).ranks;
   return ranks == 1 ? 0 : std::max(static_cast<int>(cpus.size()) / ranks, 1);
 }
 
@@ -107,7 +107,7 @@ void merge_reports(Transport* transport, const std::string& device_id, io::Workl
 
   const double clock = least_of_ranks(transport, report.clock_hertz.value_or(INFINITY));
   if (std::isfinite(clock)) report.clock_hertz = clock;
-  const bool reads_meter = on_this_device(transport, device_id).led_by_this;
+  const bool reads_meter = on_this_device(transport, device_id).is_leader;
   const double joules = total_of_ranks(transport, reads_meter ? report.joules.value_or(NAN) : 0);
   report.joules = std::isnan(joules) ? std::nullopt : std::optional(joules);
 }

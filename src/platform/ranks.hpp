@@ -9,14 +9,14 @@
 namespace miniapp::workloads {
 
 /// The ranks that have something in common with this one, which is among them.
-struct Company {
+struct RankGroup {
   int ranks = 1;
-  bool led_by_this = true;
+  bool is_leader = true;
 };
 
-Company on_this_host(Transport* transport);
+RankGroup on_this_host(Transport* transport);
 /// With an empty identifier, the device is the host.
-Company on_this_device(Transport* transport, const std::string& device_id);
+RankGroup on_this_device(Transport* transport, const std::string& device_id);
 /// This rank's part of its CPUs if other ranks may run on the very same ones, and otherwise 0.
 int fair_thread_count(Transport* transport);
 

@@ -42,17 +42,17 @@ TEST(Evidence, ABreakdownShowsItsRemainder) {
   EXPECT_TRUE(mentions(table, "6.00 s     60.0%") && mentions(table, "1.00 s     10.0%")) << table;
 }
 
-TEST(Evidence, EachDoubtGetsAWarning) {
+TEST(Evidence, EachReasonForDistrustGetsAWarning) {
   io::Report report{};
   report.machine.threads = 4;
   report.machine.binding.bound = true;
   io::KernelReport& kernel = report.workloads.emplace_back().kernels.emplace_back();
   kernel.seconds = io::summarise({1, 1.02, 1.04, 1.06, 9});
-  EXPECT_TRUE(io::doubts(report, "-O3 -ffp-contract=fast -fno-math-errno -fno-fast-math").empty());
+  EXPECT_TRUE(io::warnings_about(report, "-O3 -ffp-contract=fast -fno-math-errno -fno-fast-math").empty());
 
   kernel.seconds = io::summarise({1, 1.1, 1.2, 1.3, 1.4});
   report.machine.binding.bound = false;
-  const auto warnings = io::doubts(report, "-O3 -freciprocal-math --use_fast_math");
+  const auto warnings = io::warnings_about(report, "-O3 -freciprocal-math --use_fast_math");
   ASSERT_EQ(warnings.size(), 3U);
   EXPECT_TRUE(mentions(warnings[0], "-freciprocal-math -use_fast_math"));
   EXPECT_TRUE(mentions(warnings[1], "4 threads are not bound"));

@@ -76,24 +76,24 @@ void sum_over_ranks(const Context& context, std::vector<T>& values) {
 
 /// Each rank holds its `communicator.share(extent(0))` of the rows. Afterwards each holds all.
 template <class... Properties>
-void gather_rows(const Context& context, const Kokkos::View<Properties...>& array) {
+void allgather_rows(const Context& context, const Kokkos::View<Properties...>& array) {
   const Communicator& ranks = context.communicator;
   if (!ranks.transport || array.size() == 0) return;
   const std::int64_t rows = array.extent(0), row_bytes = detail::bytes_in(array) / rows;
   const Range own = ranks.share(rows);
   detail::communicate(context, array, {own.begin * row_bytes, own.end * row_bytes},
                       [&](std::span<std::byte> bytes) {
-                        ranks.transport->gather(bytes.data(), row_bytes, detail::first_rows(ranks, rows));
+                        ranks.transport->allgather(bytes.data(), row_bytes, detail::first_rows(ranks, rows));
                       });
 }
 
 /// The same, for rows of `width` values.
 template <class T>
-void gather_rows(const Context& context, std::vector<T>& values, std::int64_t width = 1) {
+void allgather_rows(const Context& context, std::vector<T>& values, std::int64_t width = 1) {
   const Communicator& ranks = context.communicator;
   if (!ranks.transport || values.empty()) return;
-  ranks.transport->gather(reinterpret_cast<std::byte*>(values.data()), width * sizeof(T),
-                          detail::first_rows(ranks, std::ssize(values) / width));
+  ranks.transport->allgather(reinterpret_cast<std::byte*>(values.data()), width * sizeof(T),
+                             detail::first_rows(ranks, std::ssize(values) / width));
 }
 
 /// Gives every rank the values of rank 0. All must have the same number of them.

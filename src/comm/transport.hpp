@@ -54,7 +54,8 @@ class Transport {
   /// From rank 0.
   virtual void broadcast(std::span<std::byte> bytes) = 0;
   /// Rank r holds rows first_rows[r] to first_rows[r + 1] of the array. Afterwards each holds all.
-  virtual void gather(std::byte* rows, std::size_t row_bytes, std::span<const std::int64_t> first_rows) = 0;
+  virtual void allgather(std::byte* rows, std::size_t row_bytes,
+                         std::span<const std::int64_t> first_rows) = 0;
 
   /// Starts messages between pairs of ranks. Their bytes must be left alone until `finish_messages` returns.
   virtual void start_messages(std::span<const Message> sends, std::span<const Message> receives) = 0;

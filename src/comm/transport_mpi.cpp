@@ -89,7 +89,7 @@ class MpiTransport final : public Transport {
 
   void broadcast(std::span<std::byte> bytes) override { broadcast_from(0, bytes); }
 
-  void gather(std::byte* rows, std::size_t row_bytes, std::span<const std::int64_t> first_rows) override {
+  void allgather(std::byte* rows, std::size_t row_bytes, std::span<const std::int64_t> first_rows) override {
     const Timer timer(*this);
     const auto offset = [&](int rank) { return first_rows[rank] * row_bytes; };
     if (offset(m_size) == 0) return;

@@ -36,7 +36,7 @@ class GridTransform {
     const double scale = 1 / static_cast<double>(point_count(m_grid));
     const Box box = m_box;
     Kokkos::parallel_for(
-        "miniapp::dft::gather", RangePolicy(m_space, 0, m_box.sphere.size()),
+        "miniapp::dft::to_sphere", RangePolicy(m_space, 0, m_box.sphere.size()),
         KOKKOS_LAMBDA(int g) { use(g, scale * box.at(g, 1)); });
   }
 
@@ -46,7 +46,7 @@ class GridTransform {
     const Box box = m_box;
     Kokkos::deep_copy(m_space, box.values, Complex());
     Kokkos::parallel_for(
-        "miniapp::dft::scatter", RangePolicy(m_space, 0, box.sphere.size()), KOKKOS_LAMBDA(int g) {
+        "miniapp::dft::from_sphere", RangePolicy(m_space, 0, box.sphere.size()), KOKKOS_LAMBDA(int g) {
           const Complex coefficient = source(g);
           if (box.sphere.miller(g)[2] == 0) box.at(g, -1) = conj(coefficient);
           box.at(g, 1) = coefficient;

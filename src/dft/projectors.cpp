@@ -104,7 +104,7 @@ Matrix Projectors::amplitudes(const Matrix& bands) {
 
 void Projectors::apply(const Matrix& bands, const Matrix& out) {
   // The product also brings each rank's rows of `out` to the others.
-  if (size() == 0) return gather_rows(m_context, out);
+  if (size() == 0) return allgather_rows(m_context, out);
   multiply(m_context, 1, amplitudes(bands), m_rows, 1, out);
 }
 

@@ -34,7 +34,7 @@ void multiply(const Context& context, double alpha, const Factor& a, const Facto
     KokkosBlas::gemm(context.space, b.transposed ? "T" : "N", a.transposed ? "T" : "N", alpha, as_columns(b),
                      as_columns(share_of(a, own)), beta, as_columns(rows_of(c, own.begin, own.size())));
   }
-  gather_rows(context, c);
+  allgather_rows(context, c);
 }
 
 }  // namespace miniapp

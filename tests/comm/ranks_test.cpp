@@ -45,8 +45,8 @@ TEST_F(OnRanks, GatheringFillsInTheRowsOfTheOthers) {
     Numbers values(all.size(), NAN);
     std::copy_n(all.begin() + 3 * own.begin, 3 * own.size(), values.begin() + 3 * own.begin);
     const auto on_device = to_device<double>(values);
-    gather_rows(context, View<double**>(on_device.data(), rows, 3));
-    gather_rows(context, values, 3);
+    allgather_rows(context, View<double**>(on_device.data(), rows, 3));
+    allgather_rows(context, values, 3);
     EXPECT_EQ(to_host(on_device), all);
     EXPECT_EQ(values, all);
   }

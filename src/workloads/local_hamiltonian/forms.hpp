@@ -78,12 +78,12 @@ class LocalForms {
         [&] { poison(space(), matrix); },
         [&] {
           plan.subspace_matrix(m_in, m_out, matrix);
-          gather_rows(m_run.context(),
-                      View<typename Plan::Complex**>(matrix.data(), count(), count()));  // its columns
+          allgather_rows(m_run.context(),
+                         View<typename Plan::Complex**>(matrix.data(), count(), count()));  // its columns
         });
     kernel.variant = name_of(plan.unfused_variant());
     const auto elements = converted<Complex>(download(space(), matrix));
-    // A long sum in single precision gathers more rounding than a transform does.
+    // A long sum in single precision accumulates more rounding than a transform does.
     kernel.checks.push_back(
         {"Hermiticity and direct sums", survey().subspace_error(elements), 10 * tolerance});
     Projections projections(m_seed);
@@ -216,8 +216,8 @@ class LocalForms {
   void check(io::KernelReport& kernel, const std::string& prefix, const typename Plan::Output& out,
              const Formula& formula, int rows) {
     // Only the checks need the other ranks' bands, so this is not timed.
-    gather_rows(m_run.context(),
-                typename Plan::Output(out.data(), count() / rows, std::int64_t{rows} * waves().size()));
+    allgather_rows(m_run.context(),
+                   typename Plan::Output(out.data(), count() / rows, std::int64_t{rows} * waves().size()));
     m_survey.emplace(waves(), count(), rows, m_seed);
     for (int first = 0; first < count(); first += m_at_a_time)
       m_survey->add(fetch(m_in, first, m_bands), fetch(out, first, m_output), formula);

@@ -51,9 +51,9 @@ struct FindDivergence {
   }
 };
 
-template <class Real, bool Gather>
+template <class Real, bool PerAtom>
 class CoupledSolver final : public Solver<Real> {
-  using Kernel = CoupledKernel<Real, Gather>;
+  using Kernel = CoupledKernel<Real, PerAtom>;
   static constexpr int most_threads = 512;
   using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, 2>>;
 
@@ -61,7 +61,7 @@ class CoupledSolver final : public Solver<Real> {
   CoupledSolver(const Context& context, const Graph& graph, const std::vector<int>& groups,
                 LincsSettings settings, Sync sync)
       : m_space(context.space), m_sync(sync) {
-    const Slots slots(graph, groups, parent_block, sync == Sync::launch, Gather);
+    const Slots slots(graph, groups, parent_block, sync == Sync::launch, PerAtom);
     const Schedule schedule(settings, slots.has_triangles);
     m_projection_length = schedule.projection_length;
     keep(m_phases, "phases", schedule.phases);
@@ -73,7 +73,7 @@ class CoupledSolver final : public Solver<Real> {
     keep(m_counts, "counts", slots.counts);
     keep(m_neighbours, "neighbours", slots.neighbours);
     keep(m_mass_factors, "mass_factors", slots.mass_factors);
-    if constexpr (Gather) {
+    if constexpr (PerAtom) {
       keep(m_atoms, "atoms", slots.atoms);
       keep(m_inverse_masses, "inverse_masses", slots.inverse_masses);
       keep(m_first_end, "first_end", slots.ends.first);

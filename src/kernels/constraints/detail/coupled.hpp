@@ -16,7 +16,7 @@ enum class Sync {
   launch,  ///< groups span teams, and each phase is a launch
 };
 
-/// `parent` moves atoms by atomic adds from their constraints. `portable` gathers each atom's move instead.
+/// `parent` moves atoms by atomic adds from their constraints. `portable` has a thread per atom.
 template <class Real>
 std::unique_ptr<Solver<Real>> make_coupled_solver(const Context& context, const Graph& graph,
                                                   const std::vector<int>& groups, LincsSettings settings,

@@ -22,7 +22,7 @@ struct Phase {
 };
 
 /// Runs some phases on each block. As in GroupInRegisters, u = s r, and sums are kept without their factor s.
-template <class Real, bool Gather>
+template <class Real, bool PerAtom>
 struct CoupledKernel {
   /// The working arrays, by block-local slot.
   enum Array { u_x, u_y, u_z, term_a, term_b, sum, total, array_count };
@@ -46,7 +46,7 @@ struct CoupledKernel {
   const int* neighbours;
   const Real* mass_factors;
   const int* atoms;
-  const Real* inverse_masses;  ///< by place in `atoms` if Gather, else by atom number
+  const Real* inverse_masses;  ///< by place in `atoms` if PerAtom, else by atom number
   const int* first_end;
   const int* ends;
 
@@ -149,16 +149,16 @@ struct CoupledKernel {
                                         Array multipliers, Real* vectors, Real scale) const {
     Kokkos::parallel_for(Kokkos::TeamThreadRange(team, block.first_slot, block.end_slot), [&](int slot) {
       if (multipliers == sum) work(total, slot) += work(sum, slot);
-      if constexpr (!Gather) scatter_move(work, slot, scale * work(multipliers, slot), vectors);
+      if constexpr (!PerAtom) move_ends(work, slot, scale * work(multipliers, slot), vectors);
     });
-    if constexpr (Gather) {
+    if constexpr (PerAtom) {
       Kokkos::parallel_for(Kokkos::TeamThreadRange(team, block.first_atom, block.end_atom),
-                           [&](int place) { gather_move(work, place, multipliers, scale, vectors); });
+                           [&](int place) { move_atom(work, place, multipliers, scale, vectors); });
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void scatter_move(const Work& work, int slot, Real multiplier,
-                                                Real* vectors) const {
+  KOKKOS_FORCEINLINE_FUNCTION void move_ends(const Work& work, int slot, Real multiplier,
+                                             Real* vectors) const {
     for (int end = 0; end < 2; ++end) {
       const std::int64_t atom = pairs[slot][end];
       const Real along = (end == 0 ? -multiplier : multiplier) * inverse_masses[atom];
@@ -172,8 +172,8 @@ struct CoupledKernel {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void gather_move(const Work& work, int place, Array multipliers, Real scale,
-                                               Real* vectors) const {
+  KOKKOS_FORCEINLINE_FUNCTION void move_atom(const Work& work, int place, Array multipliers, Real scale,
+                                             Real* vectors) const {
     Real* vector = vectors + 3 * std::int64_t{atoms[place]};
     const Real old[3] = {vector[0], vector[1], vector[2]};
     Real shift[3] = {};

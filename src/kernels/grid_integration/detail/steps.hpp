@@ -49,7 +49,7 @@ class Steps {
   /// Adds the sum over points of p_i weight p_j, for one component p, to a matrix.
   virtual void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) = 0;
 
-  /// Gathers a matrix into `dense` for the next two steps: a triangle for the first, all of it for the
+  /// Expands a sparse matrix into `dense` for the next two steps: a triangle for the first, all of it for the
   /// second.
   virtual void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) = 0;
 

@@ -25,10 +25,10 @@ void evaluate_atoms(const ExecutionSpace& space, int threads, const Tiles& tiles
 
 /// A team per atom fills that atom's rows, with its threads over the columns.
 template <class Real>
-void gather_matrix(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch,
+void expand_blocks(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch,
                    const double* matrix, bool triangle) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::gather_matrix", teams(space, batch.atom_count, threads),
+      "miniapp::grid_integration::expand_blocks", teams(space, batch.atom_count, threads),
       KOKKOS_LAMBDA(const Team& team) {
         const std::int64_t v = batch.first_atom + team.league_rank();
         const TileAtom tile_atom = tiles.atoms[v];
@@ -111,7 +111,7 @@ void DeviceSteps<Real>::evaluate(const Batch<Real>& batch, unsigned parts) {
 
 template <class Real>
 void DeviceSteps<Real>::load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) {
-  gather_matrix(m_space, m_team_size, this->tiles, batch, matrix, triangle);
+  expand_blocks(m_space, m_team_size, this->tiles, batch, matrix, triangle);
 }
 
 template <class Real>

@@ -22,7 +22,7 @@ io::Memory estimate(const workloads::Workload& workload) {
   return device_is_host() ? io::Memory{memory.device + memory.host} : memory;
 }
 
-/// The most copies that fit, among shapes that are nearly cubes; or one, if none does.
+/// The most replicas that fit, among shapes that are nearly cubes; or one, if none does.
 GridShape largest_replication(const std::function<bool(GridShape)>& fits) {
   constexpr int longest = 9999;
   int side = 1;
@@ -64,12 +64,12 @@ GridShape replication_to_fill(double share, const io::Group& group, workloads::S
   const double host_limit = least_of_ranks(
       ranks, static_cast<double>(workloads::host_memory().available) / workloads::on_this_host(ranks).ranks);
   const double least = estimate(*workloads::read_workload(group, settings)).device;
-  return largest_replication([&](GridShape copies) {
-    settings.replicate = copies;
+  return largest_replication([&](GridShape replicas) {
+    settings.replicate = replicas;
     try {
       const io::Memory memory = estimate(*workloads::read_workload(group, settings));
       return memory.device > least && memory.device <= limit && memory.host <= host_limit;
-    } catch (const InputError&) {  // more copies than this kind can have
+    } catch (const InputError&) {  // more replicas than this kind can have
       return false;
     }
   });
@@ -84,7 +84,7 @@ Job read_job(const Options& options, const io::Group& group, const std::string& 
                             .kind = group.string("kind"),
                             .problem = workload->problem(),
                             .problem_hash = io::problem_hash(group),
-                            .replicate = workloads::read_copies(group, *settings),
+                            .replicate = workloads::read_replicas(group, *settings),
                             .estimate = estimate(*workload)};
   if (options.fill > 0) {
     report.notes.push_back(fmt::format(

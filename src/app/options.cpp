@@ -32,7 +32,7 @@ std::vector<Variant> parse_variants(const std::string& name) {
   return variants;
 }
 
-GridShape parse_copies(const std::string& value) {
+GridShape parse_replication(const std::string& value) {
   std::smatch match;
   require(std::regex_match(value, match, std::regex("([1-9]\\d{0,3})[xX]([1-9]\\d{0,3})[xX]([1-9]\\d{0,3})")),
           "--replicate needs three numbers from 1 to 9999, as in 3x1x2, not \"", value, "\"");
@@ -99,7 +99,8 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   app.add_option("--precision", precision, "A kernel that lacks it uses the nearest (default: double)")
       ->check(CLI::IsMember({"double", "single", "half"}))
       ->type_name("");
-  app.add_option("--replicate", replicate, "Copies of each problem along its three axes")->type_name("AxBxC");
+  app.add_option("--replicate", replicate, "Replicas of each problem along its three axes")
+      ->type_name("AxBxC");
   app.add_option("--fill", fill, "Replicate each problem to fill this share of the device's memory")
       ->excludes("--replicate")
       ->type_name("SHARE");
@@ -153,7 +154,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   options.settings.precision = precision == "double"
                                    ? Precision::bits64
                                    : (precision == "single" ? Precision::bits32 : Precision::bits16);
-  options.settings.replicate = parse_copies(replicate);
+  options.settings.replicate = parse_replication(replicate);
   if (app.count("--fill") > 0) options.fill = parse_share(fill);
   constexpr double day = 86400;
   const double duration = options.settings.sustain_seconds;

@@ -55,12 +55,12 @@ void validate(const Model& model) {
   }
 }
 
-Model replicated(const Model& model, GridShape copies) {
-  const System system = replicated(System{model.structure, model.grid, {}}, copies);
+Model replicated(const Model& model, GridShape replicas) {
+  const System system = replicated(System{model.structure, model.grid, {}}, replicas);
   Model whole = model;
   whole.structure = system.structure;
   whole.grid = system.grid;
-  whole.bands *= static_cast<int>(point_count(copies));
+  whole.bands *= static_cast<int>(point_count(replicas));
   return whole;
 }
 

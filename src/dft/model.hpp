@@ -53,7 +53,7 @@ struct Convergence {
 /// Throws InputError, naming the cause, if the model is out of scope.
 void validate(const Model& model);
 
-Model replicated(const Model& model, GridShape copies);
+Model replicated(const Model& model, GridShape replicas);
 
 std::vector<Vector3> positions_of(const Structure& structure);
 

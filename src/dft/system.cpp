@@ -6,15 +6,15 @@
 
 namespace miniapp::dft {
 
-System replicated(const System& system, GridShape copies) {
+System replicated(const System& system, GridShape replicas) {
   System whole = system;
   whole.structure.atoms.clear();
   for (int a = 0; a < 3; ++a) {
-    whole.structure.cell[a] = copies[a] * system.structure.cell[a];
-    whole.grid[a] *= copies[a];
+    whole.structure.cell[a] = replicas[a] * system.structure.cell[a];
+    whole.grid[a] *= replicas[a];
   }
-  for (std::int64_t copy = 0; copy < point_count(copies); ++copy) {
-    const Vector3 shift = combine(point_at(copies, copy), system.structure.cell);
+  for (std::int64_t replica = 0; replica < point_count(replicas); ++replica) {
+    const Vector3 shift = combine(point_at(replicas, replica), system.structure.cell);
     for (const Atom& atom : system.structure.atoms)
       whole.structure.atoms.push_back({atom.species, atom.position + shift});
   }

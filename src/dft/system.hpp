@@ -13,9 +13,9 @@ struct System {
   std::vector<std::vector<double>> neutral_atom_potentials;
 };
 
-/// Copies of the cell along each lattice vector. Copy c holds atoms c n to (c + 1) n - 1, in their first
+/// Replicas of the cell along each lattice vector. Replica c holds atoms c n to (c + 1) n - 1, in their first
 /// order.
-System replicated(const System& system, GridShape copies);
+System replicated(const System& system, GridShape replicas);
 
 /// The potential of the ions plus the superposed atomic densities, on the grid.
 std::vector<double> superposed_potential(const System& system);

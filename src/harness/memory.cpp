@@ -36,7 +36,7 @@ std::vector<double> atoms_by_species(const Structure& structure) {
 
 /// What reaches the average tile, if the atoms are spread evenly.
 struct TileLoad {
-  TileLoad(const Structure& structure, GridShape grid, GridShape shape, double copies, bool fold) {
+  TileLoad(const Structure& structure, GridShape grid, GridShape shape, double replicas, bool fold) {
     const Cell steps = grid_steps(structure.cell, grid);
     const double a = (shape[0] - 1) * norm(steps[0]), b = (shape[1] - 1) * norm(steps[1]),
                  c = (shape[2] - 1) * norm(steps[2]);
@@ -47,7 +47,7 @@ struct TileLoad {
       const double near =
           a * b * c + 2 * r * (a * b + b * c + c * a) + pi * r * r * (a + b + c) + 4 * pi * r * r * r / 3;
       const double reaching = atoms[s] * near / volume(structure.cell);
-      const double counted = fold ? std::min(reaching, atoms[s] * copies) : reaching;
+      const double counted = fold ? std::min(reaching, atoms[s] * replicas) : reaching;
       images += reaching;
       tile_atoms += counted;
       rows += counted * structure.species[s].orbitals();
@@ -59,11 +59,11 @@ struct TileLoad {
 
 }  // namespace
 
-Memory lincs_memory(const Settings& settings, const Topology& one_copy, double copies) {
-  const constraints::Graph graph(one_copy);
+Memory lincs_memory(const Settings& settings, const Topology& one_replica, double replicas) {
+  const constraints::Graph graph(one_replica);
   const double real = settings.real_bytes();
-  const auto atoms = static_cast<double>(one_copy.masses.size());
-  const auto bonds = static_cast<double>(one_copy.constraints.size());
+  const auto atoms = static_cast<double>(one_replica.masses.size());
+  const auto bonds = static_cast<double>(one_replica.constraints.size());
   const auto groups = static_cast<double>(graph.groups().size());
   return largest(settings, [&](bool parent) {
     double small = 0, slots = 0, width = 0, spilled = 0;  // the first in bytes
@@ -76,7 +76,7 @@ Memory lincs_memory(const Settings& settings, const Topology& one_copy, double c
       slots += size;
       if (size > (parent ? 256 : 512)) spilled += size;
       for (const int c : graph.groups()[g]) {
-        const auto [i, j] = one_copy.constraints[c].atoms;
+        const auto [i, j] = one_replica.constraints[c].atoms;
         width = std::max(
             width, static_cast<double>(graph.constraints_of(i).size() + graph.constraints_of(j).size() - 2));
       }
@@ -84,10 +84,10 @@ Memory lincs_memory(const Settings& settings, const Topology& one_copy, double c
     const double by_atom = parent ? real * atoms : slots * (20 + real);
     const double device =
         small + slots * (16 + 3 * real + width * (4 + 2 * real)) + 7 * real * spilled + by_atom;
-    const double share = copies / settings.ranks;
+    const double share = replicas / settings.ranks;
     const double graph_bytes = 8 * atoms + 12 * bonds + 12 * groups;
     const double slot_bytes = slots * (32 + 12 * width) + (parent ? real * atoms : 36 * slots);
-    return Memory{share * device, copies * graph_bytes + share * std::max(small, slot_bytes)};
+    return Memory{share * device, replicas * graph_bytes + share * std::max(small, slot_bytes)};
   });
 }
 
@@ -95,7 +95,7 @@ double waves_within(const Cell& cell, double cutoff) {
   return std::max(1.0, volume(cell) * std::pow(2 * cutoff, 1.5) / (6 * pi * pi));
 }
 
-double matrix_elements(const Structure& structure, double copies) {
+double matrix_elements(const Structure& structure, double replicas) {
   const std::vector<double> atoms = atoms_by_species(structure);
   double elements = 0;
   for (std::size_t s = 0; s < atoms.size(); ++s) {
@@ -103,24 +103,24 @@ double matrix_elements(const Structure& structure, double copies) {
     elements += atoms[s] * orbitals * orbitals / 2;
     for (std::size_t t = 0; t < atoms.size(); ++t) {
       const double reach = structure.species[s].cutoff() + structure.species[t].cutoff();
-      const double images = std::min(copies, 4 * pi * reach * reach * reach / 3 / volume(structure.cell));
+      const double images = std::min(replicas, 4 * pi * reach * reach * reach / 3 / volume(structure.cell));
       elements += atoms[s] * orbitals * atoms[t] * structure.species[t].orbitals() * images / 2;
     }
   }
-  return copies * elements;
+  return replicas * elements;
 }
 
-Memory grid_integration_memory(const Settings& settings, const Structure& one_copy, GridShape grid,
-                               double copies, bool cache_values) {
+Memory grid_integration_memory(const Settings& settings, const Structure& one_replica, GridShape grid,
+                               double replicas, bool cache_values) {
   const bool on_host = device_is_host();
   const double real = settings.real_bytes();
   return largest(settings, [&](bool parent) {
     const GridShape shape = parent ? GridShape{4, 4, 4} : GridShape{on_host ? 4 : 8, 8, 8};
     const auto points = static_cast<double>(point_count(shape));
-    double tiles = copies / settings.ranks;
+    double tiles = replicas / settings.ranks;
     for (int a = 0; a < 3; ++a)
-      tiles *= copies > 1 ? std::max(1.0, 1.0 * grid[a] / shape[a]) : std::ceil(1.0 * grid[a] / shape[a]);
-    const TileLoad load(one_copy, grid, shape, copies, !parent);
+      tiles *= replicas > 1 ? std::max(1.0, 1.0 * grid[a] / shape[a]) : std::ceil(1.0 * grid[a] / shape[a]);
+    const TileLoad load(one_replica, grid, shape, replicas, !parent);
 
     const double lists = tiles * (sizeof(grid::Tile) + load.tile_atoms * sizeof(grid::TileAtom) +
                                   load.images * sizeof(Vector3));

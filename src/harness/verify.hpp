@@ -13,7 +13,7 @@ using Numbers = std::span<const double>;
 
 double largest_magnitude(Numbers values);
 
-/// The largest difference. `actual` may be several copies long, and each is compared.
+/// The largest difference. `actual` may be several replicas long, and each is compared.
 double absolute_error(Numbers actual, Numbers expected);
 
 /// The same, over the largest expected magnitude unless that is zero.

@@ -24,17 +24,17 @@ std::unique_ptr<Workload> read_workload(const io::Group& group, const Settings& 
   return kinds.at(group.choice("kind", names))(group, settings);
 }
 
-GridShape read_copies(const io::Group& group, const Settings& settings) {
+GridShape read_replicas(const io::Group& group, const Settings& settings) {
   constexpr std::int64_t most = 1 << 16;
-  GridShape copies = settings.replicate;
-  if (!group.has_attribute("replicate")) return copies;
+  GridShape replicas = settings.replicate;
+  if (!group.has_attribute("replicate")) return replicas;
   const auto own = group.whole_numbers("replicate", 3, 1, most);
   for (int a = 0; a < 3; ++a) {
-    group.require(own[a] * copies[a] <= most, "replicate", "with --replicate, makes more than ", most,
-                  " copies along an axis");
-    copies[a] *= static_cast<int>(own[a]);
+    group.require(own[a] * replicas[a] <= most, "replicate", "with --replicate, makes more than ", most,
+                  " replicas along an axis");
+    replicas[a] *= static_cast<int>(own[a]);
   }
-  return copies;
+  return replicas;
 }
 
 std::uint64_t read_seed(const io::Group& group) {

@@ -78,7 +78,7 @@ std::unique_ptr<Workload> read_workload(const io::Group& group, const Settings& 
 void run_workload(const Workload& workload, const Settings& settings, io::WorkloadReport& report);
 
 /// The group's own `replicate` attribute, times the user's.
-GridShape read_copies(const io::Group& group, const Settings& settings);
+GridShape read_replicas(const io::Group& group, const Settings& settings);
 std::uint64_t read_seed(const io::Group& group);
 
 const char* name_of(Variant variant);

@@ -4,7 +4,7 @@
 
 namespace miniapp::io {
 
-/// Eight hexadecimal digits that identify one copy of a workload's problem, however its file stores the
+/// Eight hexadecimal digits that identify one replica of a workload's problem, however its file stores the
 /// values. docs/running.md gives the definition.
 std::string problem_hash(const Group& workload);
 

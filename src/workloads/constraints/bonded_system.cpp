@@ -59,27 +59,27 @@ std::vector<GridShape> BondedSystem::crossings() const {
   return shifts;
 }
 
-Cell BondedSystem::replicated_box(GridShape copies) const {
-  return {copies[0] * box[0], copies[1] * box[1], copies[2] * box[2]};
+Cell BondedSystem::replicated_box(GridShape replicas) const {
+  return {replicas[0] * box[0], replicas[1] * box[1], replicas[2] * box[2]};
 }
 
-Topology BondedSystem::replicated_topology(GridShape copies) const {
+Topology BondedSystem::replicated_topology(GridShape replicas) const {
   const std::vector<GridShape> shifts = crossings();
   const std::int64_t bonds = std::ssize(shifts);
-  Topology whole{large_vector<double>(atoms() * point_count(copies)),
-                 large_vector<Constraint>(bonds * point_count(copies))};
+  Topology whole{large_vector<double>(atoms() * point_count(replicas)),
+                 large_vector<Constraint>(bonds * point_count(replicas))};
   const auto link = [&](Range some) {
-    for (std::int64_t copy = some.begin; copy < some.end; ++copy) {
-      std::ranges::copy(topology.masses, whole.masses.begin() + copy * atoms());
+    for (std::int64_t replica = some.begin; replica < some.end; ++replica) {
+      std::ranges::copy(topology.masses, whole.masses.begin() + replica * atoms());
       for (std::int64_t c = 0; c < bonds; ++c) {
-        auto& pair = (whole.constraints[copy * bonds + c] = topology.constraints[c]).atoms;
-        pair[0] += static_cast<int>(copy * atoms());
-        pair[1] += static_cast<int>((shifts[c] == GridShape{} ? copy : copy_beside(copies, copy, shifts[c])) *
-                                    atoms());
+        auto& pair = (whole.constraints[replica * bonds + c] = topology.constraints[c]).atoms;
+        pair[0] += static_cast<int>(replica * atoms());
+        pair[1] += static_cast<int>(
+            (shifts[c] == GridShape{} ? replica : replica_beside(replicas, replica, shifts[c])) * atoms());
       }
     }
   };
-  for_ranges(point_count(copies), link, 16);
+  for_ranges(point_count(replicas), link, 16);
   return whole;
 }
 

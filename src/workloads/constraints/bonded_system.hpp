@@ -29,16 +29,17 @@ struct BondedSystem {
   /// For each constraint, the box vectors that lie between its atoms.
   std::vector<GridShape> crossings() const;
 
-  Cell replicated_box(GridShape copies) const;
-  /// A bond that crosses the box's edge is linked to the right copy of its second atom.
-  Topology replicated_topology(GridShape copies) const;
+  Cell replicated_box(GridShape replicas) const;
+  /// A bond that crosses the box's edge is linked to the right replica of its second atom.
+  Topology replicated_topology(GridShape replicas) const;
 };
 
-/// The copy that is `steps` boxes on from `copy`, periodically.
-constexpr std::int64_t copy_beside(const GridShape& copies, std::int64_t copy, const GridShape& steps) {
-  const GridShape at = point_at(copies, copy);
-  return point_index(copies, wrap(at[0] + steps[0], copies[0]), wrap(at[1] + steps[1], copies[1]),
-                     wrap(at[2] + steps[2], copies[2]));
+/// The replica that is `steps` boxes on from `replica`, periodically.
+constexpr std::int64_t replica_beside(const GridShape& replicas, std::int64_t replica,
+                                      const GridShape& steps) {
+  const GridShape at = point_at(replicas, replica);
+  return point_index(replicas, wrap(at[0] + steps[0], replicas[0]), wrap(at[1] + steps[1], replicas[1]),
+                     wrap(at[2] + steps[2], replicas[2]));
 }
 
 }  // namespace miniapp::workloads

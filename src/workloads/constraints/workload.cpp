@@ -3,13 +3,13 @@
 #include "math/lattice.hpp"
 #include "miniapp/constraints.hpp"
 #include "workloads/constraints/direct.hpp"
-#include "workloads/constraints/replicas.hpp"
+#include "workloads/constraints/replicated_vectors.hpp"
 
 namespace miniapp::workloads {
 
 namespace {
 
-/// What the measurement rules count, in one copy of the box.
+/// What the measurement rules count, in one replica of the box.
 struct Counts {
   explicit Counts(const Topology& topology) : constraints(static_cast<double>(topology.constraints.size())) {
     std::vector<double> bonds(topology.masses.size());
@@ -26,7 +26,7 @@ struct Counts {
   double leverage = 0;  ///< the sum of length times reduced mass: the virial's error for one in x
 };
 
-/// The results of a larger system are a sample of its copies.
+/// The results of a larger system are a sample of its replicas.
 constexpr double most_result_atoms = 0x1p22;
 
 class ConstraintsWorkload final : public Workload {
@@ -35,14 +35,15 @@ class ConstraintsWorkload final : public Workload {
       : m_settings(settings),
         m_system(BondedSystem::read(group)),
         m_counts(m_system.topology),
-        m_copies(read_copies(group, settings)) {
+        m_replicas(read_replicas(group, settings)) {
     group.allow_attributes({"kind", "expansion_order", "iterations", "virial", "replicate"});
     m_lincs.expansion_order =
         static_cast<int>(group.whole_number("expansion_order", 0, 1000, m_lincs.expansion_order));
     m_lincs.iterations = static_cast<int>(group.whole_number("iterations", 0, 1000, m_lincs.iterations));
     m_with_virial = group.flag("virial", true);
-    require(copies() * std::max({1.0, static_cast<double>(m_system.atoms()), m_counts.constraints}) < 0x1p30,
-            "replication makes more than 2^30 atoms or constraints");
+    require(
+        replicas() * std::max({1.0, static_cast<double>(m_system.atoms()), m_counts.constraints}) < 0x1p30,
+        "replication makes more than 2^30 atoms or constraints");
 
     std::map<std::string, std::int64_t> answers{{"x_constrained", 3 * m_system.atoms()}};
     if (with_velocities()) answers["v_constrained"] = 3 * m_system.atoms();
@@ -51,18 +52,18 @@ class ConstraintsWorkload final : public Workload {
   }
 
   io::Problem problem() const override {
-    return {{"atoms", {point_count(m_copies) * m_system.atoms()}},
-            {"constraints", {point_count(m_copies) * std::ssize(m_system.topology.constraints)}}};
+    return {{"atoms", {point_count(m_replicas) * m_system.atoms()}},
+            {"constraints", {point_count(m_replicas) * std::ssize(m_system.topology.constraints)}}};
   }
 
   Memory peak_memory() const override {
-    const double atoms = copies() * static_cast<double>(m_system.atoms());
+    const double atoms = replicas() * static_cast<double>(m_system.atoms());
     const Memory vectors{(with_velocities() ? 15 : 9) * atoms * m_settings.real_bytes()};
-    const Memory topology{0, 8 * atoms + 16 * copies() * m_counts.constraints};
+    const Memory topology{0, 8 * atoms + 16 * replicas() * m_counts.constraints};
     const Memory direct_solver{0, 250 * static_cast<double>(m_system.atoms())};
     const Memory results{0, (with_velocities() ? 72 : 24) * (atoms <= most_result_atoms ? atoms : 0)};
     return vectors + topology + direct_solver + results +
-           lincs_memory(m_settings, m_system.topology, copies());
+           lincs_memory(m_settings, m_system.topology, replicas());
   }
 
   void run(Run& run) const override {
@@ -70,7 +71,7 @@ class ConstraintsWorkload final : public Workload {
   }
 
  private:
-  double copies() const { return static_cast<double>(point_count(m_copies)); }
+  double replicas() const { return static_cast<double>(point_count(m_replicas)); }
   bool with_velocities() const { return !m_system.v_unconstrained.empty(); }
 
   /// `vectors` is how many arrays of three numbers per atom are read or written.
@@ -78,8 +79,8 @@ class ConstraintsWorkload final : public Workload {
     const double per_constraint = 30 + 30.0 * solves;
     const double per_coupling = 3 + 2.0 * m_lincs.expansion_order * solves;
     const int size = m_settings.real_bytes();
-    return {copies() * (per_constraint * m_counts.constraints + per_coupling * m_counts.couplings),
-            copies() * (m_counts.atoms * (3 * vectors + 1) * size + m_counts.constraints * (8 + size))};
+    return {replicas() * (per_constraint * m_counts.constraints + per_coupling * m_counts.couplings),
+            replicas() * (m_counts.atoms * (3 * vectors + 1) * size + m_counts.constraints * (8 + size))};
   }
 
   struct Tolerances {
@@ -91,9 +92,9 @@ class ConstraintsWorkload final : public Workload {
     const double rounding = m_settings.single_or_lower() ? 8 * 0x1p-23 : 1e-12;
     double extent = 0;
     for (int corner = 0; corner < 8; ++corner) {
-      GridShape copy = point_at({2, 2, 2}, corner);
-      for (int a = 0; a < 3; ++a) copy[a] *= m_copies[a] - 1;
-      const Vector3 shift = combine(copy, m_system.box);
+      GridShape replica = point_at({2, 2, 2}, corner);
+      for (int a = 0; a < 3; ++a) replica[a] *= m_replicas[a] - 1;
+      const Vector3 shift = combine(replica, m_system.box);
       for (std::size_t n = 0; const double x : m_system.x_unconstrained)
         extent = std::max(extent, std::abs(x + shift[n++ % 3]));
     }
@@ -110,10 +111,10 @@ class ConstraintsWorkload final : public Workload {
             speed * (x / shortest + rounding)};
   }
 
-  /// The copies whose atoms are in the results, evenly spaced from the first to the last; empty for all.
-  std::vector<std::int64_t> sampled_copies() const {
-    const std::int64_t all = point_count(m_copies);
-    if (all == 1 || copies() * static_cast<double>(m_system.atoms()) <= most_result_atoms) return {};
+  /// The replicas whose atoms are in the results, evenly spaced from the first to the last; empty for all.
+  std::vector<std::int64_t> sampled_replicas() const {
+    const std::int64_t all = point_count(m_replicas);
+    if (all == 1 || replicas() * static_cast<double>(m_system.atoms()) <= most_result_atoms) return {};
     std::vector<std::int64_t> sample(std::clamp<std::int64_t>(65536 / m_system.atoms(), 2, all));
     for (std::int64_t n = 0; n < std::ssize(sample); ++n)
       sample[n] = n * (all - 1) / (std::ssize(sample) - 1);
@@ -131,16 +132,16 @@ class ConstraintsWorkload final : public Workload {
   void run_as(Run& run) const {
     using Vectors = typename Lincs<Real>::Vectors;
     const ExecutionSpace& space = run.space();
-    const Replicas<Real> replicas(space, m_system, m_copies);
-    const Topology topology = m_system.replicated_topology(m_copies);
-    const Cell box = m_system.replicated_box(m_copies);
+    const ReplicatedVectors<Real> replicated(space, m_system, m_replicas);
+    const Topology topology = m_system.replicated_topology(m_replicas);
+    const Cell box = m_system.replicated_box(m_replicas);
     const auto direct = direct::lincs(m_system, m_lincs.expansion_order, m_lincs.iterations);
     const Tolerances tolerance = tolerances();
 
     const auto as_vectors = [](const View<Real*>& view) { return Vectors(view.data(), view.size() / 3); };
-    const auto before = replicas.repeat(m_system.x_before, replicas.positions);
-    const auto first_x = replicas.repeat(m_system.x_unconstrained, replicas.positions);
-    const auto first_v = replicas.repeat(m_system.v_unconstrained, replicas.velocities);
+    const auto before = replicated.repeat(m_system.x_before, replicated.positions);
+    const auto first_x = replicated.repeat(m_system.x_unconstrained, replicated.positions);
+    const auto first_v = replicated.repeat(m_system.v_unconstrained, replicated.velocities);
     const auto x = allocate<Real*>(space, "miniapp::workload::constraints::x", first_x.size());
     const auto v = allocate<Real*>(space, "miniapp::workload::constraints::v", first_v.size());
     const auto virial =
@@ -152,10 +153,10 @@ class ConstraintsWorkload final : public Workload {
     };
     restore();
 
-    const auto sample = sampled_copies();
+    const auto sample = sampled_replicas();
     if (!sample.empty()) run.result("sampled_copies", {std::ssize(sample)}, converted<double>(sample));
     const auto keep = [&](const std::string& name, const View<Real*>& vectors) {
-      std::vector<double> values = replicas.fetch(vectors, sample);
+      std::vector<double> values = replicated.fetch(vectors, sample);
       const io::Shape shape{std::ssize(values) / 3, 3};
       run.result(name, shape, std::move(values));
     };
@@ -172,8 +173,8 @@ class ConstraintsWorkload final : public Workload {
         sum_over_ranks(run.context(), virial);
       });
       // Only the checks need the other ranks' atoms, so this is not timed.
-      replicas.merge_changes(run.context(), x, first_x);
-      replicas.merge_changes(run.context(), v, first_v);
+      replicated.merge_changes(run.context(), x, first_x);
+      replicated.merge_changes(run.context(), v, first_v);
       check_fault(run, kernel, plan.take_fault());
       const auto check = [&](const std::string& name, const std::vector<double>& actual,
                              const std::vector<double>& expected, double allowed) {
@@ -182,27 +183,27 @@ class ConstraintsWorkload final : public Workload {
       };
 
       keep("x_constrained", x);
-      run.result("max_bond_error", replicas.largest_bond_error(x));
-      check("x_constrained", replicas.extremes(x, replicas.positions), direct.x, tolerance.x);
+      run.result("max_bond_error", replicated.largest_bond_error(x));
+      check("x_constrained", replicated.extremes(x, replicated.positions), direct.x, tolerance.x);
       if (m_with_virial) {
         const auto values = full_tensor(download(space, virial));
         run.result("virial", {3, 3}, values);
-        check("virial", scaled(values, 1 / copies()), direct.virial, tolerance.virial);
+        check("virial", scaled(values, 1 / replicas()), direct.virial, tolerance.virial);
       }
-      run.offer_rate(copies() * m_counts.constraints, "constraints/s", {&kernel});
+      run.offer_rate(replicas() * m_counts.constraints, "constraints/s", {&kernel});
       if (!with_velocities()) return;
 
       keep("v_constrained", v);
-      check("v_constrained", replicas.extremes(v, replicas.velocities), direct.v, tolerance.v);
+      check("v_constrained", replicated.extremes(v, replicated.velocities), direct.v, tolerance.v);
 
       auto& projection = run.time("velocity_projection", work(1, 3), restore,
                                   [&] { plan.project_velocities(box, as_vectors(x), as_vectors(v)); });
-      replicas.merge_changes(run.context(), v, first_v);
+      replicated.merge_changes(run.context(), v, first_v);
       check_fault(run, projection, plan.take_fault());
       keep("v_projected", v);
       projection.checks.push_back(
           {"direct v_projected",
-           absolute_error(replicas.extremes(v, replicas.velocities), direct.v_projected),
+           absolute_error(replicated.extremes(v, replicated.velocities), direct.v_projected),
            tolerance.projection});
     });
   }
@@ -210,7 +211,7 @@ class ConstraintsWorkload final : public Workload {
   const Settings& m_settings;
   BondedSystem m_system;
   Counts m_counts;
-  GridShape m_copies;
+  GridShape m_replicas;
   LincsSettings m_lincs;
   bool m_with_virial;
 };

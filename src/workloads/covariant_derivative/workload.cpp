@@ -26,7 +26,7 @@ class CovariantDerivativeWorkload final : public Workload {
         m_ranks(settings.ranks) {
     group.allow_attributes(
         {"kind", "extents", "spins", "link_reals", "time_boundary", "self_exchange", "seed", "replicate"});
-    read_lattice(group, read_copies(group, settings));
+    read_lattice(group, read_replicas(group, settings));
     m_problem.spins = static_cast<int>(group.whole_number("spins", 1, 4, 4));
     group.require(m_problem.spins == 1 || m_problem.spins == 4, "spins", "must be 1 or 4");
     m_reals = static_cast<int>(group.whole_number("link_reals", 8, 18, 18));
@@ -101,7 +101,7 @@ class CovariantDerivativeWorkload final : public Workload {
     io::Check direct;
   };
 
-  void read_lattice(const io::Group& group, const GridShape& copies) {
+  void read_lattice(const io::Group& group, const GridShape& replicas) {
     constexpr std::int64_t longest = 1 << 16;
     const auto extents = group.whole_numbers("extents", 4, 1, longest);
     GaugeLattice& lattice = m_problem.lattice;
@@ -109,10 +109,10 @@ class CovariantDerivativeWorkload final : public Workload {
     for (int axis = 0; axis < 4; ++axis) {
       group.require(extents[axis] % 2 == 0, "extents", "the extent along ", "xyzt"[axis], " is ",
                     extents[axis], ", which is odd: even-odd storage needs even extents");
-      const std::int64_t whole = extents[axis] * (axis < 3 ? copies[axis] : 1);
+      const std::int64_t whole = extents[axis] * (axis < 3 ? replicas[axis] : 1);
       sites *= static_cast<double>(whole);
       group.require(whole <= longest && sites <= 0x1p48, "extents",
-                    "with its copies, the lattice is too large: at most ", longest,
+                    "with its replicas, the lattice is too large: at most ", longest,
                     " sites along an axis, and 2^48 in all");
       m_problem.cell[axis] = static_cast<int>(extents[axis]);
       lattice.extents[axis] = static_cast<int>(whole);

@@ -77,20 +77,21 @@ dft::System read_atoms(const io::Group& group, const std::function<Species(const
   return system;
 }
 
-ElectronicInput::ElectronicInput(const io::Group& group, GridShape copies)
-    : m_system(read_system(group)), m_copies(copies), m_potential(read_field(group, "potential")) {
+ElectronicInput::ElectronicInput(const io::Group& group, GridShape replicas)
+    : m_system(read_system(group)), m_replicas(replicas), m_potential(read_field(group, "potential")) {
   for (int a = 0; a < 3; ++a) {
-    require(std::int64_t{m_system.grid[a]} * copies[a] <= 1 << 20,
+    require(std::int64_t{m_system.grid[a]} * replicas[a] <= 1 << 20,
             "replication makes a grid of more than 2^20 points a side");
   }
 }
 
 GridShape ElectronicInput::grid() const {
-  return {m_system.grid[0] * m_copies[0], m_system.grid[1] * m_copies[1], m_system.grid[2] * m_copies[2]};
+  return {m_system.grid[0] * m_replicas[0], m_system.grid[1] * m_replicas[1],
+          m_system.grid[2] * m_replicas[2]};
 }
 
 std::int64_t ElectronicInput::atoms() const {
-  return std::ssize(m_system.structure.atoms) * point_count(m_copies);
+  return std::ssize(m_system.structure.atoms) * point_count(m_replicas);
 }
 
 std::vector<double> ElectronicInput::potential() const {

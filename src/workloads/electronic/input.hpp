@@ -18,23 +18,23 @@ Species read_orbitals(const io::Group& group);
 class ElectronicInput {
  public:
   /// Reads and validates.
-  ElectronicInput(const io::Group& group, GridShape copies);
+  ElectronicInput(const io::Group& group, GridShape replicas);
 
   const dft::System& system() const { return m_system; }
-  GridShape copies() const { return m_copies; }
+  GridShape replicas() const { return m_replicas; }
   /// After replication.
   GridShape grid() const;
   std::int64_t atoms() const;
 
-  /// In one copy of the cell: the user's, or the superposed neutral atoms'.
+  /// In one replica of the cell: the user's, or the superposed neutral atoms'.
   std::vector<double> potential() const;
 
-  /// A field over one copy of the cell; empty if the group lacks it.
+  /// A field over one replica of the cell; empty if the group lacks it.
   std::vector<double> read_field(const io::Group& group, const std::string& name) const;
 
  private:
   dft::System m_system;
-  GridShape m_copies;
+  GridShape m_replicas;
   std::vector<double> m_potential;
 };
 

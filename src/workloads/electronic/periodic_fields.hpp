@@ -1,6 +1,7 @@
 #pragma once
 
-// Fields that repeat in every copy of a cell. The host holds one copy, and only the device holds them all.
+// Fields that repeat in every replica of a cell. The host holds one replica, and only the device holds them
+// all.
 
 #include "core/kernel.hpp"
 #include "math/lattice.hpp"
@@ -8,13 +9,13 @@
 
 namespace miniapp::workloads {
 
-/// Over the whole grid; empty if `one_copy` is.
+/// Over the whole grid; empty if `one_replica` is.
 template <class Real>
 View<Real*> repeated_field(const ExecutionSpace& space, const ElectronicInput& input,
-                           const std::vector<double>& one_copy) {
-  if (one_copy.empty()) return {};
+                           const std::vector<double>& one_replica) {
+  if (one_replica.empty()) return {};
   const GridShape one = input.system().grid, whole = input.grid();
-  const auto source = upload(space, "miniapp::workload::one_copy", one_copy);
+  const auto source = upload(space, "miniapp::workload::one_replica", one_replica);
   const auto field = allocate<Real*>(space, "miniapp::workload::field", point_count(whole));
   for_each_in_rows(
       "miniapp::workload::repeat_field", space, std::int64_t{whole[0]} * whole[1], whole[2],
@@ -27,14 +28,14 @@ View<Real*> repeated_field(const ExecutionSpace& space, const ElectronicInput& i
   return field;
 }
 
-/// At each point of one copy, the mean over the copies.
-inline std::vector<double> mean_over_copies(const ExecutionSpace& space, const ElectronicInput& input,
-                                            const View<double*>& field) {
+/// At each point of one replica, the mean over the replicas.
+inline std::vector<double> mean_over_replicas(const ExecutionSpace& space, const ElectronicInput& input,
+                                              const View<double*>& field) {
   const GridShape one = input.system().grid, whole = input.grid();
-  const auto copies = static_cast<double>(point_count(input.copies()));
+  const auto replicas = static_cast<double>(point_count(input.replicas()));
   const auto mean = allocate<double*>(space, "miniapp::workload::mean_field", point_count(one));
   Kokkos::parallel_for(
-      "miniapp::workload::mean_over_copies", RangePolicy(space, 0, mean.size()),
+      "miniapp::workload::mean_over_replicas", RangePolicy(space, 0, mean.size()),
       KOKKOS_LAMBDA(std::int64_t point) {
         const GridShape at = point_at(one, point);
         double sum = 0;
@@ -43,7 +44,7 @@ inline std::vector<double> mean_over_copies(const ExecutionSpace& space, const E
             for (int k = at[2]; k < whole[2]; k += one[2]) sum += field(point_index(whole, i, j, k));
           }
         }
-        mean(point) = sum / copies;
+        mean(point) = sum / replicas;
       });
   return download(space, mean);
 }

@@ -9,7 +9,7 @@
 namespace miniapp::workloads {
 
 /// The energy's slope along one seeded motion of all the atoms and one seeded strain, by central differences
-/// of the density. Forces and stress must predict both. One copy of the cell is enough.
+/// of the density. Forces and stress must predict both. One replica of the cell is enough.
 class FiniteDifferences {
  public:
   FiniteDifferences(const Context& context, const dft::System& system, const DensityMatrix& matrix,

@@ -52,7 +52,7 @@ GridProblem::GridProblem(const ElectronicInput& input, const DensityMatrix& matr
     : m_input(input),
       m_matrix(matrix),
       m_seed(seed),
-      m_system(dft::replicated(input.system(), input.copies())),
+      m_system(dft::replicated(input.system(), input.replicas())),
       m_layout(m_system.structure),
       m_packed(matrix.packed(m_layout)),
       m_direct(m_system.structure) {}
@@ -81,11 +81,11 @@ double GridProblem::trace_with_density_matrix(Numbers matrix) const {
 }
 
 std::vector<double> GridProblem::matrix_projections(Numbers matrix) const {
-  const auto copies = static_cast<double>(point_count(m_input.copies()));
+  const auto replicas = static_cast<double>(point_count(m_input.replicas()));
   const auto part = [&](Range atoms) {
     Projections projections(m_seed);
     for_each_element(m_layout, atoms, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int times) {
-      projections.add(m_matrix.pair_index(i, j), times * matrix[offset] / copies);
+      projections.add(m_matrix.pair_index(i, j), times * matrix[offset] / replicas);
     });
     return projections.sums();
   };

@@ -7,13 +7,13 @@
 
 namespace miniapp::workloads {
 
-/// The density matrix: the user's, or a seeded one. Every copy of the cell has the same, between its own
+/// The density matrix: the user's, or a seeded one. Every replica of the cell has the same, between its own
 /// atoms and towards the others', so replication repeats the density and the forces.
 class DensityMatrix {
  public:
   DensityMatrix(const io::Group& group, std::int64_t orbitals, std::uint64_t seed);
 
-  /// Numbers the unordered pair of orbitals within one copy.
+  /// Numbers the unordered pair of orbitals within one replica.
   std::int64_t pair_index(std::int64_t i, std::int64_t j) const;
   double operator()(std::int64_t i, std::int64_t j) const;
   std::vector<double> packed(const PairLayout& layout) const;
@@ -34,14 +34,14 @@ class GridProblem {
   const PairLayout& layout() const { return m_layout; }
   const std::vector<double>& packed_matrix() const { return m_packed; }
 
-  // Fields are given over one copy of the cell, and integrated over all.
+  // Fields are given over one replica of the cell, and integrated over all.
   /// <a b>, and the same with |a b|, which is the scale of its rounding error.
   std::pair<double, double> integral(Numbers a, Numbers b) const;
   double integral(Numbers field) const;
   /// The sum of D_ij H_ij over the whole symmetric matrix.
   double trace_with_density_matrix(Numbers matrix) const;
 
-  // Per copy of the cell, with each copy's elements indexed as the first's.
+  // Per replica of the cell, with each replica's elements indexed as the first's.
   std::vector<double> matrix_projections(Numbers matrix) const;
   std::vector<double> field_projections(Numbers field) const;
 

@@ -27,7 +27,7 @@ class GridWorkload final : public Workload {
  public:
   GridWorkload(const io::Group& group, const Settings& settings)
       : m_settings(settings),
-        m_input(group, read_copies(group, settings)),
+        m_input(group, read_replicas(group, settings)),
         m_orbitals(first_orbitals(m_input.system().structure).back()),
         m_seed(read_seed(group)),
         m_matrix(group, m_orbitals, m_seed),
@@ -54,20 +54,20 @@ class GridWorkload final : public Workload {
   io::Problem problem() const override {
     const GridShape grid = m_input.grid();
     return {{"atoms", {m_input.atoms()}},
-            {"orbitals", {m_orbitals * point_count(m_input.copies())}},
+            {"orbitals", {m_orbitals * point_count(m_input.replicas())}},
             {"grid", {grid.begin(), grid.end()}}};
   }
 
   Memory peak_memory() const override {
     const auto& [structure, grid] = std::tie(m_input.system().structure, m_input.system().grid);
-    const auto copies = static_cast<double>(point_count(m_input.copies()));
+    const auto replicas = static_cast<double>(point_count(m_input.replicas()));
     const double field = 8 * static_cast<double>(point_count(grid));
-    const double matrix = 8 * matrix_elements(structure, copies);
-    const Memory arrays{(m_meta_gga ? 3 : 2) * copies * field + 2 * matrix + field,
+    const double matrix = 8 * matrix_elements(structure, replicas);
+    const Memory arrays{(m_meta_gga ? 3 : 2) * replicas * field + 2 * matrix + field,
                         (m_meta_gga ? 3 : 2) * field + 2 * matrix};
     // The plan for finite differences is gone before the timed one is made.
     const Memory differences = grid_integration_memory(Settings(), structure, grid, 1, false);
-    const Memory timed = grid_integration_memory(m_settings, structure, grid, copies, m_cache);
+    const Memory timed = grid_integration_memory(m_settings, structure, grid, replicas, m_cache);
     return arrays +
            Memory{std::max(differences.device, timed.device), std::max(differences.host, timed.host)};
   }
@@ -82,7 +82,7 @@ class GridWorkload final : public Workload {
     Run& run;
     const GridProblem& problem;
     double tolerance;
-    Field v, w;  ///< in one copy
+    Field v, w;  ///< in one replica
     View<double*> v_device, w_device, d;
     View<double*> matrix, field, stress;
     View<double* [3]> forces;
@@ -90,11 +90,11 @@ class GridWorkload final : public Workload {
     std::vector<FiniteDifferences> differences = {};  ///< without W, then with
     double products = 0;
 
-    /// Records a result, and checks it against the stored one, which covers a single copy of the cell.
+    /// Records a result, and checks it against the stored one, which covers a single replica of the cell.
     void answer(const StoredAnswers& stored, io::KernelReport& kernel, const std::string& name,
-                const io::Shape& shape, const Field& values, double copies = 1) const {
+                const io::Shape& shape, const Field& values, double replicas = 1) const {
       run.result(name, shape, values);
-      stored.check(kernel, name, scaled(values, 1 / copies), tolerance);
+      stored.check(kernel, name, scaled(values, 1 / replicas), tolerance);
     }
   };
 
@@ -159,7 +159,7 @@ class GridWorkload final : public Workload {
     const ExecutionSpace& space = s.run.space();
     const std::string prefix = meta_gga ? "meta_gga_" : "";
     const View<double*> w = meta_gga ? s.w_device : View<double*>();
-    const auto copies = static_cast<double>(point_count(m_input.copies()));
+    const auto replicas = static_cast<double>(point_count(m_input.replicas()));
     const auto work = [&](int multiplications, int fields) {
       return Work{2 * multiplications * s.products,
                   8 * static_cast<double>(fields * s.field.size() + s.matrix.size())};
@@ -172,7 +172,7 @@ class GridWorkload final : public Workload {
           meta_gga ? plan.kinetic_density(s.d, s.field) : plan.density(s.d, s.field);
           sum_over_ranks(s.run.context(), s.field);
         });
-    const Field field = mean_over_copies(space, m_input, s.field);
+    const Field field = mean_over_replicas(space, m_input, s.field);
     density.checks.push_back({"direct evaluation of a sample",
                               sample_error(space, meta_gga ? s.kinetic_sample : s.density_sample, s.field),
                               std::max(s.tolerance, meta_gga ? 1e-6 : 0)});
@@ -181,8 +181,8 @@ class GridWorkload final : public Workload {
     const auto [term, scale] = s.problem.integral(meta_gga ? s.w : s.v, field);
     energy = {energy.first + term, energy.second + scale};
     if (!meta_gga) {
-      s.answer(stored(), density, "electrons", {}, {s.problem.integral(field)}, copies);
-      s.answer(stored(), density, "energy", {}, {term}, copies);
+      s.answer(stored(), density, "electrons", {}, {s.problem.integral(field)}, replicas);
+      s.answer(stored(), density, "energy", {}, {term}, replicas);
     }
 
     auto& matrix = s.run.time(
@@ -227,7 +227,7 @@ class GridWorkload final : public Workload {
 
   const Settings& m_settings;
   ElectronicInput m_input;
-  std::int64_t m_orbitals;  ///< in one copy
+  std::int64_t m_orbitals;  ///< in one replica
   std::uint64_t m_seed;
   DensityMatrix m_matrix;
   Field m_given_w;

@@ -41,8 +41,8 @@ class AxisTable {
 
 }  // namespace
 
-Spectrum::Spectrum(const std::vector<double>& field, GridShape grid, GridShape copies)
-    : m_grid(grid), m_copies(copies), m_coefficients(field.begin(), field.end()) {
+Spectrum::Spectrum(const std::vector<double>& field, GridShape grid, GridShape replicas)
+    : m_grid(grid), m_replicas(replicas), m_coefficients(field.begin(), field.end()) {
   // Each pass sums over the slowest axis and makes it the fastest, so three passes restore the order.
   for (const int n : grid) {
     const std::size_t lines = field.size() / n;
@@ -65,7 +65,7 @@ Complex Spectrum::convolve(const PlaneWaves& waves, Band band, int g, int axis) 
   const auto places = [&](int a) {
     return AxisTable<int>(waves, a, [&](int index) {
       const int difference = waves.miller()[g][a] - index;
-      return difference % m_copies[a] == 0 ? wrap(difference / m_copies[a], m_grid[a]) : -1;
+      return difference % m_replicas[a] == 0 ? wrap(difference / m_replicas[a], m_grid[a]) : -1;
     });
   };
   const std::array place{places(0), places(1), places(2)};

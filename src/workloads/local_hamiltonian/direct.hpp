@@ -12,11 +12,11 @@ namespace miniapp::direct {
 using Complex = std::complex<double>;
 using Band = std::span<const Complex>;
 
-/// The Fourier coefficients of a real field that repeats `copies` times across the cell.
+/// The Fourier coefficients of a real field that repeats `replicas` times across the cell.
 class Spectrum {
  public:
-  /// `field` and `grid` cover one copy.
-  Spectrum(const std::vector<double>& field, GridShape grid, GridShape copies);
+  /// `field` and `grid` cover one replica.
+  Spectrum(const std::vector<double>& field, GridShape grid, GridShape replicas);
 
   /// F[field phi] at plane wave g: the sum over G' of field(G - G') phi(G'). With an axis, phi(G') is first
   /// multiplied by that component of G' + k.
@@ -24,7 +24,7 @@ class Spectrum {
 
  private:
   GridShape m_grid;
-  GridShape m_copies;
+  GridShape m_replicas;
   std::vector<Complex> m_coefficients;
 };
 

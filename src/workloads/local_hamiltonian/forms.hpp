@@ -17,9 +17,10 @@ namespace miniapp::workloads {
 /// A field as the kernels take it, and as the checks do.
 template <class Real>
 struct CheckedField {
-  CheckedField(const ExecutionSpace& space, const ElectronicInput& input, const std::vector<double>& one_copy)
-      : values(repeated_field<Real>(space, input, one_copy)),
-        spectrum(one_copy, input.system().grid, input.copies()) {}
+  CheckedField(const ExecutionSpace& space, const ElectronicInput& input,
+               const std::vector<double>& one_replica)
+      : values(repeated_field<Real>(space, input, one_replica)),
+        spectrum(one_replica, input.system().grid, input.replicas()) {}
 
   View<Real*> values;
   direct::Spectrum spectrum;

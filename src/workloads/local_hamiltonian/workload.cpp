@@ -50,7 +50,7 @@ View<Kokkos::complex<Real>**> rounded(const ExecutionSpace& space,
 class LocalWorkload final : public Workload {
  public:
   LocalWorkload(const io::Group& group, const Settings& settings)
-      : m_settings(settings), m_input(group, read_copies(group, settings)), m_seed(read_seed(group)) {
+      : m_settings(settings), m_input(group, read_replicas(group, settings)), m_seed(read_seed(group)) {
     group.allow_attributes({"kind", "grid", "cutoff", "bands", "k_point", "forms", "seed", "replicate"});
     m_cutoff = group.numbers("cutoff", 1).front();
     if (group.has_attribute("k_point")) std::ranges::copy(group.numbers("k_point", 3), m_k.begin());
@@ -69,39 +69,41 @@ class LocalWorkload final : public Workload {
     m_given_complex = read_bands(group, "complex_bands", false);
     m_given_gamma = read_bands(group, "gamma_bands", true);
 
-    // Stored answers are of one copy, or of the input's own replication: the number of energies says which.
-    std::int64_t stored_copies = 1;
+    // Stored answers are of one replica, or of the input's own replication: the number of energies says
+    // which.
+    std::int64_t stored_replicas = 1;
     for (const char* name : {"complex_energies", "gamma_energies"}) {
-      const std::int64_t own_copies = copies() / point_count(settings.replicate);
+      const std::int64_t own_replicas = replicas() / point_count(settings.replicate);
       if (group.has("expected") && group.group("expected").has(name) &&
-          group.group("expected").shape(name) == io::Shape{m_bands * own_copies})
-        stored_copies = own_copies;
+          group.group("expected").shape(name) == io::Shape{m_bands * own_replicas})
+        stored_replicas = own_replicas;
     }
-    auto& answers = read_answers(group, {{"complex_energies", m_bands * stored_copies},
-                                         {"gamma_energies", m_bands * stored_copies},
+    auto& answers = read_answers(group, {{"complex_energies", m_bands * stored_replicas},
+                                         {"gamma_energies", m_bands * stored_replicas},
                                          {"complex_projections", projection_count},
                                          {"gamma_projections", projection_count},
                                          {"subspace_projections", projection_count}});
-    if (copies() != stored_copies) answers.set_aside();
+    if (replicas() != stored_replicas) answers.set_aside();
   }
 
   io::Problem problem() const override {
     const GridShape grid = m_input.grid();
-    return {
-        {"atoms", {m_input.atoms()}}, {"grid", {grid.begin(), grid.end()}}, {"bands", {m_bands * copies()}}};
+    return {{"atoms", {m_input.atoms()}},
+            {"grid", {grid.begin(), grid.end()}},
+            {"bands", {m_bands * replicas()}}};
   }
 
   Memory peak_memory() const override {
     const auto points = static_cast<double>(point_count(m_input.grid()));
-    const double bands = static_cast<double>(m_bands) * static_cast<double>(copies());
-    const double waves = waves_per_copy() * static_cast<double>(copies());
+    const double bands = static_cast<double>(m_bands) * static_cast<double>(replicas());
+    const double waves = waves_per_replica() * static_cast<double>(replicas());
     const double real = m_settings.real_bytes();
     const double fields = m_all_forms ? 6 : 1;
     // Complex and real bands, in and out; and the interstitial form's overlap.
     const Memory arrays{real * ((m_all_forms ? 8 : 6) * bands * waves + fields * points + 2 * bands * bands)};
     const double shown = 1.5 * waves * std::min<double>(bands, bands_at_a_time(waves));
     const Memory checks{0, shown * (on_host ? 32 : 32 + 2 * real) + 1.5 * waves * 64 + 64 * bands * bands +
-                               (16 * fields + 24) * points / static_cast<double>(copies())};
+                               (16 * fields + 24) * points / static_cast<double>(replicas())};
     return arrays + checks + local_hamiltonian_memory(m_settings, points, waves, bands);
   }
 
@@ -112,17 +114,17 @@ class LocalWorkload final : public Workload {
  private:
   using Coefficients = std::vector<Kokkos::complex<double>>;
 
-  std::int64_t copies() const { return point_count(m_input.copies()); }
+  std::int64_t replicas() const { return point_count(m_input.replicas()); }
 
-  double waves_per_copy() const { return waves_within(m_input.system().structure.cell, m_cutoff); }
+  double waves_per_replica() const { return waves_within(m_input.system().structure.cell, m_cutoff); }
 
   Coefficients read_bands(const io::Group& group, const std::string& name, bool real) const {
     if (!group.has(name)) return {};
-    group.require(copies() == 1, name, "given bands cannot be replicated");
+    group.require(replicas() == 1, name, "given bands cannot be replicated");
     const dft::System& one = m_input.system();
     const auto stored_parts = static_cast<double>(group.raw_array(name).values.size());
-    group.require(waves_per_copy() < std::max(0x1p20, 2 * stored_parts), name, "is too short for about ",
-                  waves_per_copy(), " plane waves");
+    group.require(waves_per_replica() < std::max(0x1p20, 2 * stored_parts), name, "is too short for about ",
+                  waves_per_replica(), " plane waves");
     const PlaneWaves waves = real ? PlaneWaves::gamma(one.structure.cell, one.grid, m_cutoff)
                                   : PlaneWaves(one.structure.cell, one.grid, m_cutoff, m_k);
     const auto parts = group.array(name, {m_bands, waves.size(), 2}).values;
@@ -140,10 +142,10 @@ class LocalWorkload final : public Workload {
   View<Kokkos::complex<Real>**> make_bands(const ExecutionSpace& space, const Structure& structure,
                                            const PlaneWaves& waves) const {
     const Coefficients& given = waves.real() ? m_given_gamma : m_given_complex;
-    const auto bands = given.empty()
-                           ? dft::atomic_bands(space, structure, waves, static_cast<int>(m_bands * copies()))
-                           : allocate<Kokkos::complex<double>**>(
-                                 space, "miniapp::workload::local_hamiltonian::bands", m_bands, waves.size());
+    const auto bands =
+        given.empty() ? dft::atomic_bands(space, structure, waves, static_cast<int>(m_bands * replicas()))
+                      : allocate<Kokkos::complex<double>**>(
+                            space, "miniapp::workload::local_hamiltonian::bands", m_bands, waves.size());
     if (!given.empty())
       Kokkos::deep_copy(space, flat(bands),
                         HostView<const Kokkos::complex<double>*>(given.data(), given.size()));
@@ -173,9 +175,9 @@ class LocalWorkload final : public Workload {
 
   template <class Real>
   void run_as(Run& run) const {
-    const dft::System system = dft::replicated(m_input.system(), m_input.copies());
+    const dft::System system = dft::replicated(m_input.system(), m_input.replicas());
     Vector3 k = m_k;
-    for (int a = 0; a < 3; ++a) k[a] *= m_input.copies()[a];
+    for (int a = 0; a < 3; ++a) k[a] *= m_input.replicas()[a];
     const PlaneWaves complex_waves(system.structure.cell, system.grid, m_cutoff, k);
     const auto gamma_waves = PlaneWaves::gamma(system.structure.cell, system.grid, m_cutoff);
 
@@ -219,7 +221,7 @@ class LocalWorkload final : public Workload {
   double m_cutoff;
   Vector3 m_k = {};
   bool m_all_forms;
-  std::int64_t m_bands;  ///< in one copy
+  std::int64_t m_bands;  ///< in one replica
   Coefficients m_given_complex, m_given_gamma;
 };
 

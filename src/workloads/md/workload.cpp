@@ -42,28 +42,28 @@ class MdWorkload final : public Workload {
     auto& answers =
         read_answers(group, {{"initial_energy", 1},
                              {"total_energy", m_steps},
-                             {"trajectory", (m_steps + 1) * 3 * atoms * m_input.stored_copies()}});
+                             {"trajectory", (m_steps + 1) * 3 * atoms * m_input.stored_replicas()}});
     if (!m_input.stored_answers_apply()) answers.set_aside();
   }
 
   io::Problem problem() const override {
     io::Problem problem = m_input.problem();
-    problem["constraints"] = {point_count(m_input.copies()) * std::ssize(m_bonded.topology.constraints)};
+    problem["constraints"] = {point_count(m_input.replicas()) * std::ssize(m_bonded.topology.constraints)};
     problem["steps"] = {m_steps};
     return problem;
   }
 
   Memory peak_memory() const override {
     Memory memory = m_input.peak_memory();
-    memory.host += 48 * static_cast<double>(m_steps * point_count(m_input.copies()) * m_bonded.atoms());
+    memory.host += 48 * static_cast<double>(m_steps * point_count(m_input.replicas()) * m_bonded.atoms());
     return memory;
   }
 
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
     BondedSystem bonded;
-    bonded.topology = m_bonded.replicated_topology(m_input.copies());
-    bonded.box = m_bonded.replicated_box(m_input.copies());
+    bonded.topology = m_bonded.replicated_topology(m_input.replicas());
+    bonded.box = m_bonded.replicated_box(m_input.replicas());
     dft::Motion motion{bonded.topology, {}, m_bonded.dt};
     std::vector<double> atomic_numbers;
     for (std::int64_t i = 0; i < bonded.atoms(); ++i) {

@@ -67,8 +67,8 @@ class ReductionWorkload final : public Workload {
                                                 settings.single_or_lower() ? "single" : "double");
     m_random = {read_seed(group)};
     constexpr std::int64_t longest = std::int64_t{1} << 40U;
-    const std::int64_t copies = point_count(read_copies(group, settings));
-    m_length = group.whole_number("length", 0, longest / copies) * copies;
+    const std::int64_t replicas = point_count(read_replicas(group, settings));
+    m_length = group.whole_number("length", 0, longest / replicas) * replicas;
     auto& answers = read_answers(group, {{kernel_name(), columns()}});
     if (settings.replicate != GridShape{1, 1, 1}) answers.set_aside();
   }

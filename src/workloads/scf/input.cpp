@@ -106,40 +106,41 @@ dft::Convergence read_convergence(const io::Group& group) {
 KohnShamInput::KohnShamInput(const io::Group& group, const Settings& settings, dft::BasisKind basis,
                              std::vector<std::string_view> more)
     : m_settings(settings),
-      m_copies(read_copies(group, settings)),
-      m_stored_copies(point_count(read_copies(group, {}))) {
+      m_replicas(read_replicas(group, settings)),
+      m_stored_replicas(point_count(read_replicas(group, {}))) {
   more.insert(more.end(), {"kind", "grid", "cutoff", "xc", "bands", "iterations", "max_iterations",
                            "tolerance", "replicate"});
   group.allow_attributes(more);
   m_model = read_model(group, basis);
   m_convergence = read_convergence(group);
 
-  const std::int64_t per_copy = basis == dft::BasisKind::orbitals ? first_orbitals(m_model.structure).back()
-                                                                  : 3 * std::int64_t{m_model.bands};
-  const double order = static_cast<double>(per_copy) * static_cast<double>(point_count(m_copies));
+  const std::int64_t per_replica = basis == dft::BasisKind::orbitals
+                                       ? first_orbitals(m_model.structure).back()
+                                       : 3 * std::int64_t{m_model.bands};
+  const double order = static_cast<double>(per_replica) * static_cast<double>(point_count(m_replicas));
   require(order <= largest_eigenproblem, "needs an eigenproblem of order ", order, ", above the limit of ",
           largest_eigenproblem);
 }
 
-bool KohnShamInput::stored_answers_apply() const { return point_count(m_copies) == m_stored_copies; }
+bool KohnShamInput::stored_answers_apply() const { return point_count(m_replicas) == m_stored_replicas; }
 
 io::Problem KohnShamInput::problem() const {
-  const std::int64_t copies = point_count(m_copies);
-  io::Problem problem{{"atoms", {copies * std::ssize(m_model.structure.atoms)}},
-                      {"bands", {copies * m_model.bands}}};
-  for (int a = 0; a < 3; ++a) problem["grid"].push_back(std::int64_t{m_copies[a]} * m_model.grid[a]);
+  const std::int64_t replicas = point_count(m_replicas);
+  io::Problem problem{{"atoms", {replicas * std::ssize(m_model.structure.atoms)}},
+                      {"bands", {replicas * m_model.bands}}};
+  for (int a = 0; a < 3; ++a) problem["grid"].push_back(std::int64_t{m_replicas[a]} * m_model.grid[a]);
   if (m_model.basis == dft::BasisKind::orbitals)
-    problem["orbitals"] = {copies * first_orbitals(m_model.structure).back()};
+    problem["orbitals"] = {replicas * first_orbitals(m_model.structure).back()};
   return problem;
 }
 
 Memory KohnShamInput::peak_memory() const {
-  const auto copies = static_cast<double>(point_count(m_copies));
-  const double points = copies * static_cast<double>(point_count(m_model.grid));
-  const double waves = copies * waves_within(m_model.structure.cell, m_model.cutoff);
-  const double projectors = copies * static_cast<double>(m_model.projector_strengths().size());
-  const double orbitals = copies * static_cast<double>(first_orbitals(m_model.structure).back());
-  const double bands = copies * m_model.bands;
+  const auto replicas = static_cast<double>(point_count(m_replicas));
+  const double points = replicas * static_cast<double>(point_count(m_model.grid));
+  const double waves = replicas * waves_within(m_model.structure.cell, m_model.cutoff);
+  const double projectors = replicas * static_cast<double>(m_model.projector_strengths().size());
+  const double orbitals = replicas * static_cast<double>(first_orbitals(m_model.structure).back());
+  const double bands = replicas * m_model.bands;
 
   // Counted in doubles: the mixer's fields and the others, and spectra on a sphere of 8 times the waves.
   double numbers = 24 * points + 8 * waves * (6 + 2 * static_cast<double>(m_model.pseudopotentials.size()));
@@ -150,10 +151,10 @@ Memory KohnShamInput::peak_memory() const {
     const Memory both = local_hamiltonian_memory(in_double, points, waves, bands);
     return {8 * numbers + both.device / 2, both.host + 150 * waves};
   }
-  const double elements = matrix_elements(m_model.structure, copies);
+  const double elements = matrix_elements(m_model.structure, replicas);
   numbers += orbitals * (7.5 * orbitals + 2 * projectors + bands) + 2 * elements;
   return Memory{8 * numbers, 12 * elements + 150 * waves} +
-         grid_integration_memory(in_double, m_model.structure, m_model.grid, copies,
+         grid_integration_memory(in_double, m_model.structure, m_model.grid, replicas,
                                  dft::caches_orbitals(orbitals, points));
 }
 

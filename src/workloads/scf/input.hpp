@@ -12,16 +12,16 @@ class KohnShamInput {
   KohnShamInput(const io::Group& group, const Settings& settings, dft::BasisKind basis,
                 std::vector<std::string_view> more = {});
 
-  /// One copy of the cell.
+  /// One replica of the cell.
   const dft::Model& one() const { return m_model; }
   const dft::Convergence& convergence() const { return m_convergence; }
-  GridShape copies() const { return m_copies; }
-  /// The copies that the file itself asks for, which its stored answers describe.
-  std::int64_t stored_copies() const { return m_stored_copies; }
+  GridShape replicas() const { return m_replicas; }
+  /// The replicas that the file itself asks for, which its stored answers describe.
+  std::int64_t stored_replicas() const { return m_stored_replicas; }
   bool stored_answers_apply() const;
 
   // After replication.
-  dft::Model whole() const { return dft::replicated(m_model, m_copies); }
+  dft::Model whole() const { return dft::replicated(m_model, m_replicas); }
   io::Problem problem() const;
   Memory peak_memory() const;
 
@@ -29,8 +29,8 @@ class KohnShamInput {
   const Settings& m_settings;
   dft::Model m_model;
   dft::Convergence m_convergence;
-  GridShape m_copies;
-  std::int64_t m_stored_copies;
+  GridShape m_replicas;
+  std::int64_t m_stored_replicas;
 };
 
 }  // namespace miniapp::workloads

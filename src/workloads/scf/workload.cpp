@@ -22,8 +22,8 @@ class ScfWorkload final : public Workload {
     const dft::Model& one = m_input.one();
     auto& answers =
         read_answers(group, {{"energy", 1},
-                             {"eigenvalues", m_input.stored_copies() * one.bands},
-                             {"forces", m_input.stored_copies() * 3 * std::ssize(one.structure.atoms)},
+                             {"eigenvalues", m_input.stored_replicas() * one.bands},
+                             {"forces", m_input.stored_replicas() * 3 * std::ssize(one.structure.atoms)},
                              {"stress", 9}});
     if (!m_input.stored_answers_apply()) answers.set_aside();
   }

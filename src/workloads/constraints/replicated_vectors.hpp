@@ -1,6 +1,6 @@
 #pragma once
 
-// The vectors of a replicated bonded system. The host holds one copy, and only the device holds them all.
+// The vectors of a replicated bonded system. The host holds one replica, and only the device holds them all.
 
 #include "comm/collectives.hpp"
 #include "math/lattice.hpp"
@@ -9,25 +9,25 @@
 namespace miniapp::workloads {
 
 template <class Real>
-class Replicas {
+class ReplicatedVectors {
  public:
-  /// Positions move with their copy of the box, and velocities do not.
+  /// Positions move with their replica of the box, and velocities do not.
   enum Kind { positions, velocities };
 
   /// Keeps a reference to the system.
-  Replicas(const ExecutionSpace& space, const BondedSystem& system, GridShape copies)
-      : m_space(space), m_system(system), m_copies(copies) {}
+  ReplicatedVectors(const ExecutionSpace& space, const BondedSystem& system, GridShape replicas)
+      : m_space(space), m_system(system), m_replicas(replicas) {}
 
-  View<Real*> repeat(const std::vector<double>& one_copy, Kind kind) const {
-    const auto one = upload(m_space, "miniapp::workload::constraints::one_copy", one_copy);
+  View<Real*> repeat(const std::vector<double>& one_replica, Kind kind) const {
+    const auto one = upload(m_space, "miniapp::workload::constraints::one_replica", one_replica);
     const auto length = static_cast<int>(one.size());
     const auto all =
-        allocate<Real*>(m_space, "miniapp::workload::constraints::vectors", length * point_count(m_copies));
+        allocate<Real*>(m_space, "miniapp::workload::constraints::vectors", length * point_count(m_replicas));
     const Shift shift = shift_of(kind);
     for_each_in_rows(
-        "miniapp::workload::constraints::repeat", m_space, point_count(m_copies), length,
-        KOKKOS_LAMBDA(std::int64_t copy, int n) {
-          all(copy * length + n) = static_cast<Real>(one(n) + shift(copy, n % 3));
+        "miniapp::workload::constraints::repeat", m_space, point_count(m_replicas), length,
+        KOKKOS_LAMBDA(std::int64_t replica, int n) {
+          all(replica * length + n) = static_cast<Real>(one(n) + shift(replica, n % 3));
         });
     m_space.fence("miniapp::workload::constraints::repeat");
     return all;
@@ -60,11 +60,12 @@ class Replicas {
     }
   }
 
-  /// Takes every copy back to the first, and gives each number's least and greatest value in each of several
-  /// sets of copies. That is a few copies long, has the largest error of them all, and keeps any NaN.
+  /// Takes every replica back to the first, and gives each number's least and greatest value in each of
+  /// several sets of replicas. That is a few replicas long, has the largest error of them all, and keeps any
+  /// NaN.
   std::vector<double> extremes(const View<Real*>& all, Kind kind) const {
-    const std::int64_t copies = point_count(m_copies), length = 3 * m_system.atoms();
-    const std::int64_t sets = std::min(copies, (1 << 18) / std::max<std::int64_t>(length, 1) + 1);
+    const std::int64_t replicas = point_count(m_replicas), length = 3 * m_system.atoms();
+    const std::int64_t sets = std::min(replicas, (1 << 18) / std::max<std::int64_t>(length, 1) + 1);
     const auto out =
         allocate<double**>(m_space, "miniapp::workload::constraints::extremes", 2, sets * length);
     const Shift shift = shift_of(kind);
@@ -73,8 +74,8 @@ class Replicas {
         KOKKOS_LAMBDA(std::int64_t item) {
           const std::int64_t n = item % length;
           double least = Kokkos::Experimental::infinity_v<double>, greatest = -least;
-          for (std::int64_t copy = item / length; copy < copies; copy += sets) {
-            const double value = all(copy * length + n) - shift(copy, static_cast<int>(n % 3));
+          for (std::int64_t replica = item / length; replica < replicas; replica += sets) {
+            const double value = all(replica * length + n) - shift(replica, static_cast<int>(n % 3));
             if (value < least || Kokkos::isnan(value)) least = value;
             if (value > greatest) greatest = value;
           }
@@ -89,16 +90,17 @@ class Replicas {
     const auto bonds =
         upload(m_space, "miniapp::workload::constraints::bonds", m_system.topology.constraints);
     const auto crossings = upload(m_space, "miniapp::workload::constraints::crossings", m_system.crossings());
-    const GridShape copies = m_copies;
-    const Cell box = m_system.replicated_box(copies);
+    const GridShape replicas = m_replicas;
+    const Cell box = m_system.replicated_box(replicas);
     const std::int64_t atoms = m_system.atoms(), count = std::ssize(bonds);
     double largest = 0;
     Kokkos::parallel_reduce(
-        "miniapp::workload::constraints::bond_error", RangePolicy(m_space, 0, count * point_count(copies)),
+        "miniapp::workload::constraints::bond_error", RangePolicy(m_space, 0, count * point_count(replicas)),
         KOKKOS_LAMBDA(std::int64_t item, double& worst) {
-          const std::int64_t copy = item / count, c = item % count;
-          const Real* a = &x(3 * (copy * atoms + bonds(c).atoms[0]));
-          const Real* b = &x(3 * (copy_beside(copies, copy, crossings(c)) * atoms + bonds(c).atoms[1]));
+          const std::int64_t replica = item / count, c = item % count;
+          const Real* a = &x(3 * (replica * atoms + bonds(c).atoms[0]));
+          const Real* b =
+              &x(3 * (replica_beside(replicas, replica, crossings(c)) * atoms + bonds(c).atoms[1]));
           Vector3 d = Vector3{a[0], a[1], a[2]} - Vector3{b[0], b[1], b[2]};
           for (int k = 2; k >= 0; --k)
             d = d - (box[k][k] == 0 ? 0 : Kokkos::round(d[k] / box[k][k])) * box[k];
@@ -110,7 +112,7 @@ class Replicas {
     return std::max(largest, 0.0);
   }
 
-  /// These copies one after another; or, with none named, all.
+  /// These replicas one after another; or, with none named, all.
   std::vector<double> fetch(const View<Real*>& all, const std::vector<std::int64_t>& some) const {
     if (some.empty()) return converted<double>(download(m_space, all));
     const auto chosen = upload(m_space, "miniapp::workload::constraints::chosen", some);
@@ -123,24 +125,24 @@ class Replicas {
     return download(m_space, out);
   }
 
-  /// A copy's displacement from the first, along an axis.
+  /// A replica's displacement from the first, along an axis.
   struct Shift {
-    GridShape copies;
+    GridShape replicas;
     Cell box;
 
-    KOKKOS_INLINE_FUNCTION double operator()(std::int64_t copy, int axis) const {
-      const auto n = static_cast<int>(copy), line = n / copies[2];  // there are under 2^30
-      const int i = line / copies[1];
-      return i * box[0][axis] + (line % copies[1]) * box[1][axis] + (n % copies[2]) * box[2][axis];
+    KOKKOS_INLINE_FUNCTION double operator()(std::int64_t replica, int axis) const {
+      const auto n = static_cast<int>(replica), line = n / replicas[2];  // there are under 2^30
+      const int i = line / replicas[1];
+      return i * box[0][axis] + (line % replicas[1]) * box[1][axis] + (n % replicas[2]) * box[2][axis];
     }
   };
 
  private:
-  Shift shift_of(Kind kind) const { return {m_copies, kind == positions ? m_system.box : Cell{}}; }
+  Shift shift_of(Kind kind) const { return {m_replicas, kind == positions ? m_system.box : Cell{}}; }
 
   ExecutionSpace m_space;
   const BondedSystem& m_system;
-  GridShape m_copies;
+  GridShape m_replicas;
 };
 
 }  // namespace miniapp::workloads

@@ -1,7 +1,6 @@
 # Models of electronic structure, and their tables.
 add_library(miniapp_models STATIC
   ../math/bessel.cpp
-  ../math/neighbours.cpp
   model.cpp
   system.cpp
   two_centre_terms.cpp)

@@ -1,6 +1,7 @@
 #include "dft/system.hpp"
 
 #include "core/arithmetic.hpp"
+#include "math/grid_blocks.hpp"
 #include "math/lattice.hpp"
 #include "math/spline.hpp"
 

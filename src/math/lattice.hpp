@@ -58,31 +58,6 @@ constexpr std::array<int, 3> point_at(const GridShape& grid, std::int64_t index)
           static_cast<int>(index % grid[2])};
 }
 
-/// Calls visit(index, displacement) for every periodic image of a grid point within `radius` of `centre`.
-template <class Visit>
-void for_each_point_near(const Cell& cell, const GridShape& grid, const Vector3& centre, double radius,
-                         const Visit& visit) {
-  const Cell steps = grid_steps(cell, grid);
-  const Cell inverse = dual(steps);
-  Vector3 middle = project(inverse, centre);
-  GridShape low{};
-  GridShape high{};
-  for (int a = 0; a < 3; ++a) {
-    middle[a] = std::fmod(middle[a], grid[a]);
-    low[a] = static_cast<int>(std::ceil(middle[a] - radius * norm(inverse[a])));
-    high[a] = static_cast<int>(std::floor(middle[a] + radius * norm(inverse[a])));
-  }
-  for (int i = low[0]; i <= high[0]; ++i) {
-    for (int j = low[1]; j <= high[1]; ++j) {
-      const std::int64_t row = point_index(grid, wrap(i, grid[0]), wrap(j, grid[1]), 0);
-      for (int k = low[2]; k <= high[2]; ++k) {
-        const Vector3 d = combine(Vector3{i - middle[0], j - middle[1], k - middle[2]}, steps);
-        if (dot(d, d) < radius * radius) visit(row + wrap(k, grid[2]), d);
-      }
-    }
-  }
-}
-
 inline void validate(const Cell& cell) {
   require(volume(cell) > 1e-6 * norm(cell[0]) * norm(cell[1]) * norm(cell[2]),
           "the cell is singular: its vectors must be finite and span a volume");

@@ -1,5 +1,6 @@
 #include "workloads/grid_integration/direct.hpp"
 
+#include "math/grid_blocks.hpp"
 #include "math/lattice.hpp"
 
 namespace miniapp::direct {

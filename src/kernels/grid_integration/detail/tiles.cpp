@@ -1,6 +1,6 @@
 #include "kernels/grid_integration/detail/tiles.hpp"
 
-#include "math/grid_blocks.hpp"
+#include "math/lattice.hpp"
 #include "miniapp/reduction.hpp"
 
 namespace miniapp::grid {

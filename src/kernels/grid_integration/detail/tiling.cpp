@@ -10,15 +10,15 @@ namespace miniapp::grid {
 
 namespace {
 
-/// False only if no point of a box is within `radius` of `centre`. Exact in rectangular cells.
-bool may_reach(const Cell& steps, const std::array<Boxes::Span, 3>& spans, const Vector3& centre,
+/// False only if no point of a block is within `radius` of `centre`. Exact in rectangular cells.
+bool may_reach(const Cell& steps, const std::array<GridBlocks::Span, 3>& spans, const Vector3& centre,
                double radius) {
   Vector3 to_nearest{};
   for (int a = 0; a < 3; ++a) to_nearest[a] = std::clamp(centre[a], spans[a].low, spans[a].high) - centre[a];
   const Vector3 direction = combine(to_nearest, steps);
   if (dot(direction, direction) < radius * radius) return true;
 
-  double gap = 0;  // along that direction, to the box's nearest corner
+  double gap = 0;  // along that direction, to the block's nearest corner
   for (int a = 0; a < 3; ++a) {
     const double along = dot(direction, steps[a]);
     gap += along * ((along > 0 ? spans[a].low : spans[a].high) - centre[a]);
@@ -29,8 +29,8 @@ bool may_reach(const Cell& steps, const std::array<Boxes::Span, 3>& spans, const
 /// Calls visit(tile, atom, displacement) for each image that reaches each owned tile. One thread visits a
 /// tile, atom by atom.
 template <class Visit>
-void for_each_image(const Structure& structure, const Boxes& boxes, Range owned, const Visit& visit) {
-  const Cell steps = grid_steps(structure.cell, boxes.grid);
+void for_each_image(const Structure& structure, const GridBlocks& blocks, Range owned, const Visit& visit) {
+  const Cell steps = grid_steps(structure.cell, blocks.grid);
   const Cell dual_steps = dual(steps);
   for_ranges(
       owned.size(),
@@ -40,11 +40,10 @@ void for_each_image(const Structure& structure, const Boxes& boxes, Range owned,
           const Vector3 centre = project(dual_steps, structure.atoms[atom].position);
           const auto visit_if_reached = [&](std::int64_t tile, const auto& spans) {
             if (may_reach(steps, spans, centre, cutoff))
-              visit(tile - owned.begin, atom,
-                    combine(Vector3{spans[0].low, spans[1].low, spans[2].low} - centre, steps));
+              visit(tile - owned.begin, atom, combine(corner_of(spans) - centre, steps));
           };
-          boxes.for_each_near(centre, reach_in_steps(dual_steps, cutoff), visit_if_reached,
-                              {owned.begin + some.begin, owned.begin + some.end});
+          blocks.for_each_near(centre, reach_in_steps(dual_steps, cutoff), visit_if_reached,
+                               {owned.begin + some.begin, owned.begin + some.end});
         }
       },
       256);
@@ -74,10 +73,11 @@ std::vector<int> orbitals_by_species(const Structure& structure) {
   return orbitals;
 }
 
-std::vector<Count> count_images(const Structure& structure, const Boxes& boxes, Range tiles, bool fold) {
+std::vector<Count> count_images(const Structure& structure, const GridBlocks& blocks, Range tiles,
+                                bool fold) {
   const std::vector<int> orbitals = orbitals_by_species(structure);
   std::vector<Count> counts(tiles.size());
-  for_each_image(structure, boxes, tiles, [&](std::int64_t t, int atom, const Vector3&) {
+  for_each_image(structure, blocks, tiles, [&](std::int64_t t, int atom, const Vector3&) {
     counts[t].add(atom, orbitals[structure.atoms[atom].species], fold);
   });
   return counts;
@@ -86,20 +86,20 @@ std::vector<Count> count_images(const Structure& structure, const Boxes& boxes, 
 }  // namespace
 
 Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Range owned, bool fold) {
-  const Boxes boxes{grid, shape};
+  const GridBlocks blocks{grid, shape};
   const std::vector<int> orbitals = orbitals_by_species(structure);
 
   // A first pass counts, and a second, counting again, knows where everything goes.
-  std::vector<Count> counts = count_images(structure, boxes, owned, fold);
+  std::vector<Count> counts = count_images(structure, blocks, owned, fold);
   std::vector<std::int64_t> first_image(owned.size() + 1);
-  std::vector<int> listed(owned.size());  // each box's place among the tiles
+  std::vector<int> listed(owned.size());  // each block's place among the tiles
   tiles.reserve(owned.size() + 1);
   Tile tile{};
   for (std::int64_t t = 0; t < owned.size(); ++t) {
     const Count count = std::exchange(counts[t], {});
     first_image[t + 1] = first_image[t] + count.images;
     if (count.images == 0) continue;
-    const auto place = point_at(boxes.counts(), owned.begin + t);
+    const auto place = point_at(blocks.counts(), owned.begin + t);
     for (int a = 0; a < 3; ++a) tile.corner[a] = place[a] * shape[a];
     tile.atoms = count.atoms;
     tile.rows = count.rows;
@@ -115,7 +115,7 @@ Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Rang
 
   images = large_vector<Vector3>(first_image.back());
   atoms = large_vector<TileAtom>(tile.first_atom);
-  for_each_image(structure, boxes, owned, [&](std::int64_t t, int atom, const Vector3& displacement) {
+  for_each_image(structure, blocks, owned, [&](std::int64_t t, int atom, const Vector3& displacement) {
     const Count before = counts[t];
     const std::int64_t image = first_image[t] + before.images;
     const std::int64_t tile_atom = tiles[listed[t]].first_atom + before.atoms;
@@ -131,12 +131,12 @@ Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Rang
 
 Range share_of_tiles(const Structure& structure, GridShape grid, GridShape shape, bool fold, int rank,
                      int ranks) {
-  const Boxes boxes{grid, shape};
-  const Range all{0, point_count(boxes.counts())};
+  const GridBlocks blocks{grid, shape};
+  const Range all{0, point_count(blocks.counts())};
   if (ranks == 1) return all;
   // Evaluating an orbital is reckoned as a hundred products of two.
   std::vector<std::int64_t> work_before{0};
-  for (const Count& count : count_images(structure, boxes, all, fold)) {
+  for (const Count& count : count_images(structure, blocks, all, fold)) {
     const std::int64_t evaluated = count.evaluated, rows = count.rows;
     work_before.push_back(work_before.back() + 100 * evaluated + rows * rows);
   }

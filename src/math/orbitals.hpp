@@ -5,7 +5,7 @@
 
 #include "core/pack.hpp"
 #include "math/harmonics.hpp"
-#include "math/spline.hpp"
+#include "math/radial_tables.hpp"
 #include "math/structure.hpp"
 
 namespace miniapp {
@@ -26,14 +26,10 @@ struct SpeciesTables {
     std::vector<SpeciesTable> all;
     for (const Species& one : species) {
       SpeciesTable table{};
-      std::vector<Cubic> pieces;
-      for (const auto& [l, values] : one.functions) {
-        const auto spline = radial_spline(values, one.spacing, l);
-        pieces.insert(pieces.end(), spline.begin(), spline.end());
-        table.pieces = static_cast<int>(spline.size());
-        ++table.functions[l];
-      }
-      table.splines = splines.emplace_back(upload(space, "miniapp::orbitals::splines", pieces)).data();
+      const RadialTables& radial = splines.emplace_back(space, one.spacing, one.functions);
+      table.splines = radial.pieces().data();
+      table.pieces = radial.length();
+      for (const RadialFunction& function : one.functions) ++table.functions[function.l];
       table.orbitals = one.orbitals();
       table.inverse_spacing = 1 / one.spacing;
       table.cutoff_squared = one.cutoff() * one.cutoff();
@@ -42,7 +38,7 @@ struct SpeciesTables {
     tables = upload(space, "miniapp::orbitals::species", all);
   }
 
-  std::vector<View<Cubic*>> splines;
+  std::vector<RadialTables> splines;
   View<SpeciesTable*> tables;
 };
 
@@ -116,9 +112,9 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_orbital(const SpeciesTable& species, c
         for (int k = 0; k < 4; ++k) c[k] = generate<T>([&](int lane) { return spline[piece[lane]].c[k]; });
       }
       detail::Radial<T> g;
-      g.value = c[0] + t * (c[1] + t * (c[2] + t * c[3]));
-      g.slope = (c[1] + t * (T(2.0) * c[2] + T(3.0) * t * c[3])) * dt;
-      g.bend = (T(2.0) * c[2] + T(6.0) * t * c[3]) * dt * dt - g.slope * inverse_r * inverse_r;
+      g.value = cubic_value(c, t);
+      g.slope = cubic_slope(c, t) * dt;
+      g.bend = cubic_curvature(c, t) * dt * dt - g.slope * inverse_r * inverse_r;
       static_for<2 * l + 1>(
           [&](auto m) { use(index++, detail::product_rule<Order, l * l + decltype(m)::value>(g, d)); });
     }

@@ -4,7 +4,7 @@
 #include "math/spline.hpp"
 #include "miniapp/structure.hpp"
 
-namespace miniapp::dft {
+namespace miniapp {
 
 /// Radial functions of one spacing and length, as kernels see them: splines of f(r) / r^l, to be multiplied
 /// by solid harmonics.
@@ -17,8 +17,12 @@ class RadialTables {
       std::ranges::copy(radial_spline(values, spacing, l), std::back_inserter(pieces));
       m_length = static_cast<int>(values.size());
     }
-    m_pieces = upload(space, "miniapp::dft::radial_tables", pieces);
+    m_pieces = upload(space, "miniapp::radial_tables", pieces);
   }
+
+  /// The splines lie end to end, each `length()` pieces long.
+  const View<Cubic*>& pieces() const { return m_pieces; }
+  int length() const { return m_length; }
 
   /// The value, with its derivative in r^2 / 2. That derivative times the vector is the gradient.
   KOKKOS_INLINE_FUNCTION Dual<1> operator()(int function, double r) const {
@@ -26,8 +30,8 @@ class RadialTables {
     const int piece = Kokkos::min(static_cast<int>(x), m_length - 1);
     const double t = x - piece;
     const auto& c = m_pieces(std::int64_t{function} * m_length + piece).c;
-    Dual<1> f(c[0] + t * (c[1] + t * (c[2] + t * c[3])));
-    if (r > 0) f.slope[0] = (c[1] + t * (2 * c[2] + 3 * t * c[3])) * m_inverse_spacing / r;
+    Dual<1> f(cubic_value(c, t));
+    if (r > 0) f.slope[0] = cubic_slope(c, t) * m_inverse_spacing / r;
     return f;
   }
 
@@ -37,4 +41,4 @@ class RadialTables {
   View<Cubic*> m_pieces;
 };
 
-}  // namespace miniapp::dft
+}  // namespace miniapp

@@ -34,9 +34,7 @@ std::vector<Cubic> radial_spline(const std::vector<double>& values, double spaci
 
 double evaluate(const std::vector<Cubic>& spline, double x) {
   const std::size_t piece = std::min(static_cast<std::size_t>(x), spline.size() - 1);
-  const double t = x - static_cast<double>(piece);
-  const auto& c = spline[piece].c;
-  return c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+  return cubic_value(spline[piece].c, x - static_cast<double>(piece));
 }
 
 }  // namespace miniapp

@@ -9,6 +9,20 @@ struct alignas(32) Cubic {
   double c[4] = {};
 };
 
+// These give a piece's value and its derivatives in t. T is a number or a SIMD register of them.
+template <class T>
+[[gnu::always_inline]] constexpr T cubic_value(const T (&c)[4], const T& t) {
+  return c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+}
+template <class T>
+[[gnu::always_inline]] constexpr T cubic_slope(const T (&c)[4], const T& t) {
+  return c[1] + t * (T(2.0) * c[2] + T(3.0) * t * c[3]);
+}
+template <class T>
+[[gnu::always_inline]] constexpr T cubic_curvature(const T (&c)[4], const T& t) {
+  return T(2.0) * c[2] + T(6.0) * t * c[3];
+}
+
 /// The cubic spline of f(r) / r^l, from four or more values of f at r = 0, spacing, 2 spacing, ...
 ///
 /// That quotient is even in r, so the spline has no slope at 0; it has no curvature at the last value.

@@ -10,6 +10,7 @@ add_library(miniapp_setup STATIC
   harness/tuner.cpp
   comm/phase.cpp
   comm/transport.cpp
+  math/box.cpp
   math/neighbours.cpp
   math/spline.cpp
   math/structure.cpp

@@ -6,7 +6,7 @@
 namespace miniapp::dft {
 
 /// The half of a grid's waves that a real transform keeps, and a sphere within them.
-struct Box {
+struct HalfGrid {
   Sphere sphere;
   View<Complex***> values;
 
@@ -23,36 +23,37 @@ class GridTransform {
   GridTransform(const ExecutionSpace& space, GridShape grid, const Sphere& sphere)
       : m_space(space),
         m_grid(grid),
-        m_box{sphere, allocate<Complex***>(space, "miniapp::dft::box", grid[0], grid[1], grid[2] / 2 + 1)},
-        m_planes(space, {{grid[1], grid[2]}, grid[0], 1, plane(), true}, m_box.values.data()),
-        m_lines(space, {{grid[0]}, plane(), plane(), 1}, m_box.values.data()) {}
+        m_half_grid{sphere, allocate<Complex***>(space, "miniapp::dft::half_grid", grid[0], grid[1],
+                                                 grid[2] / 2 + 1)},
+        m_planes(space, {{grid[1], grid[2]}, grid[0], 1, plane(), true}, m_half_grid.values.data()),
+        m_lines(space, {{grid[0]}, plane(), plane(), 1}, m_half_grid.values.data()) {}
 
   /// Calls use(g, coefficient) for each wave.
   template <class Use>
   void forward(const double* field, const Use& use) const {
     copy_rows(field, m_grid[2], reals(), 2 * row());
-    m_planes.forward(m_box.values.data());
-    m_lines.forward(m_box.values.data());
+    m_planes.forward(m_half_grid.values.data());
+    m_lines.forward(m_half_grid.values.data());
     const double scale = 1 / static_cast<double>(point_count(m_grid));
-    const Box box = m_box;
+    const HalfGrid half_grid = m_half_grid;
     Kokkos::parallel_for(
-        "miniapp::dft::to_sphere", RangePolicy(m_space, 0, m_box.sphere.size()),
-        KOKKOS_LAMBDA(int g) { use(g, scale * box.at(g, 1)); });
+        "miniapp::dft::to_sphere", RangePolicy(m_space, 0, m_half_grid.sphere.size()),
+        KOKKOS_LAMBDA(int g) { use(g, scale * half_grid.at(g, 1)); });
   }
 
   /// Takes each wave's coefficient from source(g).
   template <class Source>
   void backward(const Source& source, double* field) const {
-    const Box box = m_box;
-    Kokkos::deep_copy(m_space, box.values, Complex());
+    const HalfGrid half_grid = m_half_grid;
+    Kokkos::deep_copy(m_space, half_grid.values, Complex());
     Kokkos::parallel_for(
-        "miniapp::dft::from_sphere", RangePolicy(m_space, 0, box.sphere.size()), KOKKOS_LAMBDA(int g) {
+        "miniapp::dft::from_sphere", RangePolicy(m_space, 0, half_grid.sphere.size()), KOKKOS_LAMBDA(int g) {
           const Complex coefficient = source(g);
-          if (box.sphere.miller(g)[2] == 0) box.at(g, -1) = conj(coefficient);
-          box.at(g, 1) = coefficient;
+          if (half_grid.sphere.miller(g)[2] == 0) half_grid.at(g, -1) = conj(coefficient);
+          half_grid.at(g, 1) = coefficient;
         });
-    m_lines.backward(m_box.values.data());
-    m_planes.backward(m_box.values.data());
+    m_lines.backward(m_half_grid.values.data());
+    m_planes.backward(m_half_grid.values.data());
     copy_rows(reals(), 2 * row(), field, m_grid[2]);
   }
 
@@ -65,11 +66,11 @@ class GridTransform {
  private:
   int row() const { return m_grid[2] / 2 + 1; }
   std::int64_t plane() const { return std::int64_t{m_grid[1]} * row(); }
-  double* reals() const { return reinterpret_cast<double*>(m_box.values.data()); }
+  double* reals() const { return reinterpret_cast<double*>(m_half_grid.values.data()); }
 
   ExecutionSpace m_space;
   GridShape m_grid;
-  Box m_box;
+  HalfGrid m_half_grid;
   Fft<double> m_planes, m_lines;
 };
 

@@ -45,7 +45,4 @@ class Graph {
   Lists m_groups;
 };
 
-/// Throws InputError unless the box is as miniapp/constraints.hpp describes.
-void validate_box(const Cell& box);
-
 }  // namespace miniapp::constraints

@@ -344,9 +344,9 @@ TEST(RankGrid, DomainsCoverTheLatticeOnceAndAreCompact) {
     }
     EXPECT_EQ(owners, std::vector(whole.sites, 1)) << ranks;
   }
-  EXPECT_EQ(gauge::RankGrid({{48, 48, 48, 48}}, 2).boxes(), (Coordinates{1, 1, 1, 2}));
-  EXPECT_EQ(gauge::RankGrid({{96, 96, 96, 192}}, 512).boxes(), (Coordinates{4, 4, 4, 8}));
-  EXPECT_EQ(gauge::RankGrid({{2, 2, 2, 2}}, 100).boxes(), (Coordinates{1, 2, 2, 2}));
+  EXPECT_EQ(gauge::RankGrid({{48, 48, 48, 48}}, 2).domains(), (Coordinates{1, 1, 1, 2}));
+  EXPECT_EQ(gauge::RankGrid({{96, 96, 96, 192}}, 512).domains(), (Coordinates{4, 4, 4, 8}));
+  EXPECT_EQ(gauge::RankGrid({{2, 2, 2, 2}}, 100).domains(), (Coordinates{1, 2, 2, 2}));
 }
 
 }  // namespace

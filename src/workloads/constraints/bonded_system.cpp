@@ -1,6 +1,7 @@
 #include "workloads/constraints/bonded_system.hpp"
 
 #include "core/host_loops.hpp"
+#include "math/box.hpp"
 #include "math/constraint_graph.hpp"
 
 namespace miniapp::workloads {
@@ -32,7 +33,7 @@ BondedSystem BondedSystem::read(const io::Group& group) {
   if (group.has("box")) {
     const auto box = group.array("box", {3, 3}).values;
     for (int n = 0; n < 9; ++n) system.box[n / 3][n % 3] = box[n];
-    constraints::validate_box(system.box);
+    validate_box(system.box);
   }
 
   for (const auto& [pair, length] : system.topology.constraints) {
@@ -45,11 +46,10 @@ BondedSystem BondedSystem::read(const io::Group& group) {
 Vector3 BondedSystem::bond(const std::vector<double>& x, std::array<int, 2> pair, GridShape* shift) const {
   Vector3 d{};
   for (int a = 0; a < 3; ++a) d[a] = x[3 * std::size_t(pair[0]) + a] - x[3 * std::size_t(pair[1]) + a];
-  for (int k = 2; k >= 0; --k) {
-    const double times = box[k][k] == 0 ? 0 : std::round(d[k] / box[k][k]);
-    d = d - times * box[k];
-    if (shift != nullptr) (*shift)[k] = static_cast<int>(std::fmax(-1e9, std::fmin(times, 1e9)));
-  }
+  const auto taken = Box<double>(box).to_minimum_image(d);
+  constexpr double most_rows = 1e9;  // which an int can hold
+  for (int k = 0; k < 3 && shift != nullptr; ++k)
+    (*shift)[k] = static_cast<int>(std::fmax(-most_rows, std::fmin(taken[k], most_rows)));
   return d;
 }
 

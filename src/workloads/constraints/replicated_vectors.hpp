@@ -3,6 +3,7 @@
 // The vectors of a replicated bonded system. The host holds one replica, and only the device holds them all.
 
 #include "comm/collectives.hpp"
+#include "math/box.hpp"
 #include "math/lattice.hpp"
 #include "workloads/constraints/bonded_system.hpp"
 
@@ -91,7 +92,7 @@ class ReplicatedVectors {
         upload(m_space, "miniapp::workload::constraints::bonds", m_system.topology.constraints);
     const auto crossings = upload(m_space, "miniapp::workload::constraints::crossings", m_system.crossings());
     const GridShape replicas = m_replicas;
-    const Cell box = m_system.replicated_box(replicas);
+    const Box<double> box(m_system.replicated_box(replicas));
     const std::int64_t atoms = m_system.atoms(), count = std::ssize(bonds);
     double largest = 0;
     Kokkos::parallel_reduce(
@@ -102,8 +103,7 @@ class ReplicatedVectors {
           const Real* b =
               &x(3 * (replica_beside(replicas, replica, crossings(c)) * atoms + bonds(c).atoms[1]));
           Vector3 d = Vector3{a[0], a[1], a[2]} - Vector3{b[0], b[1], b[2]};
-          for (int k = 2; k >= 0; --k)
-            d = d - (box[k][k] == 0 ? 0 : Kokkos::round(d[k] / box[k][k])) * box[k];
+          box.to_minimum_image(d);
           const double error = Kokkos::abs(Kokkos::sqrt(dot(d, d)) / bonds(c).length - 1);
           const double infinity = Kokkos::Experimental::infinity_v<double>;
           worst = Kokkos::fmax(worst, Kokkos::isnan(error) ? infinity : error);

@@ -51,7 +51,7 @@ class CovariantDerivativeWorkload final : public Workload {
 
   Memory peak_memory() const override {
     const gauge::RankGrid grid(m_problem.lattice, m_ranks);
-    const int last_box = grid.boxes()[0] * grid.boxes()[1] * grid.boxes()[2] * grid.boxes()[3] - 1;
+    const int last_box = grid.domains()[0] * grid.domains()[1] * grid.domains()[2] * grid.domains()[3] - 1;
     const Domain own = grid.domain(last_box);  // which is the largest
     const auto sites = static_cast<double>(own.sites());
     const double spinor = spinor_bytes(), real = gauge::real_bytes(m_storage);

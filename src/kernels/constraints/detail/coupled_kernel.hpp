@@ -98,8 +98,8 @@ struct CoupledKernel {
     Real bond[3];
     difference(step.before, slot, u);
     difference(step.moved, slot, bond);
-    step.box.to_minimum_image(u);
-    if (!step.projecting) step.box.to_minimum_image(bond);
+    step.to_minimum_image(u);
+    if (!step.projecting) step.to_minimum_image(bond);
     const Real scale = reduced[slot] * inverse_sqrt(dot(u, u));
     for (int a = 0; a < 3; ++a) work(u_x + a, slot) = u[a] *= scale;
     const Real q = dot(u, bond) - (step.projecting ? 0 : reduced[slot] * lengths[slot]);
@@ -134,7 +134,7 @@ struct CoupledKernel {
   KOKKOS_FORCEINLINE_FUNCTION void correct(const Work& work, int slot) const {
     Real bond[3];
     difference(step.moved, slot, bond);
-    step.box.to_minimum_image(bond);
+    step.to_minimum_image(bond);
     const Real length = lengths[slot];
     const Real p_squared = 2 * length * length - dot(bond, bond);
     if (!(p_squared >= Real(least_projection_squared) * length * length)) {

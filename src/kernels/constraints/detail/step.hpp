@@ -3,30 +3,10 @@
 // What every LINCS kernel is given for one call.
 
 #include "core/pack.hpp"
+#include "math/box.hpp"
 #include "miniapp/constraints.hpp"
 
 namespace miniapp::constraints {
-
-template <class Real>
-struct Box {
-  Real row[3][3] = {};
-  Real inverse_diagonal[3] = {};  ///< zero where not periodic
-
-  explicit Box(const Cell& cell) {
-    for (int k = 0; k < 3; ++k) {
-      for (int a = 0; a < 3; ++a) row[k][a] = static_cast<Real>(cell[k][a]);
-      if (cell[k][k] != 0) inverse_diagonal[k] = static_cast<Real>(1 / cell[k][k]);
-    }
-  }
-
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION void to_minimum_image(T (&d)[3]) const {
-    for (int k = 2; k >= 0; --k) {
-      const T shift = nearest_whole(d[k] * T(inverse_diagonal[k]));
-      for (int a = 0; a <= k; ++a) d[a] = d[a] - shift * T(row[k][a]);
-    }
-  }
-};
 
 /// A bond of length d has turned by more than 30 degrees if p^2 = 2 d^2 - |bond|^2 is below this times d^2.
 constexpr double least_projection_squared = 0.75;
@@ -62,6 +42,11 @@ struct Step {
   Real inverse_dt;
   double* virial_rows;  ///< a row per team; or null
   FaultLog faults;
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void to_minimum_image(T (&d)[3]) const {
+    box.to_minimum_image(d, [](const T& x) { return nearest_whole(x); });
+  }
 
   /// Stores a team's sum of d L r r^T.
   template <class Sum>

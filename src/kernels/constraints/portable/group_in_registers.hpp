@@ -35,8 +35,8 @@ struct GroupInRegisters {
         m_u[b][a] = before(first(b), a) - before(second(b), a);
         bond[b][a] = moved(first(b), a) - moved(second(b), a);
       }
-      step.box.to_minimum_image(m_u[b]);
-      if (!step.projecting) step.box.to_minimum_image(bond[b]);
+      step.to_minimum_image(m_u[b]);
+      if (!step.projecting) step.to_minimum_image(bond[b]);
       m_s[b] = inverse_sqrt(inverse_mass[first(b)] + inverse_mass[second(b)]);
       const T scale = m_s[b] * inverse_sqrt(dot(m_u[b], m_u[b]));
       for (int a = 0; a < 3; ++a) m_u[b][a] = m_u[b][a] * scale;

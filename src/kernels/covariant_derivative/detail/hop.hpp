@@ -29,7 +29,7 @@ struct Hop {
   }
 
   /// The layer of the domain that holds the face.
-  Box face(const Domain& domain) const { return Box(domain).peel(axis, forward); }
+  Subdomain face(const Domain& domain) const { return Subdomain(domain).peel(axis, forward); }
 };
 
 /// For code that serves every form of link and may read a halo.

@@ -34,7 +34,7 @@ struct Plan {
     if (sites.domain.sites() == 0) return;
     for (int direction = 0; direction < 8; ++direction) {
       Hop& hop = hops[direction] = local_hop(direction % 4, direction < 4);
-      if (grid.boxes()[hop.axis] == 1 && !stored.lattice.exchange_with_self) continue;
+      if (grid.domains()[hop.axis] == 1 && !stored.lattice.exchange_with_self) continue;
       const std::int64_t face = round_up(sites.domain.sites() / sites.domain.extents[hop.axis], tile);
       const int ahead = hop.forward ? 1 : -1;
       neighbours.add_route(direction, face * spinor_bytes(stored.storage, spins),

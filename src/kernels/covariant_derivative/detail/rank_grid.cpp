@@ -12,15 +12,15 @@ namespace {
 /// The thinnest slice along each axis. Every row along x must hold as many even sites as odd ones.
 constexpr Coordinates grain{2, 1, 1, 1};
 
-/// The sites of the largest box, with those of its cut faces counted a little more. Faces across the slower
-/// axes are the cheaper to pack.
-double cost_of(const Coordinates& extents, const Coordinates& boxes) {
+/// The sites of the largest domain, with those of its cut faces counted a little more. Faces across the
+/// slower axes are the cheaper to pack.
+double cost_of(const Coordinates& extents, const Coordinates& domains) {
   constexpr std::array face_weight{0.6, 0.52, 0.51, 0.5};
   double sites = 1, faces = 0;
   for (int axis = 0; axis < 4; ++axis) {
-    const int length = grain[axis] * divide_up(extents[axis] / grain[axis], boxes[axis]);
+    const int length = grain[axis] * divide_up(extents[axis] / grain[axis], domains[axis]);
     sites *= length;
-    if (boxes[axis] > 1) faces += face_weight[axis] / length;
+    if (domains[axis] > 1) faces += face_weight[axis] / length;
   }
   return sites * (1 + faces);
 }
@@ -38,8 +38,8 @@ RankGrid::RankGrid(const GaugeLattice& lattice, int ranks) : m_extents(lattice.e
   for (int x = 1; x <= most(0, 1); ++x) {
     for (int y = 1; y <= most(1, x); ++y) {
       for (int z = 1; z <= most(2, x * y); ++z) {
-        const Coordinates boxes{x, y, z, most(3, x * y * z)};
-        if (cost_of(m_extents, boxes) < cost_of(m_extents, m_boxes)) m_boxes = boxes;
+        const Coordinates domains{x, y, z, most(3, x * y * z)};
+        if (cost_of(m_extents, domains) < cost_of(m_extents, m_domains)) m_domains = domains;
       }
     }
   }
@@ -48,8 +48,8 @@ RankGrid::RankGrid(const GaugeLattice& lattice, int ranks) : m_extents(lattice.e
 Coordinates RankGrid::place_of(int rank) const {
   Coordinates place{};
   for (int axis = 0; axis < 3; ++axis) {
-    place[axis] = rank % m_boxes[axis];
-    rank /= m_boxes[axis];
+    place[axis] = rank % m_domains[axis];
+    rank /= m_domains[axis];
   }
   place[3] = rank;
   return place;
@@ -58,10 +58,10 @@ Coordinates RankGrid::place_of(int rank) const {
 Domain RankGrid::domain(int rank) const {
   const Coordinates place = place_of(rank);
   Domain domain;
-  if (place[3] >= m_boxes[3]) return domain;
+  if (place[3] >= m_domains[3]) return domain;
   for (int axis = 0; axis < 4; ++axis) {
-    const auto start = [&](std::int64_t box) {
-      return grain[axis] * static_cast<int>(m_extents[axis] / grain[axis] * box / m_boxes[axis]);
+    const auto start = [&](std::int64_t part) {
+      return grain[axis] * static_cast<int>(m_extents[axis] / grain[axis] * part / m_domains[axis]);
     };
     domain.origin[axis] = start(place[axis]);
     domain.extents[axis] = start(place[axis] + 1) - start(place[axis]);
@@ -71,8 +71,8 @@ Domain RankGrid::domain(int rank) const {
 
 int RankGrid::neighbour(int rank, int axis, int step) const {
   Coordinates place = place_of(rank);
-  place[axis] = wrap(place[axis] + step, m_boxes[axis]);
-  return place[0] + m_boxes[0] * (place[1] + m_boxes[1] * (place[2] + m_boxes[2] * place[3]));
+  place[axis] = wrap(place[axis] + step, m_domains[axis]);
+  return place[0] + m_domains[0] * (place[1] + m_domains[1] * (place[2] + m_domains[2] * place[3]));
 }
 
 }  // namespace miniapp::gauge

@@ -65,16 +65,16 @@ struct Sites {
 };
 
 /// Part of a domain. Along x it counts pairs of sites.
-struct Box {
+struct Subdomain {
   Coordinates first{}, length{};
 
-  explicit Box(const Domain& domain) : length(domain.extents) { length[0] /= 2; }
+  explicit Subdomain(const Domain& domain) : length(domain.extents) { length[0] /= 2; }
 
   std::int64_t pairs() const { return std::int64_t{length[0]} * length[1] * length[2] * length[3]; }
 
   /// Takes away up to `depth` layers from one end, and returns them.
-  Box peel(int axis, bool upper, int depth = 1) {
-    Box layers = *this;
+  Subdomain peel(int axis, bool upper, int depth = 1) {
+    Subdomain layers = *this;
     layers.length[axis] = std::min(depth, length[axis]);
     length[axis] -= layers.length[axis];
     (upper ? layers.first[axis] : first[axis]) += upper ? length[axis] : layers.length[axis];
@@ -99,26 +99,26 @@ class Divisor {
   std::uint32_t m_divisor, m_reciprocal;
 };
 
-/// Calls body(site) for the sites of a box. The two parities advance together, so that what one has read is
-/// still in cache for the other: a host thread takes whole rows, and a device's teams take turns.
+/// Calls body(site) for the sites of a subdomain. The two parities advance together, so that what one has
+/// read is still in cache for the other: a host thread takes whole rows, and a device's teams take turns.
 template <class Body>
 struct SiteLoop {
   Sites sites;
-  Box box;
+  Subdomain subdomain;
   Body body;
-  std::uint32_t pairs = box.pairs();
-  Divisor along_x{box.length[0]}, along_y{box.length[1]}, along_z{box.length[2]};
+  std::uint32_t pairs = subdomain.pairs();
+  Divisor along_x{subdomain.length[0]}, along_y{subdomain.length[1]}, along_z{subdomain.length[2]};
 
   KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t row, int first_pair, int last_pair, int parity) const {
-    const int y = box.first[1] + along_y.divide(row);
-    const int z = box.first[2] + along_z.divide(row);
-    const int t = box.first[3] + static_cast<int>(row);
+    const int y = subdomain.first[1] + along_y.divide(row);
+    const int z = subdomain.first[2] + along_z.divide(row);
+    const int t = subdomain.first[3] + static_cast<int>(row);
     for (int pair = first_pair; pair <= last_pair; ++pair)
-      body(sites.of_parity(parity, box.first[0] + pair, y, z, t));
+      body(sites.of_parity(parity, subdomain.first[0] + pair, y, z, t));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t item) const {
-    visit(item / 2, 0, box.length[0] - 1, static_cast<int>(item % 2));
+    visit(item / 2, 0, subdomain.length[0] - 1, static_cast<int>(item % 2));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
@@ -130,14 +130,14 @@ struct SiteLoop {
 };
 
 template <class Body>
-void for_each_site(const std::string& label, const ExecutionSpace& space, const Sites& sites, const Box& box,
-                   int team_size, const Body& body) {
-  if (box.pairs() == 0) return;
-  const SiteLoop<Body> loop{sites, box, body};
+void for_each_site(const std::string& label, const ExecutionSpace& space, const Sites& sites,
+                   const Subdomain& subdomain, int team_size, const Body& body) {
+  if (subdomain.pairs() == 0) return;
+  const SiteLoop<Body> loop{sites, subdomain, body};
   if constexpr (on_host) {
-    Kokkos::parallel_for(label, RangePolicy(space, 0, 2 * box.pairs() / box.length[0]), loop);
+    Kokkos::parallel_for(label, RangePolicy(space, 0, 2 * subdomain.pairs() / subdomain.length[0]), loop);
   } else {
-    Kokkos::parallel_for(label, teams(space, 2 * divide_up(box.pairs(), team_size), team_size), loop);
+    Kokkos::parallel_for(label, teams(space, 2 * divide_up(subdomain.pairs(), team_size), team_size), loop);
   }
 }
 

@@ -42,20 +42,20 @@ struct Laplacian {
 template <class T, int Spins, class Inner, class Outer>
 void apply(const std::string& name, const Plan& plan, const std::vector<int>& directions, int slab,
            const Inner& inner, const Outer& outer) {
-  Box interior(plan.sites.domain);
-  std::vector<Box> exterior;
+  Subdomain interior(plan.sites.domain);
+  std::vector<Subdomain> exterior;
   for (const int direction : directions) {
     const Hop& hop = plan.hops[direction];
     if (hop.halo) exterior.push_back(interior.peel(hop.axis, hop.forward));
   }
-  const auto launch = [&](const char* part, const Box& box, const auto& stencil) {
-    for_each_site("miniapp::covariant_derivative::" + name + part, plan.space, plan.sites, box,
+  const auto launch = [&](const char* part, const Subdomain& subdomain, const auto& stencil) {
+    for_each_site("miniapp::covariant_derivative::" + name + part, plan.space, plan.sites, subdomain,
                   plan.team_size, stencil);
   };
   plan.exchange<T, Spins>(directions, inner.in, [&] {
     while (interior.pairs() > 0) launch("_interior", interior.peel(2, false, slab), inner);
   });
-  for (const Box& box : exterior) launch("_exterior", box, outer);
+  for (const Subdomain& subdomain : exterior) launch("_exterior", subdomain, outer);
 }
 
 template <class T, int Spins>

@@ -38,7 +38,7 @@ class ParentEngine final : public Engine<Real> {
       const auto band = bands.part(b, 1);
       const Real spin = b % 2 == 0 ? 1 : -1;
       m_transform.backward(band.in);
-      Kokkos::deep_copy(m_space, m_saved, m_transform.box());
+      Kokkos::deep_copy(m_space, m_saved, m_transform.on_grid());
       multiply(fields.v, fields.bz, spin);
       accumulate({.kinetic = kinetic}, band);
       multiply_saved(fields.bx, fields.by, spin);
@@ -51,7 +51,7 @@ class ParentEngine final : public Engine<Real> {
     for (int b = 0; b < bands.count; ++b) {
       const auto band = bands.part(b, 1);
       m_transform.backward(band.in);
-      Kokkos::deep_copy(m_space, m_saved, m_transform.box());
+      Kokkos::deep_copy(m_space, m_saved, m_transform.on_grid());
       multiply(fields.step);
       m_transform.forward(overlap + b * bands.waves);
       multiply_saved(fields.step_times_v, nullptr, 0);
@@ -74,9 +74,9 @@ class ParentEngine final : public Engine<Real> {
 
   // The kernels. They are public because nvcc allows no lambdas in private functions.
 
-  /// Multiplies the box by field + sign other.
+  /// Multiplies the grid by field + sign other.
   void multiply(const Real* field, const Real* other = nullptr, Real sign = 0) const {
-    Complex* box = m_transform.box().data();
+    Complex* on_grid = m_transform.on_grid().data();
     const int n = m_grid[2], row = m_transform.row();
     const bool real = m_real;
     for_each_in_rows(
@@ -84,20 +84,20 @@ class ParentEngine final : public Engine<Real> {
         KOKKOS_LAMBDA(std::int64_t line, int k) {
           const Real factor = other ? field[line * n + k] + sign * other[line * n + k] : field[line * n + k];
           if (real) {
-            reinterpret_cast<Real*>(box + line * row)[k] *= factor;
+            reinterpret_cast<Real*>(on_grid + line * row)[k] *= factor;
           } else {
-            box[line * row + k] *= factor;
+            on_grid[line * row + k] *= factor;
           }
         });
   }
 
-  /// Fills the box with the saved band times x + i sign y.
+  /// Fills the grid with the saved band times x + i sign y.
   void multiply_saved(const Real* x, const Real* y, Real sign) const {
-    const auto box = m_transform.box();
+    const auto on_grid = m_transform.on_grid();
     const auto saved = m_saved;
     Kokkos::parallel_for(
-        "miniapp::local_hamiltonian::parent::multiply_saved", RangePolicy(m_space, 0, box.size()),
-        KOKKOS_LAMBDA(std::int64_t i) { box(i) = saved(i) * Complex(x[i], y ? sign * y[i] : 0); });
+        "miniapp::local_hamiltonian::parent::multiply_saved", RangePolicy(m_space, 0, on_grid.size()),
+        KOKKOS_LAMBDA(std::int64_t i) { on_grid(i) = saved(i) * Complex(x[i], y ? sign * y[i] : 0); });
   }
 
   void differentiate(const Real* momentum, const Complex* in) const {
@@ -107,7 +107,7 @@ class ParentEngine final : public Engine<Real> {
         KOKKOS_LAMBDA(std::int64_t g) { band(g) = momentum[g] * in[g]; });
   }
 
-  /// Transforms the box forward, and adds it to a band's output.
+  /// Transforms the grid forward, and adds it to a band's output.
   void accumulate(Term<Real> term, Bands<Real> band) const {
     const auto transformed = m_band;
     m_transform.forward(transformed.data());
@@ -121,14 +121,14 @@ class ParentEngine final : public Engine<Real> {
   }
 
   void add_square(const Real* occupation, Real scale, Real* rho) const {
-    const Complex* box = m_transform.box().data();
+    const Complex* on_grid = m_transform.on_grid().data();
     const int n = m_grid[2], row = m_transform.row();
     const bool real = m_real;
     for_each_in_rows(
         "miniapp::local_hamiltonian::parent::add_square", m_space, lines(), n,
         KOKKOS_LAMBDA(std::int64_t line, int k) {
-          const Complex value =
-              real ? Complex(reinterpret_cast<const Real*>(box + line * row)[k]) : box[line * row + k];
+          const Complex value = real ? Complex(reinterpret_cast<const Real*>(on_grid + line * row)[k])
+                                     : on_grid[line * row + k];
           rho[line * n + k] += scale * *occupation * squared_modulus(value);
         });
   }
@@ -144,7 +144,7 @@ class ParentEngine final : public Engine<Real> {
   bool m_real;
   SphereTransform<Real> m_transform;
   View<Complex*> m_band;
-  View<Complex*> m_saved;  ///< a copy of the box
+  View<Complex*> m_saved;  ///< a copy of the grid
 };
 
 }  // namespace

@@ -32,19 +32,21 @@ class SphereTransform {
     m_places = upload(space, "miniapp::local_hamiltonian::places", places);
     m_columns = upload(space, "miniapp::local_hamiltonian::columns", columns);
     m_sticks = allocate<Complex**>(space, "miniapp::local_hamiltonian::sticks", columns.size(), m_grid[0]);
-    m_box = allocate<Complex**>(space, "miniapp::local_hamiltonian::box", m_grid[0], m_grid[1] * m_row);
+    m_on_grid =
+        allocate<Complex**>(space, "miniapp::local_hamiltonian::on_grid", m_grid[0], m_grid[1] * m_row);
     m_stick_fft.emplace(space, FftLayout{{m_grid[0]}, std::ssize(columns), 1, m_grid[0]}, m_sticks.data());
-    m_plane_fft.emplace(space, FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_box.extent_int(1), m_real},
-                        m_box.data());
+    m_plane_fft.emplace(space,
+                        FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_on_grid.extent_int(1), m_real},
+                        m_on_grid.data());
   }
 
   /// The band on the grid. A real band's rows are padded to `row()` complex numbers.
-  View<Complex*> box() const { return flat(m_box); }
+  View<Complex*> on_grid() const { return flat(m_on_grid); }
   int row() const { return m_row; }
 
   void backward(const Complex* band) const {
     const auto sticks = m_sticks;
-    const auto box = m_box;
+    const auto on_grid = m_on_grid;
     const auto places = m_places;
     const auto columns = m_columns;
     const int n0 = m_grid[0], n1 = m_grid[1], row = m_row, central = m_central_stick;
@@ -59,36 +61,36 @@ class SphereTransform {
           KOKKOS_LAMBDA(std::int64_t i) { sticks(central, n0 - i) = Kokkos::conj(sticks(central, i)); });
     }
     m_stick_fft->backward(sticks.data());
-    Kokkos::deep_copy(m_space, box, Complex(0));
+    Kokkos::deep_copy(m_space, on_grid, Complex(0));
     for_each_in_rows(
         "miniapp::local_hamiltonian::parent::to_planes", m_space, n0, columns.extent_int(0),
-        KOKKOS_LAMBDA(std::int64_t i, int stick) { box(i, columns(stick)) = sticks(stick, i); });
+        KOKKOS_LAMBDA(std::int64_t i, int stick) { on_grid(i, columns(stick)) = sticks(stick, i); });
     if (m_real) {
       for_each_in_rows(
           "miniapp::local_hamiltonian::parent::mirror_plane", m_space, n0, (n1 + 1) / 2,
           KOKKOS_LAMBDA(std::int64_t i, int j) {
             if (j == 0) {
-              box(i, 0) = box(i, 0).real();
+              on_grid(i, 0) = on_grid(i, 0).real();
             } else {
-              box(i, (n1 - j) * row) = Kokkos::conj(box(i, j * row));
+              on_grid(i, (n1 - j) * row) = Kokkos::conj(on_grid(i, j * row));
             }
           });
     }
-    m_plane_fft->backward(box.data());
+    m_plane_fft->backward(on_grid.data());
     m_space.fence("miniapp::local_hamiltonian::parent::backward");
   }
 
   void forward(Complex* band) const {
     const auto sticks = m_sticks;
-    const auto box = m_box;
+    const auto on_grid = m_on_grid;
     const auto places = m_places;
     const auto columns = m_columns;
     const auto scale = static_cast<Real>(1.0 / static_cast<double>(point_count(m_grid)));
 
-    m_plane_fft->forward(box.data());
+    m_plane_fft->forward(on_grid.data());
     for_each_in_rows(
         "miniapp::local_hamiltonian::parent::from_planes", m_space, m_grid[0], columns.extent_int(0),
-        KOKKOS_LAMBDA(std::int64_t i, int stick) { sticks(stick, i) = box(i, columns(stick)); });
+        KOKKOS_LAMBDA(std::int64_t i, int stick) { sticks(stick, i) = on_grid(i, columns(stick)); });
     m_stick_fft->forward(sticks.data());
     Kokkos::parallel_for(
         "miniapp::local_hamiltonian::parent::from_sticks", RangePolicy(m_space, 0, places.size()),
@@ -105,7 +107,7 @@ class SphereTransform {
   View<std::int64_t*> m_places;  ///< of each plane wave, in the sticks
   View<int*> m_columns;          ///< of each stick, in a plane
   View<Complex**> m_sticks;
-  View<Complex**> m_box;
+  View<Complex**> m_on_grid;
   std::optional<Fft<Real>> m_stick_fft;
   std::optional<Fft<Real>> m_plane_fft;
 };

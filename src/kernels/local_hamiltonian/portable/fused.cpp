@@ -96,14 +96,14 @@ void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft,
 
 template <class Real>
 void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
-                    const Real* field, Kokkos::complex<Real>* boxes) {
+                    const Real* field, Kokkos::complex<Real>* stacks) {
   const int n2 = sticks.grid[2];
   const std::int64_t lines = std::int64_t{sticks.planes()} * n2;
   Kokkos::parallel_for(
       "miniapp::local_hamiltonian::convolve_lines", LineTeam<Real>::policy(space, fft, lines),
       KOKKOS_LAMBDA(const Team& member) {
         const LineTeam<Real> team(member, fft, lines);
-        Kokkos::complex<Real>* line = boxes + team.line;
+        Kokkos::complex<Real>* line = stacks + team.line;
         const Real* factors = field + sticks.field_row(static_cast<int>(team.line / n2), 0) + team.line % n2;
         spread(
             fft, team.for_each(),

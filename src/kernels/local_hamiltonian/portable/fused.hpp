@@ -63,10 +63,10 @@ void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, 
 template <class Real>
 void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks);
 
-/// Along axis 1 of boxes laid out as [axis 1][plane][axis 2]: backward, times the field, and forward again.
+/// Along axis 1 of stacks laid out as [axis 1][plane][axis 2]: backward, times the field, and forward again.
 /// Only the occupied start of that axis is read and written.
 template <class Real>
 void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
-                    const Real* field, Kokkos::complex<Real>* boxes);
+                    const Real* field, Kokkos::complex<Real>* stacks);
 
 }  // namespace miniapp::local

@@ -7,7 +7,7 @@ namespace {
 
 /// Some planes on the grid, as [axis 1][plane][axis 2], and the steps that act on them.
 template <class Real>
-struct Box {
+struct PlaneStack {
   using Complex = Kokkos::complex<Real>;
   Sticks<Real> sticks;
   Complex* data;
@@ -42,46 +42,46 @@ void for_each(const char* label, const ExecutionSpace& space, std::int64_t rows,
 }
 
 template <class Real>
-void expand(const ExecutionSpace& space, const Box<Real> box) {
+void expand(const ExecutionSpace& space, const PlaneStack<Real> stack) {
   for_each(
-      "miniapp::local_hamiltonian::expand", space, box.occupied_rows(), box.sticks.grid[2],
+      "miniapp::local_hamiltonian::expand", space, stack.occupied_rows(), stack.sticks.grid[2],
       KOKKOS_LAMBDA(std::int64_t row, int k) {
-        const StickRow range = box.sticks.rows[box.index_of(row)];
-        box(row, k) = k >= range.begin && k < range.end
-                          ? box.sticks.plane(box.plane_of(row))[range.offset + k]
-                          : Real(0);
+        const StickRow range = stack.sticks.rows[stack.index_of(row)];
+        stack(row, k) = k >= range.begin && k < range.end
+                            ? stack.sticks.plane(stack.plane_of(row))[range.offset + k]
+                            : Real(0);
       });
 }
 
 template <class Real>
-void clear_unoccupied(const ExecutionSpace& space, const Box<Real> box) {
-  const std::int64_t first = box.occupied_rows();
+void clear_unoccupied(const ExecutionSpace& space, const PlaneStack<Real> stack) {
+  const std::int64_t first = stack.occupied_rows();
   for_each(
-      "miniapp::local_hamiltonian::clear", space, box.all_rows() - first, box.sticks.grid[2],
-      KOKKOS_LAMBDA(std::int64_t row, int k) { box(first + row, k) = Real(0); });
+      "miniapp::local_hamiltonian::clear", space, stack.all_rows() - first, stack.sticks.grid[2],
+      KOKKOS_LAMBDA(std::int64_t row, int k) { stack(first + row, k) = Real(0); });
 }
 
 template <class Real>
-void compress(const ExecutionSpace& space, const Box<Real> box) {
+void compress(const ExecutionSpace& space, const PlaneStack<Real> stack) {
   for_each(
-      "miniapp::local_hamiltonian::compress", space, box.occupied_rows(), box.sticks.extent[2],
+      "miniapp::local_hamiltonian::compress", space, stack.occupied_rows(), stack.sticks.extent[2],
       KOKKOS_LAMBDA(std::int64_t row, int k) {
-        const StickRow range = box.sticks.rows[box.index_of(row)];
+        const StickRow range = stack.sticks.rows[stack.index_of(row)];
         if (k >= range.begin && k < range.end)
-          box.sticks.plane(box.plane_of(row))[range.offset + k] = box(row, k);
+          stack.sticks.plane(stack.plane_of(row))[range.offset + k] = stack(row, k);
       });
 }
 
 template <class Real>
-void multiply(const ExecutionSpace& space, const Box<Real> box, const Real* field) {
+void multiply(const ExecutionSpace& space, const PlaneStack<Real> stack, const Real* field) {
   for_each(
-      "miniapp::local_hamiltonian::multiply", space, box.all_rows(), box.sticks.grid[2],
-      KOKKOS_LAMBDA(std::int64_t row, int k) { box(row, k) *= field[box.point(row, k)]; });
+      "miniapp::local_hamiltonian::multiply", space, stack.all_rows(), stack.sticks.grid[2],
+      KOKKOS_LAMBDA(std::int64_t row, int k) { stack(row, k) *= field[stack.point(row, k)]; });
 }
 
 /// Rows `step` apart, from the start of `up`, have their other spin component at `down`.
 template <class Real>
-void mix(const ExecutionSpace& space, const Box<Real> up, Kokkos::complex<Real>* down, int step,
+void mix(const ExecutionSpace& space, const PlaneStack<Real> up, Kokkos::complex<Real>* down, int step,
          SpinFields<Real> fields) {
   using Complex = Kokkos::complex<Real>;
   for_each(
@@ -99,31 +99,31 @@ void mix(const ExecutionSpace& space, const Box<Real> up, Kokkos::complex<Real>*
 
 /// Each run of `slots` rows belongs to the same points.
 template <class Real>
-void square(const ExecutionSpace& space, const Box<Real> box, int slots, Real scale, Real* rho) {
+void square(const ExecutionSpace& space, const PlaneStack<Real> stack, int slots, Real scale, Real* rho) {
   for_each(
-      "miniapp::local_hamiltonian::add_squares", space, box.all_rows() / slots, box.sticks.grid[2],
+      "miniapp::local_hamiltonian::add_squares", space, stack.all_rows() / slots, stack.sticks.grid[2],
       KOKKOS_LAMBDA(std::int64_t run, int k) {
         Real sum = 0;
-        for (int slot = 0; slot < slots; ++slot) sum += squared_modulus(box(run * slots + slot, k));
-        rho[box.point(run * slots, k)] += scale * sum;
+        for (int slot = 0; slot < slots; ++slot) sum += squared_modulus(stack(run * slots + slot, k));
+        rho[stack.point(run * slots, k)] += scale * sum;
       });
 }
 
 template <class Real>
 void to_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns,
-             const Box<Real>& box) {
-  expand(space, box);
-  rows.backward(box.data);
-  clear_unoccupied(space, box);
-  columns.backward(box.data);
+             const PlaneStack<Real>& stack) {
+  expand(space, stack);
+  rows.backward(stack.data);
+  clear_unoccupied(space, stack);
+  columns.backward(stack.data);
 }
 
 template <class Real>
 void from_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns,
-               const Box<Real>& box) {
-  columns.forward(box.data);
-  rows.forward(box.data);
-  compress(space, box);
+               const PlaneStack<Real>& stack) {
+  columns.forward(stack.data);
+  rows.forward(stack.data);
+  compress(space, stack);
 }
 
 }  // namespace
@@ -133,23 +133,23 @@ LibraryPlanes<Real>::LibraryPlanes(const ExecutionSpace& space, const Sticks<Rea
     : m_space(space),
       m_sticks(sticks),
       m_planes(on_host ? 1 : sticks.planes()),
-      m_boxes(allocate<Complex**>(space, "miniapp::local_hamiltonian::boxes",
-                                  on_host ? 2 * space.concurrency() : 1,
-                                  round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], 8))),
+      m_stacks(allocate<Complex**>(space, "miniapp::local_hamiltonian::stacks",
+                                   on_host ? 2 * space.concurrency() : 1,
+                                   round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], 8))),
       m_rows(space,
              {.lengths = {sticks.grid[2]},
               .count = std::int64_t{sticks.extent[1]} * m_planes,
               .stride = 1,
               .distance = sticks.grid[2],
               .serial = true},
-             m_boxes.data()),
+             m_stacks.data()),
       m_columns(space,
                 {.lengths = {sticks.grid[1]},
                  .count = std::int64_t{m_planes} * sticks.grid[2],
                  .stride = std::int64_t{m_planes} * sticks.grid[2],
                  .distance = 1,
                  .serial = true},
-                m_boxes.data()),
+                m_stacks.data()),
       m_fused(fuse ? TwoStagePlan<Real>::make(space, sticks.grid[1]) : std::nullopt) {}
 
 template <class Real>
@@ -160,52 +160,52 @@ void LibraryPlanes<Real>::for_each_chunk(int slots, int run, const Work& work) c
     share_among_threads(
         "miniapp::local_hamiltonian::planes", m_space, m_sticks.grid[0] * runs,
         [&](std::int64_t item, int thread) {
-          work(Box<Real>{m_sticks, &m_boxes(2 * thread, 0),
-                         static_cast<int>(item / runs * m_sticks.slots + item % runs * run), 1});
+          work(PlaneStack<Real>{m_sticks, &m_stacks(2 * thread, 0),
+                                static_cast<int>(item / runs * m_sticks.slots + item % runs * run), 1});
         });
   } else {
-    work(Box<Real>{m_sticks, m_boxes.data(), 0, m_planes});
+    work(PlaneStack<Real>{m_sticks, m_stacks.data(), 0, m_planes});
   }
 }
 
 template <class Real>
 void LibraryPlanes<Real>::convolve(const Real* field, int slots) const {
-  for_each_chunk(slots, 1, [&](const Box<Real>& box) {
+  for_each_chunk(slots, 1, [&](const PlaneStack<Real>& stack) {
     if constexpr (!on_host) {
       if (m_fused) {
-        expand(m_space, box);
-        m_rows.backward(box.data);
-        convolve_lines(m_space, m_fused->view(), m_sticks, field, box.data);
-        m_rows.forward(box.data);
-        return compress(m_space, box);
+        expand(m_space, stack);
+        m_rows.backward(stack.data);
+        convolve_lines(m_space, m_fused->view(), m_sticks, field, stack.data);
+        m_rows.forward(stack.data);
+        return compress(m_space, stack);
       }
     }
-    to_grid(m_space, m_rows, m_columns, box);
-    multiply(m_space, box, field);
-    from_grid(m_space, m_rows, m_columns, box);
+    to_grid(m_space, m_rows, m_columns, stack);
+    multiply(m_space, stack, field);
+    from_grid(m_space, m_rows, m_columns, stack);
   });
 }
 
 template <class Real>
 void LibraryPlanes<Real>::mix_spinors(SpinFields<Real> fields, int slots) const {
-  for_each_chunk(slots, 2, [&](const Box<Real>& box) {
-    // On a GPU the one box holds both components, in alternate rows.
-    const Box<Real> down{m_sticks, box.data + (on_host ? m_boxes.extent(1) : m_sticks.grid[2]),
-                         box.first_plane + 1, 1};
-    to_grid(m_space, m_rows, m_columns, box);
+  for_each_chunk(slots, 2, [&](const PlaneStack<Real>& stack) {
+    // On a GPU the one stack holds both components, in alternate rows.
+    const PlaneStack<Real> down{m_sticks, stack.data + (on_host ? m_stacks.extent(1) : m_sticks.grid[2]),
+                                stack.first_plane + 1, 1};
+    to_grid(m_space, m_rows, m_columns, stack);
     if (on_host) to_grid(m_space, m_rows, m_columns, down);
-    mix(m_space, box, down.data, on_host ? 1 : 2, fields);
-    from_grid(m_space, m_rows, m_columns, box);
+    mix(m_space, stack, down.data, on_host ? 1 : 2, fields);
+    from_grid(m_space, m_rows, m_columns, stack);
     if (on_host) from_grid(m_space, m_rows, m_columns, down);
   });
 }
 
 template <class Real>
 void LibraryPlanes<Real>::add_squares(Real scale, int slots, Real* rho) const {
-  for_each_chunk(slots, slots, [&](Box<Real> box) {
-    for (int pass = 0; pass < (on_host ? slots : 1); ++pass, ++box.first_plane) {
-      to_grid(m_space, m_rows, m_columns, box);
-      square(m_space, box, on_host ? 1 : m_sticks.slots, scale, rho);
+  for_each_chunk(slots, slots, [&](PlaneStack<Real> stack) {
+    for (int pass = 0; pass < (on_host ? slots : 1); ++pass, ++stack.first_plane) {
+      to_grid(m_space, m_rows, m_columns, stack);
+      square(m_space, stack, on_host ? 1 : m_sticks.slots, scale, rho);
     }
   });
 }

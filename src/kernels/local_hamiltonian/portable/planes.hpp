@@ -30,8 +30,8 @@ class LibraryPlanes {
 
   ExecutionSpace m_space;
   Sticks<Real> m_sticks;
-  int m_planes;  ///< in a box
-  View<Complex**> m_boxes;
+  int m_planes;  ///< in a stack
+  View<Complex**> m_stacks;
   Fft<Real> m_rows;
   Fft<Real> m_columns;
   std::optional<TwoStagePlan<Real>> m_fused;

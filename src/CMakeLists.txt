@@ -100,7 +100,8 @@ add_library(miniapp_problems STATIC
   platform/process.cpp
   workloads/scf/input.cpp
   harness/memory.cpp
-  backends/power.cpp
+  backends/host/linux.cpp
+  backends/host/rapl.cpp
   platform/ranks.cpp
   harness/verify.cpp)
 add_dependencies(miniapp_problems miniapp_build_info)
@@ -116,6 +117,7 @@ add_library(miniapp_workloads STATIC
   workloads/local_hamiltonian/workload.cpp
   platform/machine.cpp
   backends/$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>/device.cpp
+  backends/$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>/power.cpp
   platform/runtime.cpp
   workloads/md/workload.cpp
   workloads/reduction/workload.cpp

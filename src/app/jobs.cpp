@@ -7,6 +7,8 @@
 #include <ranges>
 
 #include "app/table.hpp"
+#include "backends/device.hpp"
+#include "backends/host/linux.hpp"
 #include "core/host_loops.hpp"
 #include "io/problem_hash.hpp"
 #include "math/lattice.hpp"
@@ -57,12 +59,12 @@ GridShape largest_replication(const std::function<bool(GridShape)>& fits) {
 
 GridShape replication_to_fill(double share, const io::Group& group, workloads::Settings settings) {
   Transport* const ranks = settings.transport.get();
-  const workloads::Capacity device = workloads::device_memory();
+  const backend::Capacity device = backend::device_memory();
   const double limit = least_of_ranks(
       ranks, std::min(share * static_cast<double>(device.total), static_cast<double>(device.available)) /
-                 workloads::on_this_device(ranks, workloads::device_id()).ranks);
+                 workloads::on_this_device(ranks, backend::device_id()).ranks);
   const double host_limit = least_of_ranks(
-      ranks, static_cast<double>(workloads::host_memory().available) / workloads::on_this_host(ranks).ranks);
+      ranks, static_cast<double>(backend::host_memory().available) / workloads::on_this_host(ranks).ranks);
   const double least = estimate(*workloads::read_workload(group, settings)).device;
   return largest_replication([&](GridShape replicas) {
     settings.replicate = replicas;
@@ -89,8 +91,8 @@ Job read_job(const Options& options, const io::Group& group, const std::string& 
   if (options.fill > 0) {
     report.notes.push_back(fmt::format(
         "--fill chose --replicate {}, for {:.0f}% of the memory", fmt::join(settings->replicate, "x"),
-        100 * workloads::on_this_device(settings->transport.get(), workloads::device_id()).ranks *
-            report.estimate.device / static_cast<double>(workloads::device_memory().total)));
+        100 * workloads::on_this_device(settings->transport.get(), backend::device_id()).ranks *
+            report.estimate.device / static_cast<double>(backend::device_memory().total)));
   }
   if (!unread.empty()) {
     report.notes.push_back(
@@ -124,10 +126,10 @@ std::vector<Job> read_jobs(const Options& options) {
 }
 
 void check_memory(const std::vector<Job>& jobs, Transport* ranks) {
-  const int on_device = workloads::on_this_device(ranks, workloads::device_id()).ranks,
+  const int on_device = workloads::on_this_device(ranks, backend::device_id()).ranks,
             on_host = workloads::on_this_host(ranks).ranks;
   for (const Job& job : jobs) {
-    const auto check = [&](double each, int sharers, const workloads::Capacity& memory, const char* where) {
+    const auto check = [&](double each, int sharers, const backend::Capacity& memory, const char* where) {
       const auto available = static_cast<double>(memory.available);
       if (each * sharers <= available) return;
       throw ResourceError(text("out of memory: ", job.report.name, " needs about ",
@@ -135,9 +137,9 @@ void check_memory(const std::vector<Job>& jobs, Transport* ranks) {
                                sharers > 1 ? text(" for ", sharers, " ranks") : "", ", and ",
                                format_bytes(available), " is available"));
     };
-    check(job.report.estimate.device, on_device, workloads::device_memory(),
+    check(job.report.estimate.device, on_device, backend::device_memory(),
           device_is_host() ? "" : " on the device");
-    check(job.report.estimate.host, on_host, workloads::host_memory(), " on the host");
+    check(job.report.estimate.host, on_host, backend::host_memory(), " on the host");
   }
 }
 

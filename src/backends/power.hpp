@@ -1,18 +1,26 @@
 #pragma once
 
-// Clocks, power and energy. Whatever cannot be read is empty, and nothing here changes a setting.
+// A back end's power.cpp reads clocks, power and energy. Whatever cannot be read is empty, and nothing here
+// changes a setting.
 
-#include <memory>
+#include <optional>
+#include <string>
 
-#include "io/run_report.hpp"
+namespace miniapp::backend {
 
-namespace miniapp::workloads {
+struct PowerLimits {
+  std::optional<std::string> source =
+      {};  ///< for energy and the cap, the interface that gives them, such as RAPL
+  std::optional<double> cap_watts = {};
+  std::optional<double> max_clock_hertz = {};
+  std::optional<double> memory_clock_hertz = {};
+};
 
 class PowerMeter {
  public:
   virtual ~PowerMeter() = default;
 
-  virtual io::PowerLimits limits() const = 0;
+  virtual PowerLimits limits() const = 0;
   virtual std::optional<double> clock_hertz() const = 0;
   /// A running total, from some time in the past.
   virtual std::optional<double> joules() = 0;
@@ -23,10 +31,7 @@ class PowerMeter {
   }
 };
 
-/// An NVIDIA GPU, through the driver's management library if that is installed.
-std::unique_ptr<PowerMeter> make_nvml_meter(const std::string& pci_bus_id);
+/// Gives the meter of the device that kernels run on.
+PowerMeter& power_meter();
 
-/// The processor's packages through RAPL, and its first core's clock.
-std::unique_ptr<PowerMeter> make_rapl_meter(const std::string& sysfs = "/sys");
-
-}  // namespace miniapp::workloads
+}  // namespace miniapp::backend

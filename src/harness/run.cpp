@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "backends/device.hpp"
 #include "comm/collectives.hpp"
 #include "comm/phase.hpp"
 #include "harness/tuner.hpp"
@@ -45,7 +46,7 @@ std::vector<double> repeat(Transport* ranks, int count, const TimedCall& call) {
 std::vector<double> sustain(Transport* ranks, double duration, const TimedCall& call,
                             std::vector<io::Window>& windows) {
   constexpr int window_count = 10;
-  PowerMeter& meter = power_meter();
+  backend::PowerMeter& meter = backend::power_meter();
   std::vector<double> seconds;
   const SharedStopwatch stopwatch(ranks);
   while (windows.size() < 2 || windows.back().end < duration) {
@@ -80,7 +81,7 @@ std::string tuning_key(const io::WorkloadReport& report, const std::string& kern
 struct Run::State {
   Stopwatch stopwatch;
   PeakMemory peak;
-  std::optional<double> first_joules = power_meter().joules();
+  std::optional<double> first_joules = backend::power_meter().joules();
   io::KernelReport plan;                 ///< what the current plan's kernels have in common
   std::deque<io::KernelReport> kernels;  ///< references to them stay valid
 };
@@ -173,9 +174,9 @@ io::KernelReport& Run::time(const std::string& name, Work work, const std::funct
 }
 
 io::KernelReport& Run::record(const std::string& name, Work work, std::vector<double> seconds) {
-  if (const auto clock = power_meter().clock_hertz())
+  if (const auto clock = backend::power_meter().clock_hertz())
     m_report.clock_hertz = std::min(*clock, m_report.clock_hertz.value_or(*clock));
-  power_meter().joules();  // often enough to see its counter start again
+  backend::power_meter().joules();  // often enough to see its counter start again
   m_state->peak.update(m_report);
 
   io::KernelReport& kernel = m_state->kernels.emplace_back(m_state->plan);
@@ -213,9 +214,9 @@ void Run::note(const std::string& note) {
 void Run::finish() {
   m_report.kernels.assign(m_state->kernels.begin(), m_state->kernels.end());
   m_report.seconds = m_state->stopwatch.seconds();
-  m_report.joules = power_meter().joules_since(m_state->first_joules);
+  m_report.joules = backend::power_meter().joules_since(m_state->first_joules);
   m_state->peak.update(m_report);
-  merge_reports(m_settings.transport.get(), device_id(), m_report);
+  merge_reports(m_settings.transport.get(), backend::device_id(), m_report);
   if (!m_report.verified()) m_report.figures_of_merit.clear();
 }
 

@@ -2,6 +2,7 @@
 
 // A whole run: its workloads, and the evidence of where and how they ran.
 
+#include "backends/power.hpp"
 #include "io/report.hpp"
 
 namespace miniapp::io {
@@ -9,13 +10,6 @@ namespace miniapp::io {
 struct Binding {
   std::vector<std::string> cpus;  ///< where each host thread may run, as in "0-3,8"
   bool bound = false;             ///< whether each keeps to one core, and has a CPU to itself
-};
-
-struct PowerLimits {
-  std::optional<std::string> source = {};  ///< of energy and the cap: NVML or RAPL
-  std::optional<double> cap_watts = {};
-  std::optional<double> max_clock_hertz = {};
-  std::optional<double> memory_clock_hertz = {};
 };
 
 struct Roofline {
@@ -43,7 +37,7 @@ struct Machine {
   std::int64_t memory_bytes = 0;
   int threads = 0;  ///< on the host
   Binding binding;
-  PowerLimits power;
+  backend::PowerLimits power;
   double copy_bytes_per_second = 0;
   double double_flops_per_second = 0;  ///< in a large matrix product
   double single_flops_per_second = 0;

@@ -4,7 +4,9 @@
 
 #include <KokkosBlas3_gemm.hpp>
 
+#include "backends/device.hpp"
 #include "backends/fft.hpp"
+#include "backends/host/linux.hpp"
 #include "core/kernel.hpp"
 #include "core/stopwatch.hpp"
 #include "io/build_info.hpp"
@@ -104,24 +106,24 @@ io::Machine measure_machine(Transport* ranks) {
   const ExecutionSpace space;
   std::ostringstream configuration;
   Kokkos::print_configuration(configuration);
-  const int sharers = on_this_device(ranks, device_id()).ranks;
+  const int sharers = on_this_device(ranks, backend::device_id()).ranks;
   const auto room = static_cast<std::int64_t>(
-      least_of_ranks(ranks, static_cast<double>(device_memory().available) / sharers));
+      least_of_ranks(ranks, static_cast<double>(backend::device_memory().available) / sharers));
   const CopyRates copy = copy_bandwidth(space, ranks, room);
   const auto cpus = cpus_of_threads();
   io::Rank own = describe_process(cpus);
-  own.device = device_name();
-  own.device_id = device_id();
+  own.device = backend::device_name();
+  own.device_id = backend::device_id();
   own.copy_bytes_per_second = copy.own;
-  io::Machine machine{.device = device_name(),
+  io::Machine machine{.device = backend::device_name(),
                       .host = host_name(),
-                      .processor = processor_name(),
+                      .processor = backend::processor_name(),
                       .back_end = back_end(),
                       .on_host = on_host,
-                      .memory_bytes = device_memory().total,
+                      .memory_bytes = backend::device_memory().total,
                       .threads = Kokkos::DefaultHostExecutionSpace().concurrency(),
                       .binding = describe_binding(cpus),
-                      .power = power_meter().limits(),
+                      .power = backend::power_meter().limits(),
                       .copy_bytes_per_second = copy.all,
                       .double_flops_per_second = matrix_rate<double>(space, ranks, room),
                       .single_flops_per_second = matrix_rate<float>(space, ranks, room),

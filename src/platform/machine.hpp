@@ -2,7 +2,6 @@
 
 // The machine and the Kokkos runtime, for code that is compiled without Kokkos.
 
-#include "backends/power.hpp"
 #include "comm/transport.hpp"
 #include "platform/process.hpp"
 
@@ -41,18 +40,5 @@ class PeakMemory {
 /// Describes the machine, and measures its copy bandwidth and its rate of matrix products, on all ranks at
 /// once.
 io::Machine measure_machine(Transport* ranks);
-
-// These have one definition for CUDA and one for every other back end.
-
-/// Throws ResourceError unless a device is there that the build can use.
-void require_device();
-std::string device_name();
-/// Tells this GPU from any other. Empty on a CPU.
-std::string device_id();
-/// The memory that kernels work in.
-Capacity device_memory();
-/// All that is in use on a GPU, by libraries and other processes too; 0 if that cannot be asked.
-std::int64_t device_memory_in_use();
-PowerMeter& power_meter();
 
 }  // namespace miniapp::workloads

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <iostream>
 
+#include "backends/device.hpp"
+#include "backends/host/linux.hpp"
 #include "comm/phase.hpp"
 #include "core/kernel.hpp"
 #include "platform/machine.hpp"
@@ -75,7 +77,7 @@ void on_allocation(Kokkos::Tools::SpaceHandle space, const char* label, const vo
   // Asking the device is slow, and only a new height can be the peak.
   if (watch.bytes <= watch.most_bytes) return;
   watch.most_bytes = watch.bytes;
-  watch.peak = std::max({watch.peak, watch.bytes, device_memory_in_use()});
+  watch.peak = std::max({watch.peak, watch.bytes, backend::device_memory_in_use()});
 }
 
 void on_release(Kokkos::Tools::SpaceHandle space, const char* label, const void* data, std::uint64_t size) {
@@ -88,7 +90,7 @@ void on_release(Kokkos::Tools::SpaceHandle space, const char* label, const void*
 Runtime::Runtime(std::vector<std::string> kokkos_arguments, Transport* ranks)
     : m_owner(!Kokkos::is_initialized()) {
   if (!m_owner) return;
-  require_device();
+  backend::require_device();
   const int threads = fair_thread_count(ranks);
   // First, so that a count from the user overrides it.
   if (threads > 0 && !std::getenv("OMP_NUM_THREADS") && !std::getenv("KOKKOS_NUM_THREADS"))
@@ -107,7 +109,7 @@ Runtime::Runtime(std::vector<std::string> kokkos_arguments, Transport* ranks)
     Kokkos::finalize();
     throw InputError(text("Kokkos has no option ", pointers[1], "; --kokkos-help lists them"));
   }
-  limit_blas_threads(Kokkos::DefaultHostExecutionSpace().concurrency());
+  backend::limit_blas_threads(Kokkos::DefaultHostExecutionSpace().concurrency());
 }
 
 Runtime::~Runtime() {
@@ -132,8 +134,8 @@ PeakMemory::~PeakMemory() {
 
 void PeakMemory::update(io::WorkloadReport& report) const {
   report.peak_host_bytes = std::max(report.peak_host_bytes, peak_resident_bytes());
-  report.peak_bytes =
-      on_host ? report.peak_host_bytes : std::max({report.peak_bytes, watch.peak, device_memory_in_use()});
+  report.peak_bytes = on_host ? report.peak_host_bytes
+                              : std::max({report.peak_bytes, watch.peak, backend::device_memory_in_use()});
 }
 
 }  // namespace miniapp::workloads

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "backends/device.hpp"
 #include "platform/machine.hpp"
 #include "support.hpp"
 
@@ -110,7 +111,7 @@ TEST(Reduction, OrFindsAnyValueThatIsNotZero) {
 
 TEST(Reduction, ReachesPastTwoToThe32) {
   constexpr std::int64_t length = (std::int64_t{1} << 32) + 5;
-  if (workloads::device_memory().available < 2 * length) GTEST_SKIP() << "needs 9 GB of free memory";
+  if (backend::device_memory().available < 2 * length) GTEST_SKIP() << "needs 9 GB of free memory";
   const ExecutionSpace space;
   const auto values = zeros<std::uint8_t*>(space, "test::flags", length);
   Kokkos::deep_copy(space, View<std::uint8_t*>(values.data() + length - 1, 1), 1);

@@ -10,6 +10,7 @@
 
 #include "app/driver.hpp"
 #include "app/table.hpp"
+#include "backends/host/rapl.hpp"
 #include "core/host_loops.hpp"
 #include "core/stopwatch.hpp"
 #include "platform/machine.hpp"
@@ -75,8 +76,8 @@ TEST(Evidence, BlasHasNoMoreThreadsThanAreReported) {
 
 TEST(Evidence, RaplAddsUpPackagesAndSurvivesACounterThatStartsAgain) {
   const fs::path sysfs = fs::temp_directory_path() / text("miniapp-sysfs-", getpid());
-  EXPECT_FALSE(workloads::make_rapl_meter(sysfs)->joules());
-  EXPECT_FALSE(workloads::make_rapl_meter(sysfs)->limits().source);
+  EXPECT_FALSE(backend::make_rapl_meter(sysfs)->joules());
+  EXPECT_FALSE(backend::make_rapl_meter(sysfs)->limits().source);
 
   const auto put = [&](const std::string& zone, const char* file, const char* value) {
     fs::create_directories(sysfs / "class/powercap" / zone);
@@ -91,7 +92,7 @@ TEST(Evidence, RaplAddsUpPackagesAndSurvivesACounterThatStartsAgain) {
     put(zone, "max_energy_range_uj", "100000000");
     put(zone, "constraint_0_power_limit_uw", "150000000");
   }
-  const auto meter = workloads::make_rapl_meter(sysfs);
+  const auto meter = backend::make_rapl_meter(sysfs);
   const auto before = meter->joules();
   put("intel-rapl:0", "energy_uj", "95000000");
   put("intel-rapl:1", "energy_uj", "2000000");

@@ -1,7 +1,8 @@
-#include "backends/cuda/launch.hpp"
-#include "platform/machine.hpp"
+#include "backends/device.hpp"
 
-namespace miniapp::workloads {
+#include "backends/cuda/launch.hpp"
+
+namespace miniapp::backend {
 
 void require_device() {
   int count = 0;
@@ -43,14 +44,4 @@ std::int64_t device_memory_in_use() {
   return memory.total - memory.available;
 }
 
-PowerMeter& power_meter() {
-  static const auto meter = [] {
-    std::array<char, 32> bus_id{};
-    check_cuda(cudaDeviceGetPCIBusId(bus_id.data(), bus_id.size(), ExecutionSpace().cuda_device()),
-               "asking where the GPU is");
-    return make_nvml_meter(bus_id.data());
-  }();
-  return *meter;
-}
-
-}  // namespace miniapp::workloads
+}  // namespace miniapp::backend

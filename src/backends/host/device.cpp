@@ -1,8 +1,10 @@
 // The device of a CPU build is the host. A GPU back end with no file of its own reports its host in this way.
 
-#include "platform/machine.hpp"
+#include "backends/device.hpp"
 
-namespace miniapp::workloads {
+#include "backends/host/linux.hpp"
+
+namespace miniapp::backend {
 
 void require_device() {}
 
@@ -14,9 +16,4 @@ Capacity device_memory() { return host_memory(); }
 
 std::int64_t device_memory_in_use() { return 0; }
 
-PowerMeter& power_meter() {
-  static const auto meter = make_rapl_meter();
-  return *meter;
-}
-
-}  // namespace miniapp::workloads
+}  // namespace miniapp::backend

@@ -1,0 +1,67 @@
+#include "backends/power.hpp"
+
+#include <dlfcn.h>
+
+#include "backends/cuda/launch.hpp"
+
+namespace miniapp::backend {
+
+namespace {
+
+/// NVML comes with the driver, not with the toolkit, so it is found when the program runs.
+class NvmlMeter final : public PowerMeter {
+ public:
+  explicit NvmlMeter(const std::string& pci_bus_id) : m_library(dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
+    if (call("nvmlInit_v2")) call("nvmlDeviceGetHandleByPciBusId_v2", pci_bus_id.c_str(), &m_device);
+  }
+
+  PowerLimits limits() const override {
+    if (m_device == nullptr) return {};
+    return {"NVML", read<unsigned>(1e-3, "nvmlDeviceGetEnforcedPowerLimit"),
+            read<unsigned>(1e6, "nvmlDeviceGetMaxClockInfo", multiprocessor_clock),
+            read<unsigned>(1e6, "nvmlDeviceGetClockInfo", memory_clock)};
+  }
+  std::optional<double> clock_hertz() const override {
+    return read<unsigned>(1e6, "nvmlDeviceGetClockInfo", multiprocessor_clock);
+  }
+  std::optional<double> joules() override {
+    return read<unsigned long long>(1e-3, "nvmlDeviceGetTotalEnergyConsumption");
+  }
+
+ private:
+  static constexpr int multiprocessor_clock = 1;
+  static constexpr int memory_clock = 2;
+
+  template <class... Arguments>
+  bool call(const char* name, Arguments... arguments) const {
+    void* function = m_library != nullptr ? dlsym(m_library, name) : nullptr;
+    return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+  }
+
+  template <class Number, class... Arguments>
+  std::optional<double> read(double unit, const char* name, Arguments... arguments) const {
+    Number value = 0;
+    if (m_device == nullptr || !call(name, m_device, arguments..., &value)) return std::nullopt;
+    return unit * static_cast<double>(value);
+  }
+
+  void* m_library;
+  void* m_device = nullptr;
+};
+
+std::string pci_bus_id() {
+  constexpr int longest = 32;
+  std::array<char, longest> id{};
+  check_cuda(cudaDeviceGetPCIBusId(id.data(), longest, ExecutionSpace().cuda_device()),
+             "asking where the GPU is");
+  return id.data();
+}
+
+}  // namespace
+
+PowerMeter& power_meter() {
+  static NvmlMeter meter(pci_bus_id());
+  return meter;
+}
+
+}  // namespace miniapp::backend

@@ -1,0 +1,81 @@
+#include "backends/host/linux.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+
+// Null unless the BLAS in the process is OpenBLAS.
+extern "C" {
+[[gnu::weak]] int openblas_get_num_threads();
+[[gnu::weak]] void openblas_set_num_threads(int);
+}
+
+namespace miniapp::backend {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+
+std::int64_t kibibytes(const std::string& value, std::int64_t fallback) {
+  return value.empty() ? fallback : 1024 * std::stoll(value);
+}
+
+/// The tightest limit from the process's control group upwards, which is how batch systems ration memory.
+std::int64_t control_group_limit() {
+  std::int64_t tightest = unlimited;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    fs::path folder = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (const fs::path& step : fs::path(line.substr(line.rfind(':') + 1))) {
+      folder /= step.relative_path();
+      std::int64_t limit = 0;
+      if (std::ifstream(folder / (unified ? "memory.max" : "memory.limit_in_bytes")) >> limit)
+        tightest = std::min(tightest, limit);
+    }
+  }
+  return tightest;
+}
+
+}  // namespace
+
+std::string look_up(const std::string& file, const std::string& key) {
+  std::ifstream in(file);
+  for (std::string line; std::getline(in, line);) {
+    const std::size_t value = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && value != std::string::npos) return line.substr(value);
+  }
+  return {};
+}
+
+std::int64_t process_bytes(const std::string& key) { return kibibytes(look_up("/proc/self/status", key), 0); }
+
+Capacity host_memory() {
+  Capacity memory{kibibytes(look_up("/proc/meminfo", "MemTotal"), unlimited),
+                  kibibytes(look_up("/proc/meminfo", "MemAvailable"), unlimited)};
+  const auto limit_to = [&](std::int64_t limit, std::int64_t used) {
+    memory = {std::min(memory.total, limit), std::clamp<std::int64_t>(limit - used, 0, memory.available)};
+  };
+  limit_to(control_group_limit(), process_bytes("VmRSS"));
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+    limit_to(static_cast<std::int64_t>(space.rlim_cur), process_bytes("VmSize"));
+  return memory;
+}
+
+std::string processor_name() {
+  const std::string name = look_up("/proc/cpuinfo", "model name");
+  return name.empty() ? "unknown processor" : name;
+}
+
+void limit_blas_threads(int most) {
+  if (openblas_get_num_threads != nullptr && openblas_get_num_threads() > most)
+    openblas_set_num_threads(most);
+}
+
+}  // namespace miniapp::backend

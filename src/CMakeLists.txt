@@ -25,6 +25,7 @@ target_link_libraries(miniapp_setup PRIVATE miniapp_host_loops)
 miniapp_compile_options(miniapp_setup)
 
 add_library(miniapp_kernels STATIC
+  backends/host/dense.cpp
   kernels/reduction/plan.cpp
   kernels/constraints/detail/coupled.cpp
   kernels/constraints/plan.cpp

@@ -2,13 +2,15 @@
 
 #include <memory>
 
-#include "math/dense.hpp"
+#include "core/kernel.hpp"
 
-namespace miniapp {
+namespace miniapp::backend {
 
 /// The symmetric eigenproblem H c = e S c, by the back end's library. It keeps its workspace between calls.
 class Eigensolver {
  public:
+  using Matrix = View<double**>;
+
   explicit Eigensolver(const ExecutionSpace& space);
 
   /// The eigenvalues, in ascending order: none if S is not positive definite, and NaN after any other
@@ -26,4 +28,4 @@ inline std::vector<double> eigenvalues_unless(int info, std::vector<double> valu
   return values;
 }
 
-}  // namespace miniapp
+}  // namespace miniapp::backend

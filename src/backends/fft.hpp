@@ -4,7 +4,7 @@
 
 #include "core/kernel.hpp"
 
-namespace miniapp {
+namespace miniapp::backend {
 
 /// A batch of transforms within one array of complex numbers.
 struct FftLayout {
@@ -40,4 +40,4 @@ class Fft {
 /// The library that does the transforms, for reports.
 std::string fft_library();
 
-}  // namespace miniapp
+}  // namespace miniapp::backend

@@ -5,12 +5,13 @@
 
 #include <cstddef>
 
-namespace miniapp {
+namespace miniapp::backend {
 
-/// LAPACK and cuSOLVER count their workspace, of up to three times the matrix's size, in 32 bits.
+/// LAPACK and its counterparts on GPUs count their workspace, of up to three times the matrix's size, in 32
+/// bits.
 constexpr int largest_eigenproblem = 26000;
 
-}  // namespace miniapp
+}  // namespace miniapp::backend
 
 extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)

@@ -35,7 +35,7 @@ class BlockEigensolver {
   int m_rows_at_start = 0;
   double m_ceiling;
   Measure m_measure;
-  Eigensolver m_solver;
+  backend::Eigensolver m_solver;
   Matrix m_basis, m_images;  ///< X, W and P, and the operator times them
   Matrix m_spare;
   View<double*> m_h, m_s;

@@ -71,7 +71,7 @@ class GridTransform {
   ExecutionSpace m_space;
   GridShape m_grid;
   HalfGrid m_half_grid;
-  Fft<double> m_planes, m_lines;
+  backend::Fft<double> m_planes, m_lines;
 };
 
 }  // namespace miniapp::dft

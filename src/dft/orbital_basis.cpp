@@ -159,7 +159,7 @@ class OrbitalBasis final : public Basis {
   Measure m_measure;
   std::int64_t m_order;
   GridIntegration<double> m_grid;
-  Eigensolver m_solver;
+  backend::Eigensolver m_solver;
   TwoCentre m_overlap, m_kinetic, m_projection;
   View<double*> m_strengths;
   Matrix m_s, m_bare;

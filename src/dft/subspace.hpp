@@ -4,13 +4,14 @@
 
 #include "backends/eigensolver.hpp"
 #include "comm/collectives.hpp"
+#include "math/dense.hpp"
 
 namespace miniapp::dft {
 
-/// The lowest `count` states, as Eigensolver::solve gives them. Rank 0 finds them for all, since degenerate
-/// vectors would differ between ranks.
-inline std::vector<double> lowest_states(const Context& context, const Eigensolver& solver, const Matrix& h,
-                                         const Matrix& s, int count) {
+/// The lowest `count` states, as backend::Eigensolver::solve gives them. Rank 0 finds them for all, since
+/// degenerate vectors would differ between ranks.
+inline std::vector<double> lowest_states(const Context& context, const backend::Eigensolver& solver,
+                                         const Matrix& h, const Matrix& s, int count) {
   std::vector<double> values = context.communicator.rank == 0 ? solver.solve(h, s) : std::vector<double>();
   const double found = values.empty() ? 0 : 1;
   values.resize(count);

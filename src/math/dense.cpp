@@ -1,7 +1,6 @@
 #include "math/dense.hpp"
 
-#include <KokkosBlas3_gemm.hpp>
-
+#include "backends/dense.hpp"
 #include "comm/collectives.hpp"
 
 namespace miniapp {
@@ -10,10 +9,13 @@ namespace {
 
 /// BLAS sees a row-major matrix as its transpose.
 auto as_columns(const Factor& factor) {
-  using Device = Kokkos::Device<ExecutionSpace, ExecutionSpace::memory_space>;
-  using Columns = Kokkos::View<double**, Kokkos::LayoutLeft, Device>;
+  using Columns = backend::Columns<double>;
   const Columns whole(factor.matrix.data(), factor.matrix.extent(1), factor.matrix.extent(0));
   return Columns(Kokkos::subview(whole, std::pair(factor.columns.begin, factor.columns.end), Kokkos::ALL));
+}
+
+backend::Form form_of(const Factor& factor) {
+  return factor.transposed ? backend::Form::transposed : backend::Form::plain;
 }
 
 Factor share_of(Factor factor, Range rows) {
@@ -31,8 +33,8 @@ void multiply(const Context& context, double alpha, const Factor& a, const Facto
               const Matrix& c) {
   const Range own = context.communicator.share(c.extent_int(0));
   if (own.size() > 0 && c.size() > 0) {
-    KokkosBlas::gemm(context.space, b.transposed ? "T" : "N", a.transposed ? "T" : "N", alpha, as_columns(b),
-                     as_columns(share_of(a, own)), beta, as_columns(rows_of(c, own.begin, own.size())));
+    backend::gemm<double>(context.space, form_of(b), form_of(a), alpha, as_columns(b),
+                          as_columns(share_of(a, own)), beta, as_columns(rows_of(c, own.begin, own.size())));
   }
   allgather_rows(context, c);
 }

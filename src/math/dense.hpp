@@ -28,7 +28,7 @@ inline Factor transposed(Factor factor) {
   return factor;
 }
 
-/// c = alpha a b + beta c, by Kokkos Kernels. Ranks share the rows of c, and each ends with all of them.
+/// c = alpha a b + beta c. Ranks share the rows of c, and each ends with all of them.
 void multiply(const Context& context, double alpha, const Factor& a, const Factor& b, double beta,
               const Matrix& c);
 

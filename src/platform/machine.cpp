@@ -2,8 +2,9 @@
 
 #include "platform/machine.hpp"
 
-#include <KokkosBlas3_gemm.hpp>
+#include <KokkosKernels_config.h>
 
+#include "backends/dense.hpp"
 #include "backends/device.hpp"
 #include "backends/fft.hpp"
 #include "backends/host/linux.hpp"
@@ -70,14 +71,14 @@ CopyRates copy_bandwidth(const ExecutionSpace& space, Transport* ranks, std::int
 /// Flops per second in the library's product of square matrices, which grow until a product takes 8 ms.
 template <class Real>
 double matrix_rate(const ExecutionSpace& space, Transport* ranks, std::int64_t room) {
-  using Device = Kokkos::Device<ExecutionSpace, ExecutionSpace::memory_space>;
-  using Matrix = Kokkos::View<Real**, Kokkos::LayoutLeft, Device>;
+  using Matrix = backend::Columns<Real>;
   double fastest = 0;
   for (std::int64_t n = 256;; n *= 2) {
     const auto numbers = random_numbers<Real>(space, 3 * n * n);
     const auto matrix = [&](int which) { return Matrix(numbers.data() + which * n * n, n, n); };
     const auto multiply = [&] {
-      KokkosBlas::gemm(space, "N", "N", Real(1), matrix(0), matrix(1), Real(0), matrix(2));
+      backend::gemm<Real>(space, backend::Form::plain, backend::Form::plain, Real(1), matrix(0), matrix(1),
+                          Real(0), matrix(2));
     };
     const double seconds = std::ranges::min(slowest_calls(ranks, time_calls(space, ranks, 3, multiply)));
     fastest = std::max(fastest, 2 * std::pow(static_cast<double>(n), 3) / seconds);
@@ -131,7 +132,7 @@ io::Machine measure_machine(Transport* ranks) {
                       .kokkos_configuration = configuration.str(),
                       .libraries = {{"Kokkos", dotted(KOKKOS_VERSION)},
                                     {"Kokkos Kernels", dotted(KOKKOSKERNELS_VERSION)},
-                                    {"FFT", fft_library()},
+                                    {"FFT", backend::fft_library()},
                                     {"HDF5", io::hdf5_version()}},
                       .shared_objects = shared_objects()};
   if (ranks)

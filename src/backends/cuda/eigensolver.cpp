@@ -3,7 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <cusolverDn.h>
 
-namespace miniapp {
+namespace miniapp::backend {
 
 namespace {
 
@@ -46,4 +46,4 @@ std::vector<double> Eigensolver::solve(const Matrix& h, const Matrix& s) const {
   return eigenvalues_unless(download(space, info).front(), download(space, View<double*>(work.data(), n)));
 }
 
-}  // namespace miniapp
+}  // namespace miniapp::backend

@@ -3,7 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <cufftXt.h>
 
-namespace miniapp {
+namespace miniapp::backend {
 
 namespace {
 
@@ -70,4 +70,4 @@ std::string fft_library() { return text("cuFFT ", CUFFT_VER_MAJOR, ".", CUFFT_VE
 template class Fft<float>;
 template class Fft<double>;
 
-}  // namespace miniapp
+}  // namespace miniapp::backend

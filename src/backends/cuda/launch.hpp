@@ -4,7 +4,7 @@
 
 #include "core/kernel.hpp"
 
-namespace miniapp {
+namespace miniapp::backend {
 
 inline void check_cuda(cudaError_t status, const std::string& what) {
   if (status != cudaSuccess) throw ResourceError(what + ": " + cudaGetErrorString(status));
@@ -39,4 +39,4 @@ void launch_cuda(const ExecutionSpace& space, const std::string& label, const Cu
   check_cuda(cudaGetLastError(), label);
 }
 
-}  // namespace miniapp
+}  // namespace miniapp::backend

@@ -6,7 +6,7 @@
 
 #include "backends/lapack.hpp"
 
-namespace miniapp {
+namespace miniapp::backend {
 
 struct Eigensolver::State {
   ExecutionSpace space;
@@ -34,4 +34,4 @@ std::vector<double> Eigensolver::solve(const Matrix& h, const Matrix& s) const {
   return eigenvalues_unless(info, std::move(values));
 }
 
-}  // namespace miniapp
+}  // namespace miniapp::backend

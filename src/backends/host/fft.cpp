@@ -6,7 +6,7 @@
 
 #include "core/threads.hpp"
 
-namespace miniapp {
+namespace miniapp::backend {
 
 namespace {
 
@@ -119,4 +119,4 @@ std::string fft_library() { return text(fftw_version, on_host ? "" : " on the ho
 template class Fft<float>;
 template class Fft<double>;
 
-}  // namespace miniapp
+}  // namespace miniapp::backend

@@ -67,10 +67,11 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   model.cutoff = group.numbers("cutoff", 1).front();
   model.functional =
       group.choice("xc", {"lda", "pbe"}, "pbe") == "lda" ? dft::Functional::lda : dft::Functional::pbe;
-  model.bands = static_cast<int>(group.whole_number("bands", 1, largest_eigenproblem, model.occupied()));
+  model.bands =
+      static_cast<int>(group.whole_number("bands", 1, backend::largest_eigenproblem, model.occupied()));
   // Before `validate` looks at every pair of them.
-  group.require(std::ssize(model.structure.atoms) <= largest_eigenproblem, "positions", "has more than ",
-                largest_eigenproblem, " atoms");
+  group.require(std::ssize(model.structure.atoms) <= backend::largest_eigenproblem, "positions",
+                "has more than ", backend::largest_eigenproblem, " atoms");
   validate(model);
 
   const Cell& cell = model.structure.cell;
@@ -118,8 +119,8 @@ KohnShamInput::KohnShamInput(const io::Group& group, const Settings& settings, d
                                        ? first_orbitals(m_model.structure).back()
                                        : 3 * std::int64_t{m_model.bands};
   const double order = static_cast<double>(per_replica) * static_cast<double>(point_count(m_replicas));
-  require(order <= largest_eigenproblem, "needs an eigenproblem of order ", order, ", above the limit of ",
-          largest_eigenproblem);
+  require(order <= backend::largest_eigenproblem, "needs an eigenproblem of order ", order,
+          ", above the limit of ", backend::largest_eigenproblem);
 }
 
 bool KohnShamInput::stored_answers_apply() const { return point_count(m_replicas) == m_stored_replicas; }

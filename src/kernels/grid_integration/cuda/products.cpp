@@ -17,7 +17,7 @@ struct Integrate {
   static constexpr int rows = 2 * warp_side;
   static constexpr int stage_size = 2 * rows * depth_pitch;
 
-  static CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
+  static backend::CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
     const unsigned blocks = divide_up(batch.most_rows, rows);
     return {{blocks, blocks, static_cast<unsigned>(batch.tile_count)},
             threads,
@@ -90,7 +90,7 @@ struct ApplyMatrix {
   static constexpr int point_pitch = points + 32 / sizeof(Real);
   static constexpr int stage_size = rows * depth_pitch + stage_depth * point_pitch;
 
-  static CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
+  static backend::CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
     return {dim3(tiles.points / points, divide_up(batch.most_rows, rows), batch.tile_count), threads,
             Stages * stage_size * sizeof(Real)};
   }
@@ -197,11 +197,11 @@ class CudaSteps final : public DeviceSteps<Real> {
         m_apply_stages(context.launch->get("grid_integration.apply_stages", 3, 3, 4)) {}
 
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
-    with_constant<2, 3>(m_integrate_stages, [&](auto count) {
+    backend::with_constant<2, 3>(m_integrate_stages, [&](auto count) {
       constexpr int stages = decltype(count)::value;
-      launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate",
-                  Integrate<Real, stages>::shape(tiles, batch), integrate<Real, stages>, tiles, batch,
-                  batch.orbitals[component], weights, matrix);
+      backend::launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate",
+                           Integrate<Real, stages>::shape(tiles, batch), integrate<Real, stages>, tiles,
+                           batch, batch.orbitals[component], weights, matrix);
     });
   }
   void add_field(const Batch<Real>& batch, int component, const double* /*matrix*/, double* field) override {
@@ -214,11 +214,12 @@ class CudaSteps final : public DeviceSteps<Real> {
  private:
   template <bool ToField>
   void apply(const Batch<Real>& batch, int component, Weights weights, double* field) {
-    with_constant<3, 4>(m_apply_stages, [&](auto count) {
+    backend::with_constant<3, 4>(m_apply_stages, [&](auto count) {
       constexpr int stages = decltype(count)::value;
-      launch_cuda(this->space(), "miniapp::grid_integration::cuda::apply_matrix",
-                  ApplyMatrix<Real, stages>::shape(tiles, batch), apply_matrix<ToField, Real, stages>, tiles,
-                  batch, batch.orbitals[component], weights, batch.products[component], field);
+      backend::launch_cuda(this->space(), "miniapp::grid_integration::cuda::apply_matrix",
+                           ApplyMatrix<Real, stages>::shape(tiles, batch),
+                           apply_matrix<ToField, Real, stages>, tiles, batch, batch.orbitals[component],
+                           weights, batch.products[component], field);
     });
   }
 

@@ -149,11 +149,11 @@ void SharedPlanes<Real>::set_field(const Real* field) const {
 
 template <class Real>
 void SharedPlanes<Real>::convolve(int slots) const {
-  launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
-              {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, 32),
-               shared_bytes(m_sticks, m_lines)},
-              convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines,
-              m_shuffled_field.data());
+  backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
+                       {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, 32),
+                        shared_bytes(m_sticks, m_lines)},
+                       convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines,
+                       m_shuffled_field.data());
 }
 
 template class SharedPlanes<float>;

@@ -1,8 +1,6 @@
-// In a file of its own because Kokkos Kernels is slow to compile.
-
 #include "kernels/local_hamiltonian/detail/subspace.hpp"
 
-#include <KokkosBlas3_gemm.hpp>
+#include "backends/dense.hpp"
 
 namespace miniapp::local {
 
@@ -10,13 +8,13 @@ template <class Real>
 void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<Real> left,
                     Bands<Real> right) {
   using Complex = Kokkos::complex<Real>;
-  using Device = Kokkos::Device<ExecutionSpace, ExecutionSpace::memory_space>;
-  using Columns = Kokkos::View<const Complex**, Kokkos::LayoutLeft, Device>;
+  using Columns = backend::Columns<const Complex>;
   if (left.count == 0 || right.count == 0) return;
   const Columns a(left.in, left.waves, left.count);
   const Columns b(right.in, right.waves, right.count);
-  const Kokkos::View<Complex**, Kokkos::LayoutLeft, Device> matrix(right.out, left.count, right.count);
-  KokkosBlas::gemm(space, "C", "N", Complex(1), a, b, Complex(0), matrix);
+  const backend::Columns<Complex> matrix(right.out, left.count, right.count);
+  backend::gemm<Complex>(space, backend::Form::adjoint, backend::Form::plain, Complex(1), a, b, Complex(0),
+                         matrix);
   if (!waves.real()) return;
 
   // The half of the sphere that is not stored adds the conjugate, but for G = 0.

@@ -34,10 +34,11 @@ class SphereTransform {
     m_sticks = allocate<Complex**>(space, "miniapp::local_hamiltonian::sticks", columns.size(), m_grid[0]);
     m_on_grid =
         allocate<Complex**>(space, "miniapp::local_hamiltonian::on_grid", m_grid[0], m_grid[1] * m_row);
-    m_stick_fft.emplace(space, FftLayout{{m_grid[0]}, std::ssize(columns), 1, m_grid[0]}, m_sticks.data());
-    m_plane_fft.emplace(space,
-                        FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_on_grid.extent_int(1), m_real},
-                        m_on_grid.data());
+    m_stick_fft.emplace(space, backend::FftLayout{{m_grid[0]}, std::ssize(columns), 1, m_grid[0]},
+                        m_sticks.data());
+    m_plane_fft.emplace(
+        space, backend::FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_on_grid.extent_int(1), m_real},
+        m_on_grid.data());
   }
 
   /// The band on the grid. A real band's rows are padded to `row()` complex numbers.
@@ -108,8 +109,8 @@ class SphereTransform {
   View<int*> m_columns;          ///< of each stick, in a plane
   View<Complex**> m_sticks;
   View<Complex**> m_on_grid;
-  std::optional<Fft<Real>> m_stick_fft;
-  std::optional<Fft<Real>> m_plane_fft;
+  std::optional<backend::Fft<Real>> m_stick_fft;
+  std::optional<backend::Fft<Real>> m_plane_fft;
 };
 
 }  // namespace miniapp::local

@@ -82,7 +82,8 @@ class BatchedEngine final : public Engine<Real> {
     } else {
       if (fuse) m_fused = TwoStagePlan<Real>::make(m_space, waves.grid()[0]);
     }
-    if (!m_fused) m_library.emplace(m_space, FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data.data());
+    if (!m_fused)
+      m_library.emplace(m_space, backend::FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data.data());
     m_planes.emplace(m_space, m_sticks, fuse && !on_host);
 #ifdef MINIAPP_WITH_CUDA
     if (fuse && nearest_variant(variant, true) == Variant::cuda)
@@ -161,7 +162,7 @@ class BatchedEngine final : public Engine<Real> {
   View<Complex*> m_data;
   Sticks<Real> m_sticks{};
   std::optional<TwoStagePlan<Real>> m_fused;  ///< the sticks' transform, or else
-  std::optional<Fft<Real>> m_library;
+  std::optional<backend::Fft<Real>> m_library;
   std::optional<LibraryPlanes<Real>> m_planes;
   std::optional<SharedPlanes<Real>> m_shared_planes;
   std::optional<LaneConvolution<Real>> m_lanes;

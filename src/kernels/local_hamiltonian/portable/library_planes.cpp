@@ -110,7 +110,7 @@ void square(const ExecutionSpace& space, const PlaneStack<Real> stack, int slots
 }
 
 template <class Real>
-void to_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns,
+void to_grid(const ExecutionSpace& space, const backend::Fft<Real>& rows, const backend::Fft<Real>& columns,
              const PlaneStack<Real>& stack) {
   expand(space, stack);
   rows.backward(stack.data);
@@ -119,7 +119,7 @@ void to_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>
 }
 
 template <class Real>
-void from_grid(const ExecutionSpace& space, const Fft<Real>& rows, const Fft<Real>& columns,
+void from_grid(const ExecutionSpace& space, const backend::Fft<Real>& rows, const backend::Fft<Real>& columns,
                const PlaneStack<Real>& stack) {
   columns.forward(stack.data);
   rows.forward(stack.data);

@@ -32,8 +32,8 @@ class LibraryPlanes {
   Sticks<Real> m_sticks;
   int m_planes;  ///< in a stack
   View<Complex**> m_stacks;
-  Fft<Real> m_rows;
-  Fft<Real> m_columns;
+  backend::Fft<Real> m_rows;
+  backend::Fft<Real> m_columns;
   std::optional<TwoStagePlan<Real>> m_fused;
 };
 

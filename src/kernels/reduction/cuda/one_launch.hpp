@@ -72,10 +72,11 @@ void reduce_cuda(const Workspace& work, const Table<T>& table, typename Op::Tota
   constexpr int per_vector = 16 / sizeof(T);
   const bool aligned = reinterpret_cast<std::uintptr_t>(table.values) % 16 == 0;
   const int blocks = work.teams_for(table.rows * table.width, work.threads * vectors_in_flight * per_vector);
-  launch_cuda(work.space, "miniapp::reduction::cuda",
-              {static_cast<unsigned>(blocks), work.threads, sizeof(Total) * work.threads * per_vector},
-              aligned ? reduce_kernel<Op, per_vector, T> : reduce_kernel<Op, 1, T>, table,
-              work.partials_as<Total>(), work.finished_teams.data(), result);
+  backend::launch_cuda(
+      work.space, "miniapp::reduction::cuda",
+      {static_cast<unsigned>(blocks), work.threads, sizeof(Total) * work.threads * per_vector},
+      aligned ? reduce_kernel<Op, per_vector, T> : reduce_kernel<Op, 1, T>, table, work.partials_as<Total>(),
+      work.finished_teams.data(), result);
 }
 
 }  // namespace miniapp::reduction

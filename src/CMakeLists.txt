@@ -119,6 +119,7 @@ add_library(miniapp_workloads STATIC
   platform/machine.cpp
   backends/$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>/device.cpp
   backends/$<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,cuda,host>/power.cpp
+  platform/peak_memory.cpp
   platform/runtime.cpp
   workloads/md/workload.cpp
   workloads/reduction/workload.cpp

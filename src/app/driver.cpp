@@ -11,6 +11,7 @@
 #include "io/tuning_cache.hpp"
 #include "platform/machine.hpp"
 #include "platform/ranks.hpp"
+#include "platform/runtime.hpp"
 
 namespace miniapp::app {
 
@@ -53,7 +54,7 @@ std::shared_ptr<Tuner> make_tuner(const Options& options, const io::Machine& mac
 ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream& out, std::ostream& errors) {
   Transport* const ranks = options.settings.transport.get();
   enter_phase("measuring the machine");
-  io::Report report{options.input, options.precision, workloads::measure_machine(ranks),
+  io::Report report{options.input, options.precision, platform::measure_machine(ranks),
                     options.tuning_seconds, options.tuning_cache};
   report.machine.copies = options.copies;
   std::vector<std::string> warnings;
@@ -100,12 +101,12 @@ void require_one_task(const Options& options, const std::vector<Job>& jobs) {
     task += job.report.problem_hash;
     for (const int count : job.report.replicate) task += text(" ", count);
   }
-  workloads::require_agreement(options.settings.transport.get(), task, "their input or their options");
+  platform::require_agreement(options.settings.transport.get(), task, "their input or their options");
 }
 
 ExitStatus run_input(const Options& options, std::ostream& out, std::ostream& errors) {
   Transport* const ranks = options.settings.transport.get();
-  std::optional<workloads::Runtime> runtime;  // a dry run needs no device, unless it is to fill one
+  std::optional<platform::Runtime> runtime;  // a dry run needs no device, unless it is to fill one
   const auto start_kokkos = [&] {
     enter_phase("starting Kokkos");
     if (!runtime) runtime.emplace(options.kokkos_arguments, ranks);

@@ -12,7 +12,6 @@
 #include "core/host_loops.hpp"
 #include "io/problem_hash.hpp"
 #include "math/lattice.hpp"
-#include "platform/machine.hpp"
 #include "platform/ranks.hpp"
 
 namespace miniapp::app {
@@ -62,9 +61,9 @@ GridShape replication_to_fill(double share, const io::Group& group, workloads::S
   const backend::Capacity device = backend::device_memory();
   const double limit = least_of_ranks(
       ranks, std::min(share * static_cast<double>(device.total), static_cast<double>(device.available)) /
-                 workloads::on_this_device(ranks, backend::device_id()).ranks);
+                 platform::on_this_device(ranks, backend::device_id()).ranks);
   const double host_limit = least_of_ranks(
-      ranks, static_cast<double>(backend::host_memory().available) / workloads::on_this_host(ranks).ranks);
+      ranks, static_cast<double>(backend::host_memory().available) / platform::on_this_host(ranks).ranks);
   const double least = estimate(*workloads::read_workload(group, settings)).device;
   return largest_replication([&](GridShape replicas) {
     settings.replicate = replicas;
@@ -91,7 +90,7 @@ Job read_job(const Options& options, const io::Group& group, const std::string& 
   if (options.fill > 0) {
     report.notes.push_back(fmt::format(
         "--fill chose --replicate {}, for {:.0f}% of the memory", fmt::join(settings->replicate, "x"),
-        100 * workloads::on_this_device(settings->transport.get(), backend::device_id()).ranks *
+        100 * platform::on_this_device(settings->transport.get(), backend::device_id()).ranks *
             report.estimate.device / static_cast<double>(backend::device_memory().total)));
   }
   if (!unread.empty()) {
@@ -126,8 +125,8 @@ std::vector<Job> read_jobs(const Options& options) {
 }
 
 void check_memory(const std::vector<Job>& jobs, Transport* ranks) {
-  const int on_device = workloads::on_this_device(ranks, backend::device_id()).ranks,
-            on_host = workloads::on_this_host(ranks).ranks;
+  const int on_device = platform::on_this_device(ranks, backend::device_id()).ranks,
+            on_host = platform::on_this_host(ranks).ranks;
   for (const Job& job : jobs) {
     const auto check = [&](double each, int sharers, const backend::Capacity& memory, const char* where) {
       const auto available = static_cast<double>(memory.available);

@@ -5,7 +5,7 @@
 #include <regex>
 
 #include "io/build_info.hpp"
-#include "platform/machine.hpp"
+#include "platform/runtime.hpp"
 
 namespace miniapp::app {
 
@@ -68,7 +68,7 @@ std::string default_tuning_cache() {
 std::string version() {
   const io::BuildInfo build = io::build_info();
   return text("miniapp ", build.version, " (commit ", build.commit, build.modified ? ", modified" : "", "; ",
-              workloads::back_end(), ")");
+              platform::back_end(), ")");
 }
 
 }  // namespace
@@ -137,7 +137,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
     list.insert(&list == &own ? list.begin() : list.end(), argument);
   }
   if (std::ranges::count(options.kokkos_arguments, "--kokkos-help") > 0) {
-    const workloads::Runtime prints_the_help({"--kokkos-help"});
+    const platform::Runtime prints_the_help({"--kokkos-help"});
     return std::nullopt;
   }
   try {

@@ -8,7 +8,7 @@
 #include "comm/collectives.hpp"
 #include "comm/phase.hpp"
 #include "harness/tuner.hpp"
-#include "platform/machine.hpp"
+#include "platform/peak_memory.hpp"
 #include "platform/ranks.hpp"
 
 namespace miniapp::workloads {
@@ -80,7 +80,7 @@ std::string tuning_key(const io::WorkloadReport& report, const std::string& kern
 
 struct Run::State {
   Stopwatch stopwatch;
-  PeakMemory peak;
+  platform::PeakMemory peak;
   std::optional<double> first_joules = backend::power_meter().joules();
   io::KernelReport plan;                 ///< what the current plan's kernels have in common
   std::deque<io::KernelReport> kernels;  ///< references to them stay valid
@@ -183,7 +183,7 @@ io::KernelReport& Run::record(const std::string& name, Work work, std::vector<do
   kernel.name = name;
   kernel.flops = work.flops;
   kernel.bytes = work.bytes;
-  seconds = slowest_calls(m_settings.transport.get(), seconds);
+  seconds = platform::slowest_calls(m_settings.transport.get(), seconds);
   kernel.calls = std::ssize(seconds);
   kernel.seconds = io::summarise(std::move(seconds));
   return kernel;
@@ -216,7 +216,7 @@ void Run::finish() {
   m_report.seconds = m_state->stopwatch.seconds();
   m_report.joules = backend::power_meter().joules_since(m_state->first_joules);
   m_state->peak.update(m_report);
-  merge_reports(m_settings.transport.get(), backend::device_id(), m_report);
+  platform::merge_reports(m_settings.transport.get(), backend::device_id(), m_report);
   if (!m_report.verified()) m_report.figures_of_merit.clear();
 }
 

@@ -11,9 +11,11 @@
 #include "core/kernel.hpp"
 #include "core/stopwatch.hpp"
 #include "io/build_info.hpp"
+#include "platform/process.hpp"
 #include "platform/ranks.hpp"
+#include "platform/runtime.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::platform {
 
 namespace {
 
@@ -142,4 +144,4 @@ io::Machine measure_machine(Transport* ranks) {
   return machine;
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::platform

@@ -13,7 +13,7 @@
 #include "backends/host/linux.hpp"
 #include "core/require.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::platform {
 
 namespace {
 
@@ -101,4 +101,4 @@ io::Rank describe_process(const std::vector<std::vector<int>>& threads) {
           static_cast<int>(threads.size())};
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::platform

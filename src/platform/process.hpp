@@ -4,7 +4,7 @@
 
 #include "io/run_report.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::platform {
 
 /// The most that has been resident since the last reset.
 std::int64_t peak_resident_bytes();
@@ -22,4 +22,4 @@ io::Binding describe_binding(const std::vector<std::vector<int>>& threads);
 /// Fills in all but the device and its rate.
 io::Rank describe_process(const std::vector<std::vector<int>>& threads);
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::platform

@@ -12,7 +12,7 @@ namespace miniapp::io {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rank, host, device, device_id, cpus, cores, threads, copy_bytes_per_second)
 }
 
-namespace miniapp::workloads {
+namespace miniapp::platform {
 
 namespace {
 
@@ -112,4 +112,4 @@ void merge_reports(Transport* transport, const std::string& device_id, io::Workl
   report.joules = std::isnan(joules) ? std::nullopt : std::optional(joules);
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::platform

@@ -6,7 +6,7 @@
 #include "comm/transport.hpp"
 #include "io/run_report.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::platform {
 
 /// The ranks that have something in common with this one, which is among them.
 struct RankGroup {
@@ -33,4 +33,4 @@ std::vector<double> slowest_calls(Transport* transport, const std::vector<double
 /// The results stay each rank's own.
 void merge_reports(Transport* transport, const std::string& device_id, io::WorkloadReport& report);
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::platform

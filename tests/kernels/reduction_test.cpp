@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "backends/device.hpp"
-#include "platform/machine.hpp"
 #include "support.hpp"
 
 namespace miniapp::test {

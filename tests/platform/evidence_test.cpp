@@ -13,7 +13,7 @@
 #include "backends/host/rapl.hpp"
 #include "core/host_loops.hpp"
 #include "core/stopwatch.hpp"
-#include "platform/machine.hpp"
+#include "platform/process.hpp"
 
 namespace miniapp::test {
 namespace {
@@ -61,9 +61,9 @@ TEST(Evidence, EachReasonForDistrustGetsAWarning) {
 }
 
 TEST(Evidence, ThreadsAreBoundOnlyIfEachHasACpuOfItsOwn) {
-  EXPECT_TRUE(workloads::describe_binding({{0}, {1}}).bound);
-  EXPECT_FALSE(workloads::describe_binding({{0}, {0}}).bound);
-  const io::Binding roaming = workloads::describe_binding({{0, 1, 2, 3, 8}, {5, 7}});
+  EXPECT_TRUE(platform::describe_binding({{0}, {1}}).bound);
+  EXPECT_FALSE(platform::describe_binding({{0}, {0}}).bound);
+  const io::Binding roaming = platform::describe_binding({{0, 1, 2, 3, 8}, {5, 7}});
   EXPECT_FALSE(roaming.bound);
   EXPECT_EQ(roaming.cpus, (std::vector<std::string>{"0-3,8", "5,7"}));
 }

@@ -101,6 +101,8 @@ add_library(miniapp_problems STATIC
   platform/process.cpp
   workloads/scf/input.cpp
   harness/memory.cpp
+  workloads/constraints/memory.cpp
+  workloads/electronic/memory.cpp
   backends/host/linux.cpp
   backends/host/rapl.cpp
   platform/ranks.cpp
@@ -126,7 +128,8 @@ add_library(miniapp_workloads STATIC
   harness/run.cpp
   workloads/scf/workload.cpp
   workloads/scf/scf_run.cpp
-  harness/workload.cpp)
+  harness/workload.cpp
+  workloads/kinds.cpp)
 target_link_libraries(miniapp_workloads PUBLIC miniapp_problems PRIVATE miniapp_dft Kokkos::kokkoskernels)
 miniapp_compile_options(miniapp_workloads KOKKOS)
 

@@ -13,6 +13,7 @@
 #include "io/problem_hash.hpp"
 #include "math/lattice.hpp"
 #include "platform/ranks.hpp"
+#include "workloads/kinds.hpp"
 
 namespace miniapp::app {
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/stopwatch.hpp"
+#include "io/tuning_cache.hpp"
 #include "miniapp/variant.hpp"
 
 namespace miniapp {
@@ -13,12 +14,7 @@ class Tuner {
  public:
   using Parameters = std::map<std::string, int>;
 
-  /// The end of a search.
-  struct Choice {
-    Parameters changed = {};  ///< those that beat the plan's own values
-    double budget = 0;        ///< the seconds that the search was allowed
-    bool complete = false;    ///< whether it ended before they did
-  };
+  using Choice = io::TuningChoice;
 
   /// What the tuner needs of the program. As they stand, these suit one process with no cache.
   struct Surroundings {

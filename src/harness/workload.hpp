@@ -71,9 +71,6 @@ class Workload {
   StoredAnswers m_stored;
 };
 
-/// Reads a workload of whichever kind the group names. Keeps a reference to the settings.
-std::unique_ptr<Workload> read_workload(const io::Group& group, const Settings& settings);
-
 /// Runs and verifies a workload, filling in a report that already has its name and kind.
 void run_workload(const Workload& workload, const Settings& settings, io::WorkloadReport& report);
 

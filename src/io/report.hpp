@@ -94,6 +94,8 @@ struct TuningReport {
 struct Memory {
   double device = 0;  ///< where kernels work, which on a CPU is the host too
   double host = 0;    ///< on the host besides
+
+  Memory operator+(const Memory& other) const { return {device + other.device, host + other.host}; }
 };
 
 /// Sizes by name. Most are one number; a grid is three.

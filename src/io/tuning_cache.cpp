@@ -22,7 +22,7 @@ constexpr std::uintmax_t most_bytes = 1U << 24U;
 struct Entry {
   std::string setting;
   std::string key;
-  Tuner::Choice choice;
+  TuningChoice choice;
 };
 
 /// Oldest first. Throws if the file is there, and is not a cache.
@@ -36,8 +36,8 @@ std::vector<Entry> read_entries(const std::string& file) {
   for (const Json& entry : json.at("entries")) {
     entries.push_back({entry.at("setting").get<std::string>(),
                        entry.at("key").get<std::string>(),
-                       {entry.at("changed").get<Tuner::Parameters>(), entry.at("budget").get<double>(),
-                        entry.at("complete").get<bool>()}});
+                       {entry.at("changed").get<std::map<std::string, int>>(),
+                        entry.at("budget").get<double>(), entry.at("complete").get<bool>()}});
   }
   return entries;
 }
@@ -53,14 +53,14 @@ std::vector<Entry> read_or_warn(const std::string& file, const TuningCache::Warn
 
 }  // namespace
 
-std::optional<Tuner::Choice> TuningCache::load(const std::string& key) const {
+std::optional<TuningChoice> TuningCache::load(const std::string& key) const {
   for (const Entry& entry : read_or_warn(m_file, m_warn)) {
     if (entry.setting == m_setting && entry.key == key) return entry.choice;
   }
   return std::nullopt;
 }
 
-void TuningCache::store(const std::string& key, const Tuner::Choice& choice) const {
+void TuningCache::store(const std::string& key, const TuningChoice& choice) const {
   // Two processes that do this at the same moment may lose an entry, which is then tuned again.
   std::vector<Entry> entries = read_or_warn(m_file, m_warn);
   std::erase_if(entries, [&](const Entry& entry) { return entry.setting == m_setting && entry.key == key; });

@@ -1,8 +1,18 @@
 #pragma once
 
-#include "harness/tuner.hpp"
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
 
 namespace miniapp::io {
+
+/// The outcome of the tuner's search for one plan.
+struct TuningChoice {
+  std::map<std::string, int> changed = {};  ///< the parameters that beat the plan's own values
+  double budget = 0;                        ///< the seconds that the search was allowed
+  bool complete = false;                    ///< whether it ended before they did
+};
 
 /// The tuner's choices, in a file that any number of builds, machines and processes may share. Nothing that
 /// is wrong with the file throws: it costs a warning, and the choices that could not be read or kept.
@@ -14,9 +24,9 @@ class TuningCache {
   TuningCache(std::string file, std::string setting, Warn warn)
       : m_file(std::move(file)), m_setting(std::move(setting)), m_warn(std::move(warn)) {}
 
-  std::optional<Tuner::Choice> load(const std::string& key) const;
+  std::optional<TuningChoice> load(const std::string& key) const;
   /// Adds to what the file holds now, and replaces it in one step.
-  void store(const std::string& key, const Tuner::Choice& choice) const;
+  void store(const std::string& key, const TuningChoice& choice) const;
 
  private:
   std::string m_file;

@@ -8,7 +8,7 @@
 
 namespace miniapp {
 
-Vector3 local::sphere_reach(const Cell& cell, GridShape grid, double cutoff, Vector3 k) {
+Vector3 sphere_reach(const Cell& cell, GridShape grid, double cutoff, Vector3 k) {
   validate(cell);
   validate(grid);
   require(cutoff > 0 && std::isfinite(cutoff), "the cutoff is ", cutoff, ", not positive");
@@ -30,7 +30,7 @@ Vector3 local::sphere_reach(const Cell& cell, GridShape grid, double cutoff, Vec
 
 PlaneWaves::PlaneWaves(const Cell& cell, GridShape grid, double cutoff, Vector3 k)
     : m_cell(cell), m_grid(grid), m_k(k) {
-  const Vector3 reach = local::sphere_reach(cell, grid, cutoff, k);
+  const Vector3 reach = sphere_reach(cell, grid, cutoff, k);
   for (int a = 0; a < 3; ++a) m_reciprocal[a] = 2 * pi * dual(cell)[a];
 
   const auto first = [&](int a) { return static_cast<int>(std::ceil(-k[a] - reach[a])); };

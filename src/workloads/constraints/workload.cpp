@@ -1,8 +1,8 @@
-#include "harness/memory.hpp"
 #include "harness/run.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/constraints.hpp"
 #include "workloads/constraints/direct.hpp"
+#include "workloads/constraints/memory.hpp"
 #include "workloads/constraints/replicated_vectors.hpp"
 
 namespace miniapp::workloads {

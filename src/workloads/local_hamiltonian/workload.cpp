@@ -1,7 +1,7 @@
 #include "dft/atomic_bands.hpp"
-#include "harness/memory.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
+#include "workloads/electronic/memory.hpp"
 #include "workloads/local_hamiltonian/forms.hpp"
 
 namespace miniapp::workloads {
@@ -61,7 +61,7 @@ class LocalWorkload final : public Workload {
     group.require(std::ranges::max(one.grid) <= longest, "grid", "may have at most ", longest,
                   " points a side before replication");
     group.require(m_cutoff > 0, "cutoff", "is ", m_cutoff, ", not positive");
-    local::sphere_reach(one.structure.cell, one.grid, m_cutoff, m_k);
+    sphere_reach(one.structure.cell, one.grid, m_cutoff, m_k);
     const bool given = group.has("complex_bands") && group.has("gamma_bands");
     m_bands = group.whole_number("bands", 1, given ? 1 << 20 : first_orbitals(one.structure).back());
     group.require(!m_all_forms || m_bands % 2 == 0, "bands",

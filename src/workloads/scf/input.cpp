@@ -4,12 +4,12 @@
 #include <numeric>
 
 #include "backends/lapack.hpp"
-#include "harness/memory.hpp"
 #include "math/lattice.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "miniapp/plane_waves.hpp"
 #include "workloads/electronic/input.hpp"
+#include "workloads/electronic/memory.hpp"
 
 namespace miniapp::workloads {
 
@@ -75,7 +75,7 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   validate(model);
 
   const Cell& cell = model.structure.cell;
-  local::sphere_reach(cell, model.grid, model.cutoff, {});
+  sphere_reach(cell, model.grid, model.cutoff, {});
   // Listing a large sphere takes long, and a small one already holds the most bands that can be solved for.
   const double cutoff =
       model.cutoff * std::min(1.0, std::pow(1e6 / waves_within(cell, model.cutoff), 2.0 / 3));

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/workload.hpp"
+
+namespace miniapp::workloads {
+
+/// Reads a workload of whichever kind the group names. Keeps a reference to the settings.
+std::unique_ptr<Workload> read_workload(const io::Group& group, const Settings& settings);
+
+}  // namespace miniapp::workloads

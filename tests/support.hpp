@@ -7,15 +7,15 @@
 
 namespace miniapp::test {
 
-using workloads::absolute_error;
-using workloads::poison;
-using workloads::relative_error;
+using harness::absolute_error;
+using harness::poison;
+using harness::relative_error;
 
 /// Runs a test's body for each variant that this build has, naming the variant in any failure.
 inline void for_each_variant(const std::function<void(Variant)>& body) {
   for (const Variant variant : {Variant::parent, Variant::portable, Variant::cuda}) {
     if (nearest_variant(variant, true) != variant) continue;
-    SCOPED_TRACE(workloads::name_of(variant));
+    SCOPED_TRACE(harness::name_of(variant));
     body(variant);
   }
 }

@@ -7,6 +7,7 @@
 #include "app/outputs.hpp"
 #include "app/table.hpp"
 #include "comm/phase.hpp"
+#include "harness/tuner.hpp"
 #include "io/build_info.hpp"
 #include "io/tuning_cache.hpp"
 #include "platform/machine.hpp"
@@ -35,10 +36,11 @@ std::string tuning_setting(const Options& options, const io::Machine& machine) {
   return setting;
 }
 
-std::shared_ptr<Tuner> make_tuner(const Options& options, const io::Machine& machine, const Warn& warn) {
+std::shared_ptr<harness::Tuner> make_tuner(const Options& options, const io::Machine& machine,
+                                           const Warn& warn) {
   if (options.tuning_seconds == 0) return {};
   Transport* const ranks = options.settings.transport.get();
-  Tuner::Surroundings around{
+  harness::Tuner::Surroundings around{
       .warn = warn,
       .first_rank = is_first(ranks),
       .from_first_rank = [ranks](const std::string& own) { return texts_of_ranks(ranks, own).front(); },
@@ -48,7 +50,7 @@ std::shared_ptr<Tuner> make_tuner(const Options& options, const io::Machine& mac
     around.load = std::bind_front(&io::TuningCache::load, cache);
     around.store = std::bind_front(&io::TuningCache::store, cache);
   }
-  return std::make_shared<Tuner>(options.tuning_seconds, around);
+  return std::make_shared<harness::Tuner>(options.tuning_seconds, around);
 }
 
 ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream& out, std::ostream& errors) {
@@ -70,7 +72,7 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
   for (Job& job : jobs) {
     job.settings->tuner = tuner;
     blaming(options.input, "/workloads/" + job.report.name,
-            [&] { workloads::run_workload(*job.workload, *job.settings, job.report); });
+            [&] { harness::run_workload(*job.workload, *job.settings, job.report); });
     options.settings.progress("");
     if (!is_first(ranks) || (options.output.empty() && options.trajectory.empty()))
       std::erase_if(job.report.results, [](const auto& result) { return !result.second.shape.empty(); });
@@ -96,7 +98,7 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
 void require_one_task(const Options& options, const std::vector<Job>& jobs) {
   std::string task = text(options.precision, options.copies, options.dry_run, " ", options.settings.repeat,
                           " ", options.settings.sustain_seconds, " ", options.tuning_seconds);
-  for (const Variant variant : options.settings.variants) task += workloads::name_of(variant);
+  for (const Variant variant : options.settings.variants) task += harness::name_of(variant);
   for (const Job& job : jobs) {
     task += job.report.problem_hash;
     for (const int count : job.report.replicate) task += text(" ", count);
@@ -133,7 +135,7 @@ ExitStatus run_input(const Options& options, std::ostream& out, std::ostream& er
 }  // namespace
 
 ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors,
-                       const std::function<void(workloads::Settings&)>& adjust) {
+                       const std::function<void(harness::Settings&)>& adjust) {
   const std::shared_ptr<Transport> joined = join_ranks();
   const std::shared_ptr<Transport> ranks = joined && joined->size() > 1 ? joined : nullptr;
   name_rank(ranks ? ranks->rank() : -1);

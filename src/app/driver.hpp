@@ -8,6 +8,6 @@ enum ExitStatus { verified = 0, failed = 1, bad_input = 2, no_resources = 3 };
 
 /// The whole program. `adjust` may change the settings before anything runs.
 ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& errors,
-                       const std::function<void(workloads::Settings&)>& adjust);
+                       const std::function<void(harness::Settings&)>& adjust);
 
 }  // namespace miniapp::app

@@ -19,7 +19,7 @@ namespace miniapp::app {
 
 namespace {
 
-io::Memory estimate(const workloads::Workload& workload) {
+io::Memory estimate(const harness::Workload& workload) {
   const io::Memory memory = workload.peak_memory();
   return device_is_host() ? io::Memory{memory.device + memory.host} : memory;
 }
@@ -57,7 +57,7 @@ GridShape largest_replication(const std::function<bool(GridShape)>& fits) {
   return best;
 }
 
-GridShape replication_to_fill(double share, const io::Group& group, workloads::Settings settings) {
+GridShape replication_to_fill(double share, const io::Group& group, harness::Settings settings) {
   Transport* const ranks = settings.transport.get();
   const backend::Capacity device = backend::device_memory();
   const double limit = least_of_ranks(
@@ -78,7 +78,7 @@ GridShape replication_to_fill(double share, const io::Group& group, workloads::S
 }
 
 Job read_job(const Options& options, const io::Group& group, const std::string& name) {
-  auto settings = std::make_unique<workloads::Settings>(options.settings);
+  auto settings = std::make_unique<harness::Settings>(options.settings);
   if (options.fill > 0) settings->replicate = replication_to_fill(options.fill, group, *settings);
   auto workload = workloads::read_workload(group, *settings);
   const std::vector<std::string> unread = group.unread_members();  // before the hash reads them all
@@ -86,7 +86,7 @@ Job read_job(const Options& options, const io::Group& group, const std::string& 
                             .kind = group.string("kind"),
                             .problem = workload->problem(),
                             .problem_hash = io::problem_hash(group),
-                            .replicate = workloads::read_replicas(group, *settings),
+                            .replicate = harness::read_replicas(group, *settings),
                             .estimate = estimate(*workload)};
   if (options.fill > 0) {
     report.notes.push_back(fmt::format(

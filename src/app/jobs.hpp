@@ -7,8 +7,8 @@
 namespace miniapp::app {
 
 struct Job {
-  std::unique_ptr<workloads::Settings> settings;  ///< the user's, with this workload's replication
-  std::unique_ptr<workloads::Workload> workload;
+  std::unique_ptr<harness::Settings> settings;  ///< the user's, with this workload's replication
+  std::unique_ptr<harness::Workload> workload;
   io::WorkloadReport report;
 };
 

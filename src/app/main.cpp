@@ -7,7 +7,7 @@
 #include "comm/transport.hpp"
 
 int main(int argc, char** argv) {
-  const auto show_progress = [](miniapp::workloads::Settings& settings) {
+  const auto show_progress = [](miniapp::harness::Settings& settings) {
     if (isatty(STDERR_FILENO) == 0) return;
     // One line, redrawn in place and short enough not to wrap.
     settings.progress = [](const std::string& status) {

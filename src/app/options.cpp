@@ -27,7 +27,7 @@ std::vector<Variant> parse_variants(const std::string& name) {
   std::vector<Variant> variants;
   for (const Variant variant : {Variant::best, Variant::parent, Variant::portable, Variant::cuda}) {
     const bool in_all = variant != Variant::best && (has_cuda || variant != Variant::cuda);
-    if (name == workloads::name_of(variant) || (name == "all" && in_all)) variants.push_back(variant);
+    if (name == harness::name_of(variant) || (name == "all" && in_all)) variants.push_back(variant);
   }
   return variants;
 }
@@ -150,7 +150,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   }
 
   options.settings.variants = parse_variants(variant);
-  using workloads::Precision;
+  using harness::Precision;
   options.settings.precision = precision == "double"
                                    ? Precision::bits64
                                    : (precision == "single" ? Precision::bits32 : Precision::bits16);

@@ -21,7 +21,7 @@ struct Options {
   std::string tuning_cache;           ///< empty if there is none
   std::map<std::string, int> launch;  ///< the parameters that the user has set
   std::vector<std::string> kokkos_arguments;
-  workloads::Settings settings;
+  harness::Settings settings;
 };
 
 /// Empty if the arguments only asked for help or the version, which has then been printed. Throws InputError.

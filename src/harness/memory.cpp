@@ -4,7 +4,7 @@
 
 #include "core/host_loops.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::harness {
 
 Memory largest_over_variants(const Settings& settings, const std::function<Memory(bool parent)>& of_variant) {
   Memory most;
@@ -23,4 +23,4 @@ double workspace_bytes(const Settings& settings, const std::string& parameter, i
   return 0x1p20 * LaunchParameters(*settings.launch).get(parameter, mebibytes, 1, 1 << 14);
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness

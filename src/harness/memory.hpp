@@ -5,7 +5,7 @@
 
 #include "harness/workload.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::harness {
 
 /// Gives the largest estimate over the variants asked for. `of_variant` is told whether one is `parent`.
 Memory largest_over_variants(const Settings& settings, const std::function<Memory(bool parent)>& of_variant);
@@ -13,4 +13,4 @@ Memory largest_over_variants(const Settings& settings, const std::function<Memor
 /// Gives the size of a workspace that the named launch parameter sets, and that is `mebibytes` by default.
 double workspace_bytes(const Settings& settings, const std::string& parameter, int mebibytes);
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness

@@ -11,7 +11,7 @@
 #include "platform/peak_memory.hpp"
 #include "platform/ranks.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::harness {
 
 namespace {
 
@@ -229,4 +229,4 @@ void run_workload(const Workload& workload, const Settings& settings, io::Worklo
   run.finish();
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness

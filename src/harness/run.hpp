@@ -5,7 +5,7 @@
 #include "harness/verify.hpp"
 #include "harness/workload.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::harness {
 
 /// What the problem needs of one call, whichever variant makes it.
 struct Work {
@@ -104,4 +104,4 @@ inline std::vector<double> scaled(std::vector<double> values, double factor) {
   return values;
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness

@@ -7,7 +7,7 @@
 
 #include "core/require.hpp"
 
-namespace miniapp {
+namespace miniapp::harness {
 
 namespace {
 
@@ -181,4 +181,4 @@ Tuner::Outcome Tuner::tune(const std::string& key, LaunchParameters& launch, con
   return {search.parameters(), false, choice.complete, search.trials()};
 }
 
-}  // namespace miniapp
+}  // namespace miniapp::harness

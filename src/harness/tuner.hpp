@@ -8,7 +8,7 @@
 #include "io/tuning_cache.hpp"
 #include "miniapp/variant.hpp"
 
-namespace miniapp {
+namespace miniapp::harness {
 
 class Tuner {
  public:
@@ -55,4 +55,4 @@ class Tuner {
   Surroundings m_surroundings;
 };
 
-}  // namespace miniapp
+}  // namespace miniapp::harness

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-namespace miniapp::workloads {
+namespace miniapp::harness {
 
 namespace {
 
@@ -64,4 +64,4 @@ void StoredAnswers::check(io::KernelReport& kernel, const std::string& name, Num
   }
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness

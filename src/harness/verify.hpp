@@ -7,7 +7,7 @@
 #include "io/input.hpp"
 #include "io/report.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::harness {
 
 using Numbers = std::span<const double>;
 
@@ -42,4 +42,9 @@ class StoredAnswers {
   std::vector<std::string> m_notes;
 };
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness
+
+/// The kinds are written in the words of the harness.
+namespace miniapp::workloads {
+using namespace harness;
+}

@@ -1,6 +1,6 @@
 #include "harness/workload.hpp"
 
-namespace miniapp::workloads {
+namespace miniapp::harness {
 
 GridShape read_replicas(const io::Group& group, const Settings& settings) {
   constexpr std::int64_t most = 1 << 16;
@@ -24,4 +24,4 @@ const char* name_of(Variant variant) {
   return names.at(static_cast<std::size_t>(variant));
 }
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness

@@ -11,11 +11,11 @@
 
 namespace miniapp {
 class Transport;
+}
+
+namespace miniapp::harness {
+
 class Tuner;
-}  // namespace miniapp
-
-namespace miniapp::workloads {
-
 using io::Memory;
 
 /// How many bits a stored real number has: half, single or double precision.
@@ -80,4 +80,4 @@ std::uint64_t read_seed(const io::Group& group);
 
 const char* name_of(Variant variant);
 
-}  // namespace miniapp::workloads
+}  // namespace miniapp::harness

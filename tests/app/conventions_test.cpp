@@ -18,7 +18,7 @@ TEST(Conventions, KokkosToolsSeeALabelOnEveryKernelAndRegion) {
   tools::set_push_region_callback([](const char* label) { labels().insert(label); });
   std::ostringstream out;
   const int status = app::run_program({"inputs/forms.h5", "--variant", "all", "--repeat", "1"}, out, out,
-                                      [](workloads::Settings&) {});
+                                      [](harness::Settings&) {});
   tools::set_callbacks(saved);
 
   EXPECT_EQ(status, 0) << out.str();

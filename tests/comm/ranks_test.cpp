@@ -91,7 +91,7 @@ TEST_F(OnRanks, NeighboursPassBuffersBothWaysRoundARing) {
 TEST_F(OnRanks, AKernelThatDoesNothingOnOneRankFailsOnAll) {
   for (const char* mode : {"--no-tune", "--copies"}) {
     std::ostringstream table;
-    const auto break_last_rank = [&](workloads::Settings& settings) {
+    const auto break_last_rank = [&](harness::Settings& settings) {
       settings.invoke = [&](const std::string& kernel, const std::function<void()>& call) {
         if (kernel != "velocity_projection" || rank != size - 1) call();
       };

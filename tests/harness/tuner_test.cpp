@@ -15,6 +15,7 @@
 namespace miniapp::test {
 namespace {
 
+using harness::Tuner;
 using Parameters = Tuner::Parameters;
 
 /// A plan that is fastest with a team of 512 and a tile of 2, unless told otherwise.

@@ -23,7 +23,7 @@ Outcome run_without(const std::string& input, const std::string& workload, const
   std::ostringstream table;
   const int status =
       app::run_program({input, "--only", workload, "--repeat", "1", "--json", file}, table, table,
-                       [&](workloads::Settings& settings) {
+                       [&](harness::Settings& settings) {
                          settings.invoke = [&](const std::string& kernel, const std::function<void()>& call) {
                            if (kernel != skipped) call();
                          };

@@ -150,7 +150,7 @@ void expect_direct_answer(Lincs<Real>& plan, const BondedSystem& system, LincsSe
   step.apply(plan);
   EXPECT_LE(absolute_error(to_host(step.x), direct.x), tolerance);
   EXPECT_LE(absolute_error(to_host(step.v), direct.v), tolerance / system.dt);
-  EXPECT_LE(relative_error(workloads::full_tensor(to_host(step.virial)), direct.virial), 1000 * tolerance);
+  EXPECT_LE(relative_error(harness::full_tensor(to_host(step.virial)), direct.virial), 1000 * tolerance);
   EXPECT_LE(absolute_error(momentum(system, to_host(step.v)), momentum(system, system.v_unconstrained)),
             100 * tolerance);
   const OnDevice<Real> projection(system);
@@ -199,8 +199,8 @@ TEST(Constraints, ConvergedSettingsHoldTheLengthsAndStopTheStretching) {
       excess.push_back(norm(system.bond(x, pair)) - length);
       stretching.push_back(dot(system.bond(system.x_unconstrained, pair), BondedSystem().bond(v, pair)));
     }
-    EXPECT_LE(workloads::largest_magnitude(excess), 1e-11);
-    EXPECT_LE(workloads::largest_magnitude(stretching), 1e-9);
+    EXPECT_LE(harness::largest_magnitude(excess), 1e-11);
+    EXPECT_LE(harness::largest_magnitude(stretching), 1e-9);
   });
 }
 

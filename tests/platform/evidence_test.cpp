@@ -105,7 +105,7 @@ TEST(Evidence, RaplAddsUpPackagesAndSurvivesACounterThatStartsAgain) {
 TEST(Evidence, ASustainedRunShowsARateThatSags) {
   std::ostringstream table;
   std::optional<Stopwatch> running;
-  const auto slow_down = [&](workloads::Settings& settings) {
+  const auto slow_down = [&](harness::Settings& settings) {
     settings.invoke = [&](const std::string&, const std::function<void()>& call) {
       call();
       if (!running) running.emplace();

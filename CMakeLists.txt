@@ -3,7 +3,6 @@ project(miniapp VERSION 0.1.0 LANGUAGES C CXX) # C only because FindHDF5 needs i
 
 option(MINIAPP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(MINIAPP_WARNINGS_AS_ERRORS "Fail on any compiler warning in miniapp's own code" OFF)
-option(MINIAPP_FORCE_FALLBACK "On CUDA, take the routes that HIP and SYCL take" OFF)
 set(MINIAPP_SANITIZE "" CACHE STRING "Sanitizers for a CPU build, as in address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -22,7 +21,8 @@ endif()
 include(GNUInstallDirs)
 include(cmake/kokkos.cmake)
 include(cmake/libraries.cmake)
-include(cmake/compiler_options.cmake)
+include(src/backends/select.cmake)
+include(cmake/folders.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)

@@ -1,4 +1,4 @@
-# Run at every build, with the variables that src/CMakeLists.txt gives. Rewrites OUTPUT only if it would change.
+# Run at every build, with the variables that src/io/CMakeLists.txt gives. Rewrites OUTPUT only if it would change.
 
 set(commit unknown)
 set(modified false)
@@ -16,8 +16,8 @@ if(GIT_FOUND AND EXISTS ${SOURCE}/.git)
   endif()
 endif()
 
-if(CUDA_VERSION)
-  string(APPEND COMPILER ", CUDA ${CUDA_VERSION}")
+if(TOOLKIT)
+  string(APPEND COMPILER ", ${TOOLKIT}")
 endif()
 file(READ ${FLAGS_FILE} flags)
 string(REPLACE "SHELL:" "" flags "${flags}")

@@ -10,7 +10,8 @@ install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set_target_properties(miniapp_kernels PROPERTIES EXPORT_NAME miniapp)
-install(TARGETS miniapp_kernels miniapp_setup miniapp_host_loops EXPORT miniapp-targets
+get_property(families GLOBAL PROPERTY miniapp_families)
+install(TARGETS miniapp_kernels ${families} miniapp_math miniapp_backends miniapp_comm miniapp_core EXPORT miniapp-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/miniapp TYPE INCLUDE)
 install(EXPORT miniapp-targets NAMESPACE miniapp:: DESTINATION ${package_folder})
@@ -23,7 +24,7 @@ endforeach()
 configure_file(cmake/miniapp-config.cmake.in package/miniapp-config.cmake @ONLY)
 write_basic_package_version_file(package/miniapp-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/miniapp-config.cmake ${PROJECT_BINARY_DIR}/package/miniapp-config-version.cmake
-              cmake/fftw.cmake
+              src/backends/host/fftw.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

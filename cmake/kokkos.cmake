@@ -15,7 +15,8 @@ set(MINIAPP_KOKKOS_KERNELS_URL
 set(MINIAPP_KOKKOS_KERNELS_SHA256 7c7af2c3659ecc620cc7b7016876330d9f288e8c6fd7b70b70907687df823b43
     CACHE STRING "Hash of the Kokkos Kernels archive")
 
-foreach(back_end IN ITEMS SERIAL OPENMP THREADS CUDA HIP SYCL)
+include(${PROJECT_SOURCE_DIR}/src/backends/kokkos_devices.cmake)
+foreach(back_end IN LISTS kokkos_host_devices kokkos_gpu_devices)
   if(Kokkos_ENABLE_${back_end})
     list(APPEND wanted_back_ends ${back_end})
   endif()

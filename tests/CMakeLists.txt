@@ -1,13 +1,13 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# These need no Kokkos, and so never meet nvcc.
+# These need no Kokkos, and so never meet a device compiler.
 add_library(miniapp_host_tests OBJECT math/neighbours_test.cpp platform/evidence_test.cpp harness/tuner_test.cpp)
 target_link_libraries(miniapp_host_tests PRIVATE GTest::gtest)
 target_include_directories(miniapp_host_tests PRIVATE .)
 miniapp_compile_options(miniapp_host_tests)
 
-add_executable(miniapp_tests
+miniapp_executable(miniapp_tests KOKKOS
   main.cpp
   kernels/constraints_test.cpp
   app/conventions_test.cpp
@@ -18,14 +18,8 @@ add_executable(miniapp_tests
   comm/ranks_test.cpp
   kernels/reduction_test.cpp
   harness/verification_test.cpp)
-if(Kokkos_ENABLE_CUDA)
-  target_sources(miniapp_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/backends/cuda/driver.cpp)
-  target_link_options(miniapp_tests PRIVATE LINKER:--as-needed)
-endif()
-set_target_properties(miniapp_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(miniapp_tests PRIVATE miniapp_host_tests miniapp_dft miniapp_app GTest::gtest ${CMAKE_DL_LIBS})
+target_link_libraries(miniapp_tests PRIVATE miniapp_host_tests GTest::gtest ${CMAKE_DL_LIBS})
 target_include_directories(miniapp_tests PRIVATE .)
-miniapp_compile_options(miniapp_tests KOKKOS)
 
 # The functionals' oracle. Their tests skip without it.
 find_path(LIBXC_INCLUDE_DIR xc.h)
@@ -36,7 +30,7 @@ if(LIBXC_INCLUDE_DIR AND LIBXC_LIBRARY)
   target_link_libraries(miniapp_tests PRIVATE ${LIBXC_LIBRARY})
 endif()
 
-# A CUDA build may be made where it cannot run, so its cases are listed at test time.
+# A GPU build may be made where it cannot run, so its cases are listed at test time.
 gtest_discover_tests(miniapp_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                      NO_PRETTY_VALUES)
 

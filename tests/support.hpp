@@ -13,9 +13,8 @@ using harness::relative_error;
 
 /// Runs a test's body for each variant that this build has, naming the variant in any failure.
 inline void for_each_variant(const std::function<void(Variant)>& body) {
-  for (const Variant variant : {Variant::parent, Variant::portable, Variant::cuda}) {
-    if (nearest_variant(variant, true) != variant) continue;
-    SCOPED_TRACE(harness::name_of(variant));
+  for (const Variant variant : backend::variants_named("all")) {
+    SCOPED_TRACE(backend::name_of(variant));
     body(variant);
   }
 }

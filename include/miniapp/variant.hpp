@@ -8,10 +8,11 @@ namespace miniapp {
 
 /// Which implementation a plan uses. A plan that lacks the one asked for takes the nearest, and says which.
 enum class Variant {
-  best,      ///< the fastest for this back end
-  parent,    ///< the production code's algorithm and launch structure
-  portable,  ///< the fastest in Kokkos and the math libraries
-  cuda,      ///< a CUDA specialisation
+  best,           ///< the fastest for this back end
+  parent,         ///< the production code's algorithm and launch structure
+  portable,       ///< the fastest in Kokkos and the math libraries
+  native,         ///< a specialisation in the back end's own programming model
+  cuda = native,  ///< the same, under the name that it has on that back end
 };
 
 /// The look-up for team sizes, tile shapes and batch sizes, by names such as "constraints.team_size".

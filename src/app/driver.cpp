@@ -98,7 +98,7 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
 void require_one_task(const Options& options, const std::vector<Job>& jobs) {
   std::string task = text(options.precision, options.copies, options.dry_run, " ", options.settings.repeat,
                           " ", options.settings.sustain_seconds, " ", options.tuning_seconds);
-  for (const Variant variant : options.settings.variants) task += harness::name_of(variant);
+  for (const Variant variant : options.settings.variants) task += backend::name_of(variant);
   for (const Job& job : jobs) {
     task += job.report.problem_hash;
     for (const int count : job.report.replicate) task += text(" ", count);

@@ -16,22 +16,6 @@ constexpr const char* footer =
 
 Exit status: 0 verified, 1 verification failed, 2 bad input or usage, 3 out of memory or device error.)";
 
-#ifdef MINIAPP_WITH_CUDA
-constexpr bool has_cuda = true;
-#else
-constexpr bool has_cuda = false;
-#endif
-
-std::vector<Variant> parse_variants(const std::string& name) {
-  require(name != "cuda" || has_cuda, "--variant cuda needs a CUDA build, which tools/build.sh cuda makes");
-  std::vector<Variant> variants;
-  for (const Variant variant : {Variant::best, Variant::parent, Variant::portable, Variant::cuda}) {
-    const bool in_all = variant != Variant::best && (has_cuda || variant != Variant::cuda);
-    if (name == harness::name_of(variant) || (name == "all" && in_all)) variants.push_back(variant);
-  }
-  return variants;
-}
-
 GridShape parse_replication(const std::string& value) {
   std::smatch match;
   require(std::regex_match(value, match, std::regex("([1-9]\\d{0,3})[xX]([1-9]\\d{0,3})[xX]([1-9]\\d{0,3})")),
@@ -94,7 +78,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
       ->allow_extra_args(false)
       ->type_name("NAME,...");
   app.add_option("--variant", variant, "The implementation of each kernel (default: best)")
-      ->check(CLI::IsMember({"best", "parent", "portable", "cuda", "all"}))
+      ->check(CLI::IsMember(backend::variant_names()))
       ->type_name("");
   app.add_option("--precision", precision, "A kernel that lacks it uses the nearest (default: double)")
       ->check(CLI::IsMember({"double", "single", "half"}))
@@ -149,7 +133,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
     throw InputError(text(error.what(), "; see miniapp --help"));
   }
 
-  options.settings.variants = parse_variants(variant);
+  options.settings.variants = backend::variants_named(variant);
   using harness::Precision;
   options.settings.precision = precision == "double"
                                    ? Precision::bits64

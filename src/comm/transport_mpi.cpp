@@ -33,8 +33,8 @@ bool started_by_launcher() {
 
 bool library_takes_device_memory() {
   if (const std::string choice = environment("MINIAPP_GPU_AWARE_MPI"); !choice.empty()) return choice == "1";
-#if defined(MINIAPP_WITH_CUDA) && defined(OMPI_HAVE_MPI_EXT_CUDA)
-  return MPIX_Query_cuda_support() == 1;
+#ifdef MINIAPP_MPI_DEVICE_QUERY
+  return MINIAPP_MPI_DEVICE_QUERY() == 1;
 #else
   return environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
 #endif

@@ -9,14 +9,6 @@
 #include "core/require.hpp"
 #include "miniapp/context.hpp"
 
-#if defined(__CUDA_ARCH__) || defined(__clang__)
-#define MINIAPP_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define MINIAPP_UNROLL
-#else
-#define MINIAPP_UNROLL _Pragma("GCC unroll 32")
-#endif
-
 namespace miniapp {
 
 /// Whether kernels run on the host's processor.
@@ -28,11 +20,9 @@ using Team = TeamPolicy::member_type;
 template <class DataType>
 using HostView = Kokkos::View<DataType, Kokkos::LayoutRight, Kokkos::HostSpace>;
 
-/// The variant that runs when `wanted` is asked of a kernel that has, or lacks, a CUDA specialisation.
-constexpr Variant nearest_variant(Variant wanted, [[maybe_unused]] bool has_cuda) {
-#ifdef MINIAPP_WITH_CUDA
-  if (has_cuda && (wanted == Variant::best || wanted == Variant::cuda)) return Variant::cuda;
-#endif
+/// Gives the variant that runs when `wanted` is asked of a kernel that has, or lacks, a native one.
+constexpr Variant nearest_variant(Variant wanted, bool has_native) {
+  if (has_native && (wanted == Variant::best || wanted == Variant::native)) return Variant::native;
   return wanted == Variant::parent ? wanted : Variant::portable;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/kernel.hpp"
 
-#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
+#ifndef MINIAPP_ON_DEVICE
 #include <Kokkos_SIMD.hpp>
 #define MINIAPP_HOST_SIMD
 #endif

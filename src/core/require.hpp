@@ -7,7 +7,7 @@
 
 namespace miniapp {
 
-/// Its arguments, printed one after another. (fmt stays out of the files that nvcc compiles.)
+/// Its arguments, printed one after another. (fmt stays out of the files that a device compiler reads.)
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream out;

@@ -19,9 +19,4 @@ std::uint64_t read_seed(const io::Group& group) {
   return group.whole_number("seed", 0, std::int64_t{1} << 53U, 1);
 }
 
-const char* name_of(Variant variant) {
-  constexpr std::array names{"best", "parent", "portable", "cuda"};
-  return names.at(static_cast<std::size_t>(variant));
-}
-
 }  // namespace miniapp::harness

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "backends/variants.hpp"
 #include "harness/verify.hpp"
 #include "io/input.hpp"
 #include "io/report.hpp"
@@ -16,6 +17,7 @@ class Transport;
 namespace miniapp::harness {
 
 class Tuner;
+using backend::name_of;
 using io::Memory;
 
 /// How many bits a stored real number has: half, single or double precision.
@@ -77,7 +79,5 @@ void run_workload(const Workload& workload, const Settings& settings, io::Worklo
 /// The group's own `replicate` attribute, times the user's.
 GridShape read_replicas(const io::Group& group, const Settings& settings);
 std::uint64_t read_seed(const io::Group& group);
-
-const char* name_of(Variant variant);
 
 }  // namespace miniapp::harness

@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "backends/unroll.hpp"
 #include "core/kernel.hpp"
 
 namespace miniapp {

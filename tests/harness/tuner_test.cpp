@@ -37,7 +37,7 @@ struct Bench {
       workspace = launch.get("test.batch_mib", 100, 1, 1000);
       require(team <= largest_team, "too large a team");
       exercised = false;
-      return tile < smallest_cuda_tile ? Variant::portable : Variant::cuda;
+      return tile < smallest_native_tile ? Variant::portable : Variant::native;
     };
     const auto exercise = [this] {
       clock += 1e-3 * (1 + std::abs(std::log2(team / best_team)) + std::abs(std::log2(tile / 2.0)) +
@@ -48,7 +48,7 @@ struct Bench {
   }
 
   double setup_seconds = 1e-3, best_team = 512;
-  int largest_team = 1024, smallest_cuda_tile = 1;
+  int largest_team = 1024, smallest_native_tile = 1;
 
   Tuner::Surroundings around;
   LaunchParameters launch;
@@ -95,7 +95,7 @@ TEST(Tuner, MakesASlowPlanOnlyOnce) {
 TEST(Tuner, PassesOverPlansThatFailOrChangeVariant) {
   Bench bench;
   bench.largest_team = 256;
-  bench.smallest_cuda_tile = 4;
+  bench.smallest_native_tile = 4;
   EXPECT_EQ(bench.tune(10).parameters, (Parameters{{"test.team", 256}, {"test.tile", 4}}));
 }
 

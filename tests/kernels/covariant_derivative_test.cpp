@@ -177,7 +177,7 @@ void for_each_format(const Configuration& given, const std::function<void(const 
     for (const int reals : {18, 12, 8}) {
       for (const Variant variant : {Variant::parent, Variant::portable}) {
         SCOPED_TRACE(text(gauge::precision_name(storage), ", ", reals, " reals, ", given.spins, " spins, ",
-                          harness::name_of(variant)));
+                          backend::name_of(variant)));
         body({all_ranks(), given, storage, reals, variant});
       }
     }

@@ -3,6 +3,7 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include "kernels/grid_integration/detail/batches.hpp"
+#include "kernels/grid_integration/native.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/grid_integration.hpp"
 #include "miniapp/reduction.hpp"
@@ -14,17 +15,13 @@ using Kokkos::Profiling::ScopedRegion;
 
 namespace {
 
-#if defined(KOKKOS_ARCH_HOPPER) || defined(KOKKOS_ARCH_BLACKWELL)
-constexpr bool has_tensor_cores = true;
-#else
-constexpr bool has_tensor_cores = false;
-#endif
-
 template <class Real>
 std::unique_ptr<Steps<Real>> make_steps(const Context& context, Variant variant) {
-#ifdef MINIAPP_WITH_CUDA
-  if (variant == Variant::cuda) return make_cuda_steps<Real>(context);
-#endif
+  if constexpr (MINIAPP_HAS_NATIVE) {
+    if (nearest_variant(variant, true) == Variant::native) {
+      if (auto steps = make_native_steps<Real>(context)) return steps;
+    }
+  }
   return variant == Variant::parent ? make_parent_steps<Real>(context) : make_portable_steps<Real>(context);
 }
 
@@ -61,11 +58,10 @@ struct GridIntegration<Real>::State {
       : context(given_context),
         structure(given_structure),
         grid(shape),
-        variant(nearest_variant(wanted, has_tensor_cores)),
         cache_values(cached),
         layout(structure),
-        steps(make_steps<Real>(context, variant)),
-        reduction(context, variant == Variant::parent ? variant : Variant::best),
+        steps(make_steps<Real>(context, wanted)),
+        reduction(context, wanted == Variant::parent ? wanted : Variant::best),
         stress_rows(allocate<double**>(context.space, "miniapp::grid_integration::stress_rows",
                                        structure.atoms.size(), ForceSums::stress_row)) {
     arrange();
@@ -114,7 +110,6 @@ struct GridIntegration<Real>::State {
   Context context;
   Structure structure;
   GridShape grid;
-  Variant variant;
   bool cache_values;
   PairLayout layout;
   std::unique_ptr<Steps<Real>> steps;
@@ -134,7 +129,7 @@ GridIntegration<Real>::GridIntegration(const Context& context, const Structure& 
 
 template <class Real>
 Variant GridIntegration<Real>::variant() const {
-  return m_state->variant;
+  return m_state->steps->variant();
 }
 
 template <class Real>

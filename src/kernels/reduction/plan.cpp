@@ -1,9 +1,7 @@
+#include "kernels/reduction/native.hpp"
 #include "kernels/reduction/parent/tree.hpp"
 #include "kernels/reduction/portable/stream.hpp"
 #include "miniapp/reduction.hpp"
-#ifdef MINIAPP_WITH_CUDA
-#include "kernels/reduction/cuda/one_launch.hpp"
-#endif
 
 namespace miniapp {
 
@@ -42,9 +40,9 @@ struct Reduction::State {
 
   template <class Op, class T>
   void launch(const Table<T>& table, typename Op::Total* result) const {
-#ifdef MINIAPP_WITH_CUDA
-    if (variant == Variant::cuda) return reduction::reduce_cuda<Op>(work, table, result);
-#endif
+    if constexpr (MINIAPP_HAS_NATIVE) {
+      if (variant == Variant::native) return reduction::reduce_native<Op>(work, table, result);
+    }
     if (variant == Variant::parent) return reduction::reduce_parent<Op>(work, table, result);
     reduction::reduce_portable<Op>(work, table, result);
   }
@@ -64,7 +62,7 @@ struct Reduction::State {
 Reduction::Reduction(const Context& context, Variant variant) : m_state(std::make_shared<State>()) {
   const ExecutionSpace& space = context.space;
   auto& work = m_state->work;
-  m_state->variant = nearest_variant(variant, true);
+  m_state->variant = nearest_variant(variant, MINIAPP_HAS_NATIVE);
   work.space = space;
   if constexpr (on_host) {
     // Not the thread count, so that the order of a sum does not depend on it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/unroll.hpp"
 #include "kernels/constraints/portable/small_groups.hpp"
 
 namespace miniapp::constraints {

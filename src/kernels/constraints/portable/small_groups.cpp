@@ -1,6 +1,7 @@
 // The tuned path for small groups: each atom is read once and written once, with no atomics and no tables of
 // couplings.
 
+#include "backends/unroll.hpp"
 #include "core/host_loops.hpp"
 #include "kernels/constraints/portable/group_in_registers.hpp"
 

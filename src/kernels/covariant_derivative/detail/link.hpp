@@ -2,6 +2,7 @@
 
 // An SU(3) link, and its stored forms of 18, 12 and 8 reals.
 
+#include "backends/unroll.hpp"
 #include "kernels/covariant_derivative/detail/spinor.hpp"
 
 namespace miniapp::gauge {

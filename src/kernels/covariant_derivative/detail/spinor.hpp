@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backends/unroll.hpp"
 #include "kernels/covariant_derivative/detail/record.hpp"
 
 namespace miniapp::gauge {

@@ -2,11 +2,18 @@
 // parts of its square that lie above the diagonal or past the tile's last row.
 
 #include "kernels/grid_integration/cuda/tensor_cores.hpp"
+#include "kernels/grid_integration/native.hpp"
 #include "kernels/grid_integration/portable/device_steps.hpp"
 
 namespace miniapp::grid {
 
 namespace {
+
+#if defined(KOKKOS_ARCH_HOPPER) || defined(KOKKOS_ARCH_BLACKWELL)
+constexpr bool has_tensor_cores = true;
+#else
+constexpr bool has_tensor_cores = false;
+#endif
 
 static_assert(stage_depth == dense_padding && device_panel == warp_side);
 
@@ -196,6 +203,8 @@ class CudaSteps final : public DeviceSteps<Real> {
         m_integrate_stages(context.launch->get("grid_integration.integrate_stages", 2, 2, 3)),
         m_apply_stages(context.launch->get("grid_integration.apply_stages", 3, 3, 4)) {}
 
+  Variant variant() const override { return Variant::native; }
+
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
     backend::with_constant<2, 3>(m_integrate_stages, [&](auto count) {
       constexpr int stages = decltype(count)::value;
@@ -230,11 +239,11 @@ class CudaSteps final : public DeviceSteps<Real> {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Steps<Real>> make_cuda_steps(const Context& context) {
-  return std::make_unique<CudaSteps<Real>>(context);
+std::unique_ptr<Steps<Real>> make_native_steps(const Context& context) {
+  return has_tensor_cores ? std::make_unique<CudaSteps<Real>>(context) : nullptr;
 }
 
-template std::unique_ptr<Steps<float>> make_cuda_steps(const Context&);
-template std::unique_ptr<Steps<double>> make_cuda_steps(const Context&);
+template std::unique_ptr<Steps<float>> make_native_steps(const Context&);
+template std::unique_ptr<Steps<double>> make_native_steps(const Context&);
 
 }  // namespace miniapp::grid

@@ -44,6 +44,8 @@ class Steps {
 
   virtual ~Steps() = default;
 
+  virtual Variant variant() const = 0;
+
   virtual void evaluate(const Batch<Real>& batch, unsigned parts) = 0;
 
   /// Adds the sum over points of p_i weight p_j, for one component p, to a matrix.
@@ -67,8 +69,6 @@ template <class Real>
 std::unique_ptr<Steps<Real>> make_parent_steps(const Context& context);
 template <class Real>
 std::unique_ptr<Steps<Real>> make_portable_steps(const Context& context);
-template <class Real>
-std::unique_ptr<Steps<Real>> make_cuda_steps(const Context& context);
 
 inline GridShape look_up_tile_shape(const Context& context, GridShape shape, int multiple) {
   for (int a = 0; a < 3; ++a)

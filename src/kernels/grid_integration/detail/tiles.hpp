@@ -2,6 +2,7 @@
 
 // A tiling as kernels see it, and the arrays of the batch of tiles that they are working on.
 
+#include "backends/unroll.hpp"
 #include "kernels/grid_integration/detail/tiling.hpp"
 #include "math/orbitals.hpp"
 #include "miniapp/pair_layout.hpp"

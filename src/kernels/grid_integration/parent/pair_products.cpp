@@ -267,6 +267,8 @@ class ParentSteps final : public Steps<Real> {
         .batch_bytes = look_up_batch_bytes(context, on_host ? 8 * m_space.concurrency() : 256)};
   }
 
+  Variant variant() const override { return Variant::parent; }
+
   void evaluate(const Batch<Real>& batch, unsigned parts) override {
     with_parts<true>(parts,
                      [&](auto stored) { evaluate_points<decltype(stored)::value>(m_space, tiles, batch); });

@@ -1,6 +1,7 @@
 // The portable variant's dense products on a GPU: a team computes 64 x 64 elements from operands that it
 // stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
 
+#include "backends/unroll.hpp"
 #include "kernels/grid_integration/portable/device_steps.hpp"
 
 namespace miniapp::grid {
@@ -160,6 +161,8 @@ template <class Real>
 class PortableSteps final : public DeviceSteps<Real> {
  public:
   using DeviceSteps<Real>::DeviceSteps;
+
+  Variant variant() const override { return Variant::portable; }
 
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
     integrate(this->space(), this->tiles, batch, component, weights, matrix);

@@ -6,7 +6,7 @@ namespace miniapp::grid {
 
 constexpr int device_panel = 32;
 
-/// The steps that the portable and CUDA variants share on a GPU: all but the dense products.
+/// The steps that the portable and native variants share on a GPU: all but the dense products.
 template <class Real>
 class DeviceSteps : public Steps<Real> {
  public:

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <span>
 
+#include "backends/unroll.hpp"
 #include "kernels/grid_integration/detail/steps.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
 
@@ -58,6 +59,8 @@ class HostSteps final : public Steps<Real> {
                          .like_parent = false,
                          .batch_bytes = 0};
   }
+
+  Variant variant() const override { return Variant::portable; }
 
   void evaluate(const Batch<Real>& batch, unsigned parts) override {
     with_parts(parts, [&](auto stored) { this->template evaluate_tile<decltype(stored)::value>(batch); });

@@ -2,7 +2,7 @@
 // throughout, and the columns pass through a second array a few at a time. Kokkos offers a team only 48 KB.
 
 #include "backends/cuda/launch.hpp"
-#include "kernels/local_hamiltonian/portable/planes.hpp"
+#include "kernels/local_hamiltonian/native.hpp"
 #include "kernels/local_hamiltonian/portable/two_stage.hpp"
 
 namespace miniapp::local {
@@ -110,14 +110,46 @@ void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, const Real
       });
 }
 
+/// The whole of a convolution is one kernel, with the occupied half of a plane in shared memory.
+template <class Real>
+class SharedPlanes final : public NativePlanes<Real> {
+ public:
+  SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, TwoStagePlan<Real> columns,
+               TwoStagePlan<Real> rows, int lines)
+      : m_space(space),
+        m_sticks(sticks),
+        m_columns(std::move(columns)),
+        m_rows(std::move(rows)),
+        m_lines(lines),
+        m_shuffled_field(
+            allocate<Real*>(space, "miniapp::local_hamiltonian::shuffled_field", point_count(sticks.grid))) {}
+
+  void set_field(const Real* field) override { shuffle(m_space, m_rows.view(), field, m_shuffled_field); }
+
+  void convolve(int slots) override {
+    backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
+                         {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, 32),
+                          shared_bytes(m_sticks, m_lines)},
+                         convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines,
+                         m_shuffled_field.data());
+  }
+
+ private:
+  ExecutionSpace m_space;
+  Sticks<Real> m_sticks;
+  TwoStagePlan<Real> m_columns;
+  TwoStagePlan<Real> m_rows;
+  int m_lines;  ///< the columns that a block works on at a time
+  View<Real*> m_shuffled_field;
+};
+
 }  // namespace
 
 template <class Real>
-std::optional<SharedPlanes<Real>> SharedPlanes<Real>::make(const Context& context,
-                                                           const Sticks<Real>& sticks) {
+std::unique_ptr<NativePlanes<Real>> make_native_planes(const Context& context, const Sticks<Real>& sticks) {
   const auto columns = TwoStagePlan<Real>::make(context.space, sticks.grid[1]);
   const auto rows = TwoStagePlan<Real>::make(context.space, sticks.grid[2]);
-  if (!columns || !rows) return std::nullopt;
+  if (!columns || !rows) return nullptr;
 
   const int n2 = sticks.grid[2];
   const int threads =
@@ -127,36 +159,12 @@ std::optional<SharedPlanes<Real>> SharedPlanes<Real>::make(const Context& contex
   while (lines >= fewest &&
          shared_bytes(sticks, lines) > context.space.cuda_device_prop().sharedMemPerBlockOptin)
     --lines;
-  if (lines < fewest) return std::nullopt;
-  return SharedPlanes(context.space, sticks, *columns, *rows, divide_up(n2, divide_up(n2, lines)));
+  if (lines < fewest) return nullptr;
+  return std::make_unique<SharedPlanes<Real>>(context.space, sticks, *columns, *rows,
+                                              divide_up(n2, divide_up(n2, lines)));
 }
 
-template <class Real>
-SharedPlanes<Real>::SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks,
-                                 TwoStagePlan<Real> columns, TwoStagePlan<Real> rows, int lines)
-    : m_space(space),
-      m_sticks(sticks),
-      m_columns(std::move(columns)),
-      m_rows(std::move(rows)),
-      m_lines(lines),
-      m_shuffled_field(
-          allocate<Real*>(space, "miniapp::local_hamiltonian::shuffled_field", point_count(sticks.grid))) {}
-
-template <class Real>
-void SharedPlanes<Real>::set_field(const Real* field) const {
-  shuffle(m_space, m_rows.view(), field, m_shuffled_field);
-}
-
-template <class Real>
-void SharedPlanes<Real>::convolve(int slots) const {
-  backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
-                       {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, 32),
-                        shared_bytes(m_sticks, m_lines)},
-                       convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines,
-                       m_shuffled_field.data());
-}
-
-template class SharedPlanes<float>;
-template class SharedPlanes<double>;
+template std::unique_ptr<NativePlanes<float>> make_native_planes(const Context&, const Sticks<float>&);
+template std::unique_ptr<NativePlanes<double>> make_native_planes(const Context&, const Sticks<double>&);
 
 }  // namespace miniapp::local

@@ -72,7 +72,7 @@ class ParentEngine final : public Engine<Real> {
     }
   }
 
-  // The kernels. They are public because nvcc allows no lambdas in private functions.
+  // The kernels. They are public because a device compiler may allow no lambdas in private functions.
 
   /// Multiplies the grid by field + sign other.
   void multiply(const Real* field, const Real* other = nullptr, Real sign = 0) const {

@@ -1,5 +1,6 @@
 // The tuned variants: many bands at a time, with no waiting, and no transforms of lines that hold only zeros.
 
+#include "kernels/local_hamiltonian/native.hpp"
 #include "kernels/local_hamiltonian/portable/lanes.hpp"
 #include "kernels/local_hamiltonian/portable/planes.hpp"
 
@@ -85,24 +86,22 @@ class BatchedEngine final : public Engine<Real> {
     if (!m_fused)
       m_library.emplace(m_space, backend::FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data.data());
     m_planes.emplace(m_space, m_sticks, fuse && !on_host);
-#ifdef MINIAPP_WITH_CUDA
-    if (fuse && nearest_variant(variant, true) == Variant::cuda)
-      m_shared_planes = SharedPlanes<Real>::make(context, m_sticks);
-#endif
+    if constexpr (MINIAPP_HAS_NATIVE) {
+      if (fuse && nearest_variant(variant, true) == Variant::native)
+        m_native = make_native_planes(context, m_sticks);
+    }
   }
 
-  Variant variant() const override { return m_shared_planes ? Variant::cuda : Variant::portable; }
+  Variant variant() const override { return m_native ? Variant::native : Variant::portable; }
 
   void convolve(const Real* field, Term<Real> term, Bands<Real> bands) override {
     if constexpr (on_host) {
       if (m_lanes) return (*m_lanes)(field, term, bands);
     }
-#ifdef MINIAPP_WITH_CUDA
-    if (m_shared_planes) {
-      m_shared_planes->set_field(field);
-      return through_grid(term, bands, [&](int slots) { m_shared_planes->convolve(slots); });
+    if (m_native) {
+      m_native->set_field(field);
+      return through_grid(term, bands, [&](int slots) { m_native->convolve(slots); });
     }
-#endif
     through_grid(term, bands, [&](int slots) { m_planes->convolve(field, slots); });
   }
 
@@ -164,7 +163,7 @@ class BatchedEngine final : public Engine<Real> {
   std::optional<TwoStagePlan<Real>> m_fused;  ///< the sticks' transform, or else
   std::optional<backend::Fft<Real>> m_library;
   std::optional<LibraryPlanes<Real>> m_planes;
-  std::optional<SharedPlanes<Real>> m_shared_planes;
+  std::unique_ptr<NativePlanes<Real>> m_native;
   std::optional<LaneConvolution<Real>> m_lanes;
 };
 

@@ -37,26 +37,4 @@ class LibraryPlanes {
   std::optional<TwoStagePlan<Real>> m_fused;
 };
 
-/// The whole of a convolution in one CUDA kernel, with the occupied half of a plane in shared memory.
-template <class Real>
-class SharedPlanes {
- public:
-  /// Empty if the plane does not fit, or one of its lengths has no two-stage transform.
-  static std::optional<SharedPlanes> make(const Context& context, const Sticks<Real>& sticks);
-
-  void set_field(const Real* field) const;
-  void convolve(int slots) const;
-
- private:
-  SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, TwoStagePlan<Real> columns,
-               TwoStagePlan<Real> rows, int lines);
-
-  ExecutionSpace m_space;
-  Sticks<Real> m_sticks;
-  TwoStagePlan<Real> m_columns;
-  TwoStagePlan<Real> m_rows;
-  int m_lines;  ///< the columns that a block works on at a time
-  View<Real*> m_shuffled_field;
-};
-
 }  // namespace miniapp::local

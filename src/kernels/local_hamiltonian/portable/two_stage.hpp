@@ -6,6 +6,7 @@
 // transforms of length Q, over neighbouring elements, leave point k + P j at position k Q + j. Forward is the
 // reverse, ending in `collect`. Nothing needs the points in order, so they are never sorted.
 
+#include "backends/unroll.hpp"
 #include "kernels/local_hamiltonian/portable/fused.hpp"
 #include "math/butterflies.hpp"
 

@@ -1,12 +1,12 @@
-#pragma once
-
 // The portable algorithm with 16-byte streaming loads, in one launch: the last block to finish folds the
 // partial results, always in the same order.
 
 #include "backends/cuda/launch.hpp"
-#include "kernels/reduction/detail/job.hpp"
+#include "kernels/reduction/native.hpp"
 
 namespace miniapp::reduction {
+
+namespace {
 
 constexpr int vectors_in_flight = 4;
 
@@ -66,8 +66,10 @@ __global__ void __launch_bounds__(512) reduce_kernel(Table<T> table, typename Op
   if (thread < table.columns) result[thread] = cells[thread];
 }
 
+}  // namespace
+
 template <class Op, class T>
-void reduce_cuda(const Workspace& work, const Table<T>& table, typename Op::Total* result) {
+void reduce_native(const Workspace& work, const Table<T>& table, typename Op::Total* result) {
   using Total = typename Op::Total;
   constexpr int per_vector = 16 / sizeof(T);
   const bool aligned = reinterpret_cast<std::uintptr_t>(table.values) % 16 == 0;
@@ -78,5 +80,12 @@ void reduce_cuda(const Workspace& work, const Table<T>& table, typename Op::Tota
       aligned ? reduce_kernel<Op, per_vector, T> : reduce_kernel<Op, 1, T>, table, work.partials_as<Total>(),
       work.finished_teams.data(), result);
 }
+
+template void reduce_native<Add<std::int64_t>>(const Workspace&, const Table<int>&, std::int64_t*);
+template void reduce_native<Add<double>>(const Workspace&, const Table<float>&, double*);
+template void reduce_native<Add<double>>(const Workspace&, const Table<double>&, double*);
+template void reduce_native<Add<FixedPointSum>>(const Workspace&, const Table<FixedPoint>&, FixedPointSum*);
+template void reduce_native<Or>(const Workspace&, const Table<int>&, int*);
+template void reduce_native<Or>(const Workspace&, const Table<std::uint8_t>&, int*);
 
 }  // namespace miniapp::reduction

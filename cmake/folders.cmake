@@ -1,0 +1,108 @@
+# Each folder of src/ is one library, and these functions declare it.
+
+# Gives a target the project's warnings and code generation. KOKKOS marks one that a device compiler may read.
+function(miniapp_compile_options target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=fast -fno-math-errno)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 warns about its own AVX-512 headers.
+    target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+  endif()
+  set(as_errors -Werror)
+  if("KOKKOS" IN_LIST ARGN)
+    target_link_libraries(${target} PRIVATE Kokkos::kokkos)
+    target_compile_definitions(${target} PRIVATE $<$<BOOL:${MINIAPP_ON_DEVICE}>:MINIAPP_ON_DEVICE>)
+    target_compile_options(${target} PRIVATE ${backend_compile_options})
+    set(as_errors ${backend_warnings_as_errors})
+  endif()
+  if(MINIAPP_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE ${as_errors})
+  endif()
+endfunction()
+
+# Sets `out` to the target of a folder, whose path is absolute or from src/: kernels/reduction gives
+# miniapp_kernels_reduction.
+function(miniapp_target_of folder out)
+  cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src NORMALIZE)
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  string(REGEX REPLACE "^src/" "" folder ${folder})
+  string(MAKE_C_IDENTIFIER miniapp_${folder} name)
+  set(${out} ${name} PARENT_SCOPE)
+endfunction()
+
+# miniapp_folder(USES folder... [SOURCES file...] [KOKKOS_SOURCES file...] [LIBRARIES ...] [DEFINITIONS ...])
+#
+# Declares the current folder's library, and sets `folder_target` to it. The folders that it USES must have been
+# declared before it. SOURCES include no Kokkos, so they compile fast and never meet a device compiler.
+function(miniapp_folder)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;SOURCES;KOKKOS_SOURCES;LIBRARIES;DEFINITIONS")
+  miniapp_target_of(${CMAKE_CURRENT_SOURCE_DIR} target)
+  set(folder_target ${target} PARENT_SCOPE)
+  add_library(${target} STATIC ${arg_KOKKOS_SOURCES})
+  set(parts ${target})
+  if(arg_KOKKOS_SOURCES)
+    miniapp_compile_options(${target} KOKKOS)
+  endif()
+  if(arg_SOURCES)
+    # CMake sets the compiler's flags by target, so these objects are made apart and join the same archive.
+    add_library(${target}_plain OBJECT ${arg_SOURCES})
+    miniapp_compile_options(${target}_plain)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_plain>)
+    list(APPEND parts ${target}_plain)
+  endif()
+  foreach(part IN LISTS parts)
+    target_link_libraries(${part} PRIVATE ${arg_LIBRARIES})
+    target_compile_definitions(${part} PRIVATE ${arg_DEFINITIONS})
+  endforeach()
+  foreach(folder IN LISTS arg_USES)
+    miniapp_target_of(${folder} used)
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "${CMAKE_CURRENT_SOURCE_DIR} uses ${folder}, which is not among the folders before it")
+    endif()
+    target_link_libraries(${target} PRIVATE ${used})
+  endforeach()
+endfunction()
+
+# Declares a family of kernels, as miniapp_folder does. If the back end registers a native variant of it, the
+# family's subfolder of that back end's name is compiled too, and MINIAPP_HAS_NATIVE is true.
+function(miniapp_family)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME family)
+  set(has_native false)
+  if(family IN_LIST backend_native_families)
+    set(has_native true)
+    file(GLOB native_sources CONFIGURE_DEPENDS ${MINIAPP_BACKEND}/*.cpp)
+  endif()
+  miniapp_folder(${ARGN} KOKKOS_SOURCES ${native_sources} DEFINITIONS MINIAPP_HAS_NATIVE=${has_native})
+  set_property(GLOBAL APPEND PROPERTY miniapp_families ${folder_target})
+endfunction()
+
+# miniapp_kind(FOLDER [KIND...]) registers a folder's kinds of workload: by default one, of the folder's name.
+function(miniapp_kind folder)
+  cmake_path(GET folder FILENAME name)
+  add_subdirectory(${folder} ${name})
+  cmake_path(ABSOLUTE_PATH folder)
+  miniapp_target_of(${folder} target)
+  set_property(GLOBAL APPEND PROPERTY miniapp_kind_targets ${target})
+  if(ARGN)
+    set(name ${ARGN})
+  endif()
+  set_property(GLOBAL APPEND PROPERTY miniapp_kinds ${name})
+endfunction()
+
+# miniapp_executable(TARGET [KOKKOS] SOURCE...) links a program with every kind that has been registered so far.
+function(miniapp_executable target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg KOKKOS "" "")
+  get_property(kinds GLOBAL PROPERTY miniapp_kinds)
+  get_property(kind_targets GLOBAL PROPERTY miniapp_kind_targets)
+  foreach(kind IN LISTS kinds)
+    string(APPEND declarations "Reader read_${kind};\n")
+    string(APPEND entries "\n      {\"${kind}\", read_${kind}},")
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/src/workloads/kinds.cpp.in ${target}_kinds.cpp @ONLY)
+  add_executable(${target} ${arg_UNPARSED_ARGUMENTS}
+                 ${CMAKE_CURRENT_BINARY_DIR}/${target}_kinds.cpp ${backend_program_sources})
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(${target} PRIVATE miniapp_app ${kind_targets} ${backend_program_libraries})
+  target_link_options(${target} PRIVATE ${backend_program_link_options})
+  miniapp_compile_options(${target} ${ARGN})
+endfunction()

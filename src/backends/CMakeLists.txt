@@ -1,0 +1,18 @@
+find_package(LAPACK REQUIRED)
+
+set(sources "")
+foreach(part IN LISTS backend_parts)
+  list(APPEND sources ${backend_${part}_folder}/${part}.cpp)
+endforeach()
+# The installed library calls only the transforms and the products, so its users need not find the rest.
+set(for_the_program LAPACK::LAPACK ${backend_eigensolver_libraries} ${backend_device_libraries} ${backend_power_libraries})
+list(TRANSFORM for_the_program REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+
+miniapp_folder(
+  USES core
+  SOURCES variants.cpp host/linux.cpp host/rapl.cpp
+  KOKKOS_SOURCES ${sources})
+target_link_libraries(${folder_target} PRIVATE ${backend_fft_libraries} ${backend_dense_libraries} ${for_the_program})
+list(LENGTH backend_native_families native_families)
+set_property(SOURCE variants.cpp PROPERTY COMPILE_DEFINITIONS
+             MINIAPP_NATIVE_NAME="${backend_native_name}" MINIAPP_NATIVE_FAMILIES=${native_families})

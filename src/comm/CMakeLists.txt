@@ -1,0 +1,21 @@
+if(NOT MINIAPP_WITH_MPI)
+  miniapp_folder(USES core SOURCES phase.cpp transport.cpp transport_none.cpp)
+  return()
+endif()
+
+set(definitions OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+if(backend_mpi_device_query)
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+  check_symbol_exists(${backend_mpi_device_query} "mpi.h;mpi-ext.h" MINIAPP_MPI_HAS_DEVICE_QUERY)
+  if(MINIAPP_MPI_HAS_DEVICE_QUERY)
+    list(APPEND definitions MINIAPP_MPI_DEVICE_QUERY=${backend_mpi_device_query})
+  endif()
+endif()
+
+# Only the program joins ranks, so users of the installed library need no MPI.
+miniapp_folder(
+  USES core
+  SOURCES phase.cpp transport.cpp transport_mpi.cpp
+  LIBRARIES $<BUILD_INTERFACE:MPI::MPI_C>
+  DEFINITIONS ${definitions})

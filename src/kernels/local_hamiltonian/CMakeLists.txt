@@ -1,0 +1,11 @@
+if(MINIAPP_ON_DEVICE)
+  set(portable portable/fused.cpp)
+else()
+  set(portable portable/lanes.cpp)
+endif()
+
+miniapp_family(
+  USES core backends math
+  SOURCES portable/stick_map.cpp
+  KOKKOS_SOURCES plan.cpp detail/subspace.cpp parent/band_by_band.cpp portable/batched.cpp
+                 portable/library_planes.cpp ${portable})

@@ -1,0 +1,3 @@
+miniapp_family(
+  USES core backends
+  KOKKOS_SOURCES plan.cpp)

@@ -1,0 +1,5 @@
+miniapp_folder(
+  USES core comm backends
+  SOURCES bessel.cpp box.cpp constraint_graph.cpp neighbours.cpp pair_layout.cpp plane_waves.cpp spline.cpp
+          structure.cpp
+  KOKKOS_SOURCES dense.cpp)

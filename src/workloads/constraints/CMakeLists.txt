@@ -1,0 +1,4 @@
+miniapp_folder(
+  USES core comm math kernels/constraints io harness
+  SOURCES bonded_system.cpp direct.cpp memory.cpp
+  KOKKOS_SOURCES workload.cpp)

@@ -32,7 +32,7 @@ void communicate(const Context& context, const Array& array, Range own, const Ac
   KOKKOS_ASSERT(array.span_is_contiguous());
   const std::span bytes = std::as_writable_bytes(std::span(array.data(), array.size()));
   context.space.fence("miniapp::ranks::ready");
-  const Transport::Timer timer(transport);
+  const Transport::Busy busy(transport);
   if (on_host || transport.takes_device_memory()) return act(bytes);
   const std::span staged = transport.staging(bytes.size());
   Kokkos::deep_copy(context.space, HostView<std::byte*>(staged.data() + own.begin, own.size()),

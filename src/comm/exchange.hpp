@@ -49,7 +49,7 @@ class NeighbourExchange {
     Transport& transport = *m_context.communicator.transport;
     space.fence("miniapp::exchange::packed");
     {
-      const Transport::Timer timer(transport);
+      const Transport::Busy busy(transport);
       for (const Route* route : staged) Kokkos::deep_copy(space, route->on_host(0), route->outgoing);
       space.fence("miniapp::exchange::to_host");
       transport.start_messages(sends, receives);

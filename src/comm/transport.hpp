@@ -1,16 +1,15 @@
 #pragma once
 
 // How ranks talk to each other, for code that is compiled without Kokkos. Device arrays go through
-// core/collectives.hpp.
+// comm/collectives.hpp.
 
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include "core/stopwatch.hpp"
 
 namespace miniapp {
 
@@ -23,19 +22,23 @@ class Transport {
     std::span<std::byte> bytes;
   };
 
-  /// Adds the time for which it lives to `seconds`. Nested ones count once.
-  class Timer {
+  /// Is told when this rank starts to communicate, and when it stops. Waiting for the others counts.
+  using Observer = std::function<void(bool busy)>;
+
+  /// Marks the transport as busy for as long as it lives. Nested ones count once.
+  class Busy {
    public:
-    explicit Timer(Transport& transport) : m_transport(transport) { ++transport.m_timers; }
-    Timer(const Timer&) = delete;
-    Timer& operator=(const Timer&) = delete;
-    ~Timer() {
-      if (--m_transport.m_timers == 0) m_transport.m_seconds += m_stopwatch.seconds();
+    explicit Busy(Transport& transport) : m_transport(transport) {
+      if (transport.m_depth++ == 0 && transport.m_observer) transport.m_observer(true);
+    }
+    Busy(const Busy&) = delete;
+    Busy& operator=(const Busy&) = delete;
+    ~Busy() {
+      if (--m_transport.m_depth == 0 && m_transport.m_observer) m_transport.m_observer(false);
     }
 
    private:
     Transport& m_transport;
-    Stopwatch m_stopwatch;
   };
 
   virtual ~Transport() = default;
@@ -65,8 +68,8 @@ class Transport {
   /// `explain`. Returns if every rank has called it, and otherwise ends them all with `status`.
   virtual void fail(int status, const std::function<void()>& explain) = 0;
 
-  /// The time that this rank has spent communicating, which includes waiting for the others.
-  double seconds() const { return m_seconds; }
+  /// Replaces the observer, and returns the one before.
+  Observer observe(Observer observer) { return std::exchange(m_observer, std::move(observer)); }
 
   /// Host memory for data on its way to or from a device. Valid until the next call.
   std::span<std::byte> staging(std::size_t bytes) {
@@ -75,8 +78,8 @@ class Transport {
   }
 
  private:
-  double m_seconds = 0;
-  int m_timers = 0;
+  Observer m_observer;
+  int m_depth = 0;
   std::vector<std::byte> m_staging;
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <limits>
 #include <thread>
@@ -90,7 +91,7 @@ class MpiTransport final : public Transport {
   void broadcast(std::span<std::byte> bytes) override { broadcast_from(0, bytes); }
 
   void allgather(std::byte* rows, std::size_t row_bytes, std::span<const std::int64_t> first_rows) override {
-    const Timer timer(*this);
+    const Busy busy(*this);
     const auto offset = [&](int rank) { return first_rows[rank] * row_bytes; };
     if (offset(m_size) == 0) return;
     if (offset(m_size) > std::numeric_limits<int>::max()) {
@@ -108,7 +109,7 @@ class MpiTransport final : public Transport {
   }
 
   void start_messages(std::span<const Message> sends, std::span<const Message> receives) override {
-    const Timer timer(*this);
+    const Busy busy(*this);
     const auto start = [&](const Message& message, const auto& function) {
       in_pieces(message.bytes, [&](std::byte* first, int count) {
         return function(first, count, MPI_BYTE, message.rank, message.tag, MPI_COMM_WORLD,
@@ -120,7 +121,7 @@ class MpiTransport final : public Transport {
   }
 
   void finish_messages() override {
-    const Timer timer(*this);
+    const Busy busy(*this);
     check(MPI_Waitall(static_cast<int>(m_requests.size()), m_requests.data(), MPI_STATUSES_IGNORE));
     m_requests.clear();
   }
@@ -170,14 +171,14 @@ class MpiTransport final : public Transport {
  private:
   template <class T>
   void add(std::span<T> values, MPI_Datatype type) {
-    const Timer timer(*this);
+    const Busy busy(*this);
     in_pieces(values, [&](T* first, int count) {
       return MPI_Allreduce(MPI_IN_PLACE, first, count, type, MPI_SUM, MPI_COMM_WORLD);
     });
   }
 
   void broadcast_from(int rank, std::span<std::byte> bytes) {
-    const Timer timer(*this);
+    const Busy busy(*this);
     in_pieces(bytes, [&](std::byte* first, int count) {
       return MPI_Bcast(first, count, MPI_BYTE, rank, MPI_COMM_WORLD);
     });

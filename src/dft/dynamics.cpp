@@ -10,11 +10,11 @@ constexpr LincsSettings lincs_settings{.expansion_order = 12, .iterations = 4};
 }  // namespace
 
 Dynamics::Dynamics(const Context& context, Scf scf, const Structure& structure, Motion motion,
-                   const Convergence& convergence, Measure measure)
+                   Converge converge, Measure measure)
     : m_space(context.space),
       m_scf(std::move(scf)),
       m_motion(std::move(motion)),
-      m_convergence(convergence),
+      m_converge(std::move(converge)),
       m_measure(std::move(measure)),
       m_frame(structure.cell),
       // Every rank moves every atom, which is quicker than any message.
@@ -49,7 +49,7 @@ double Dynamics::kinetic_energy() const {
 }
 
 void Dynamics::find_forces() {
-  m_state = m_scf.converge(m_convergence);
+  m_state = m_converge();
   m_derivatives = m_scf.derivatives();
 }
 

@@ -10,9 +10,12 @@ namespace miniapp::dft {
 /// system; the centre of mass is held against that, which does no work.
 class Dynamics {
  public:
+  /// Iterates the SCF to its ground state.
+  using Converge = std::function<GroundState()>;
+
   /// `scf` is of the structure, and its ground state is found here.
-  Dynamics(const Context& context, Scf scf, const Structure& structure, Motion motion,
-           const Convergence& convergence, Measure measure);
+  Dynamics(const Context& context, Scf scf, const Structure& structure, Motion motion, Converge converge,
+           Measure measure);
 
   void step();
 
@@ -35,7 +38,7 @@ class Dynamics {
   ExecutionSpace m_space;
   Scf m_scf;
   Motion m_motion;
-  Convergence m_convergence;
+  Converge m_converge;
   Measure m_measure;
   TriangularFrame m_frame;
   Lincs<double> m_lincs;

@@ -44,12 +44,6 @@ struct Model {
   std::vector<double> projector_strengths() const;
 };
 
-struct Convergence {
-  double tolerance = 1e-8;  ///< on GroundState::residual
-  int iterations = 100;     ///< at most
-  bool fixed = false;       ///< whether to make them all, each with the same work
-};
-
 /// Throws InputError, naming the cause, if the model is out of scope.
 void validate(const Model& model);
 

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "comm/collectives.hpp"
-#include "core/stopwatch.hpp"
 #include "dft/integral.hpp"
 #include "dft/mixer.hpp"
 #include "dft/potential.hpp"
@@ -11,9 +10,6 @@
 namespace miniapp::dft {
 
 namespace {
-
-constexpr int usual_steps = 4;  // of an iterative eigensolver, per iteration
-constexpr int most_steps = 40;
 
 /// Scales a field so that its mean is `wanted`, and returns its mean before.
 double normalise(const ExecutionSpace& space, const Field& field, double wanted) {
@@ -88,7 +84,8 @@ struct Scf::State {
     return 2 * std::accumulate(eigenvalues.begin(), eigenvalues.begin() + model.occupied(), 0.0);
   }
 
-  void iterate(const Effort& effort, GroundState& state) {
+  void iterate(const Effort& effort) {
+    if (!std::exchange(starting, false)) measure("mixing", [&] { mixer.mix(rho_in); });
     const auto [eigenvalues, energy] = solve(effort);
     state.energy = energy;
     state.eigenvalues = eigenvalues.values;
@@ -110,6 +107,8 @@ struct Scf::State {
   Mixer mixer;
   Field rho_in = field("input_density"), rho_out = field("output_density"), v = field("potential");
   Field last_bonding;
+  GroundState state;
+  bool starting = true;
 };
 
 Scf::Scf(const Context& context, const Model& model, Variant variant, const Measure& measure)
@@ -120,30 +119,23 @@ Scf::Scf(const Context& context, const Model& model, Variant variant, const Meas
 
 Variant Scf::variant() const { return m_state->basis->variant(); }
 std::int64_t Scf::cache_bytes() const { return m_state->basis->cache_bytes(); }
-double Scf::flops() { return m_state->basis->flops(usual_steps); }
+double Scf::flops(int steps) { return m_state->basis->flops(steps); }
 double Scf::bytes() const { return m_state->basis->bytes() + 24 * static_cast<double>(m_state->v.size()); }
 
-GroundState Scf::converge(const Convergence& convergence) {
-  State& s = *m_state;
-  const ExecutionSpace& space = s.context.space;
-  s.mixer.forget();
-  GroundState state{.energy = 0, .eigenvalues = {}, .residual = 1, .seconds = {}};
-  const Transport* const ranks = s.context.communicator.transport.get();
-  do {
-    const Stopwatch stopwatch;
-    const double communicated = ranks ? ranks->seconds() : 0;
-    if (!state.seconds.empty()) s.measure("mixing", [&] { s.mixer.mix(s.rho_in); });
-    s.iterate({usual_steps, convergence.fixed ? usual_steps : most_steps, state.residual / 30}, state);
-    if (ranks) state.communication.push_back(ranks->seconds() - communicated);
-    state.seconds.push_back(stopwatch.seconds());
-  } while (std::ssize(state.seconds) < convergence.iterations &&
-           state.residual > (convergence.fixed ? -1 : convergence.tolerance));
+void Scf::restart() {
+  m_state->mixer.forget();
+  m_state->starting = true;
+}
 
-  const double in_potential =
-      (1 - state.lost_electrons) * integral(space, s.model.structure.cell, s.rho_out, s.v);
-  state.lost_energy =
-      (s.band_energy(state.eigenvalues) - s.basis->bare_energy() - in_potential) / s.model.electrons();
-  return state;
+const GroundState& Scf::iterate(const Effort& effort) {
+  m_state->iterate(effort);
+  return m_state->state;
+}
+
+BandEnergy Scf::band_energy() {
+  State& s = *m_state;
+  return {s.band_energy(s.state.eigenvalues), s.basis->bare_energy(),
+          (1 - s.state.lost_electrons) * integral(s.context.space, s.model.structure.cell, s.rho_out, s.v)};
 }
 
 Derivatives Scf::derivatives() {

@@ -9,13 +9,15 @@ struct GroundState {
   std::vector<double> eigenvalues;
   /// The integral of |output density - input density| per electron, or the bands' error if that is larger.
   double residual = 0;
-  std::vector<double> seconds;             ///< of each iteration
-  std::vector<double> communication = {};  ///< the part of each that went on it, if there are several ranks
+  /// The density on the grid lacks this share of the electrons, and is scaled up to make them good.
+  double lost_electrons = 0;
+};
 
-  // Two sums that should vanish, per electron.
-  double lost_electrons = 0;  ///< from the density on the grid, which is then scaled up to make them good
-  double lost_energy =
-      0;  ///< the occupied eigenvalues, less the bare energy, less the density's in the potential
+/// In an exact solution, the first of these is the sum of the other two.
+struct BandEnergy {
+  double eigenvalues;   ///< of the occupied bands, twice each
+  double bare;          ///< kinetic and non-local
+  double in_potential;  ///< of the bands' own density, before it is scaled
 };
 
 /// The self-consistent field of a model. Densities and potentials stay on the device.
@@ -26,12 +28,16 @@ class Scf {
   Variant variant() const;
   std::int64_t cache_bytes() const;
   /// What an iteration needs, by the rules in docs/measurement.md.
-  double flops();
+  double flops(int steps);
   double bytes() const;
 
-  /// Starts from the free atoms, or from the last ground state.
-  GroundState converge(const Convergence& convergence);
-  /// Of the last ground state's energy.
+  /// Starts a series of iterations, from the free atoms or from the last input density.
+  void restart();
+  /// Mixes the densities, unless the series has just started, and solves for the bands and their density.
+  const GroundState& iterate(const Effort& effort);
+
+  BandEnergy band_energy();
+  /// Differentiates the last iteration's energy.
   Derivatives derivatives();
 
   /// Extrapolates the density to new positions, as for the next of a series of equal steps.

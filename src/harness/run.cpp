@@ -7,6 +7,7 @@
 #include "backends/device.hpp"
 #include "comm/collectives.hpp"
 #include "comm/phase.hpp"
+#include "harness/schedule.hpp"
 #include "harness/tuner.hpp"
 #include "platform/peak_memory.hpp"
 #include "platform/ranks.hpp"
@@ -15,56 +16,7 @@ namespace miniapp::harness {
 
 namespace {
 
-using TimedCall = std::function<double()>;
-
-/// Reads the same on all ranks, so that they make the same number of calls.
-class SharedStopwatch {
- public:
-  explicit SharedStopwatch(Transport* ranks) : m_ranks(ranks) {}
-  double seconds() const { return largest_of_ranks(m_ranks, m_own.seconds()); }
-
- private:
-  Transport* m_ranks;
-  Stopwatch m_own;
-};
-
-/// Without --repeat: a kernel gets three timed calls, more while they are quick, and fewer once they have
-/// taken a second.
-bool wants_another_call(std::size_t calls, double seconds) {
-  return calls == 0 || (calls < 200 && seconds < (calls < 3 ? 1.0 : 0.4));
-}
-
-std::vector<double> repeat(Transport* ranks, int count, const TimedCall& call) {
-  std::vector<double> seconds;
-  const SharedStopwatch stopwatch(ranks);
-  while (count > 0 ? std::ssize(seconds) < count : wants_another_call(seconds.size(), stopwatch.seconds()))
-    seconds.push_back(call());
-  return seconds;
-}
-
-/// Calls a kernel for `duration`, in ten windows; or in fewer, but at least two, if its calls are long.
-std::vector<double> sustain(Transport* ranks, double duration, const TimedCall& call,
-                            std::vector<io::Window>& windows) {
-  constexpr int window_count = 10;
-  backend::PowerMeter& meter = backend::power_meter();
-  std::vector<double> seconds;
-  const SharedStopwatch stopwatch(ranks);
-  while (windows.size() < 2 || windows.back().end < duration) {
-    const auto joules = meter.joules();
-    const double start = stopwatch.seconds();
-    const double end = duration * static_cast<double>(windows.size() + 1) / window_count;
-    const auto first = std::ssize(seconds);
-    do {
-      seconds.push_back(call());
-    } while (stopwatch.seconds() < end);
-
-    io::Window window{.end = stopwatch.seconds(), .clock_hertz = meter.clock_hertz()};
-    if (const auto used = meter.joules_since(joules)) window.watts = *used / (window.end - start);
-    window.seconds = io::summarise({seconds.begin() + first, seconds.end()}).median;
-    windows.push_back(window);
-  }
-  return seconds;
-}
+using platform::Stopwatch;
 
 std::string tuning_key(const io::WorkloadReport& report, const std::string& kernels, Variant variant,
                        const char* precision) {
@@ -121,9 +73,8 @@ bool Run::set_up(const std::string& kernels, const char* precision, Variant want
     return is_used();
   }
 
-  const auto timed_exercise = [&] {
-    exercise();
-    space().fence("miniapp::run::exercise");
+  const auto timed_exercise = [&](const platform::CallAgain& again) {
+    return platform::time_calls(m_settings.transport.get(), {}, exercise, again);
   };
   const Stopwatch stopwatch;
   const Tuner::Outcome outcome = m_settings.tuner->tune(tuning_key(m_report, kernels, wanted, precision),
@@ -137,43 +88,30 @@ bool Run::set_up(const std::string& kernels, const char* precision, Variant want
 io::KernelReport& Run::time(const std::string& name, Work work, const std::function<void()>& prepare,
                             const std::function<void()>& call) {
   const std::string label = name + " (" + m_state->plan.variant + ")";
-  Transport* const ranks = m_settings.transport.get();
-  const auto communicating = [&] { return m_settings.ranks > 1 ? ranks->seconds() : 0; };
-  std::vector<double> communication;
-  std::int64_t calls = 0;
-  const Stopwatch since_start;
-  double next_progress = 0;
-  const auto one_call = [&] {
-    if (calls < 4 || since_start.seconds() > next_progress) {
+  constexpr int calls_always_shown = 4;
+  constexpr double seconds_between_shown = 0.1;
+  int calls = 0;
+  Stopwatch since_shown;
+  const auto show_and_prepare = [&] {
+    if (calls < calls_always_shown || since_shown.seconds() > seconds_between_shown) {
       progress(calls == 0 ? label + ", warming up" : text(label, ", call ", calls));
-      next_progress = since_start.seconds() + 0.1;
+      since_shown = Stopwatch();
     }
     ++calls;
     prepare();
-    space().fence("miniapp::run::prepare");
-    wait_for_ranks(ranks);
-    const double communicated = communicating();
-    const Stopwatch stopwatch;
-    m_settings.invoke(name, call);
-    space().fence("miniapp::run::call");
-    const double seconds = stopwatch.seconds();
-    if (m_settings.ranks > 1 && calls > 1) communication.push_back(communicating() - communicated);
-    return largest_of_ranks(ranks, seconds);
   };
-  one_call();
-
-  std::vector<io::Window> windows;
-  const double duration = m_settings.sustain_seconds;
-  io::KernelReport& kernel = record(name, work,
-                                    duration > 0 ? sustain(ranks, duration, one_call, windows)
-                                                 : repeat(ranks, m_settings.repeat, one_call));
-  if (!communication.empty()) kernel.communication_seconds = io::summarise(communication).median;
-  kernel.windows = std::move(windows);
+  Schedule schedule(m_settings);
+  io::KernelReport& kernel =
+      record(name, work,
+             platform::time_calls(
+                 m_settings.transport.get(), show_and_prepare, [&] { m_settings.invoke(name, call); },
+                 std::bind_front(&Schedule::again, &schedule)));
+  kernel.windows = schedule.windows();
   progress(label + ", verifying");
   return kernel;
 }
 
-io::KernelReport& Run::record(const std::string& name, Work work, std::vector<double> seconds) {
+io::KernelReport& Run::record(const std::string& name, Work work, const platform::CallTimes& all_times) {
   if (const auto clock = backend::power_meter().clock_hertz())
     m_report.clock_hertz = std::min(*clock, m_report.clock_hertz.value_or(*clock));
   backend::power_meter().joules();  // often enough to see its counter start again
@@ -183,7 +121,10 @@ io::KernelReport& Run::record(const std::string& name, Work work, std::vector<do
   kernel.name = name;
   kernel.flops = work.flops;
   kernel.bytes = work.bytes;
-  seconds = platform::slowest_calls(m_settings.transport.get(), seconds);
+  const platform::CallTimes times = all_times.warm();
+  if (m_settings.ranks > 1) kernel.communication_seconds = io::summarise(times.communication).median;
+  // Ranks that each solve an SCF of their own have not waited for one another.
+  std::vector<double> seconds = platform::slowest_calls(m_settings.transport.get(), times.own);
   kernel.calls = std::ssize(seconds);
   kernel.seconds = io::summarise(std::move(seconds));
   return kernel;

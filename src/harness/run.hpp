@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/kernel.hpp"
-#include "core/stopwatch.hpp"
 #include "harness/verify.hpp"
 #include "harness/workload.hpp"
+#include "platform/timing.hpp"
 
 namespace miniapp::harness {
 
@@ -57,9 +57,6 @@ class Run {
   io::KernelReport& time(const std::string& name, Work work, const std::function<void()>& prepare,
                          const std::function<void()>& call);
 
-  /// Records a kernel of the current plan from calls that the workload has timed itself: at least one.
-  io::KernelReport& record(const std::string& name, Work work, std::vector<double> seconds);
-
   /// Makes `amount` over the time of these kernels the current variant's figure of merit.
   void offer_rate(double amount, const std::string& unit,
                   const std::vector<const io::KernelReport*>& kernels);
@@ -72,7 +69,11 @@ class Run {
   void finish();
 
  private:
+  friend class Iterations;
   struct State;
+
+  /// Adds a kernel of the current plan to the report. Its first call was the warm-up, if there are more.
+  io::KernelReport& record(const std::string& name, Work work, const platform::CallTimes& times);
 
   /// Leaves the plan made, and says whether it is to be used.
   bool set_up(const std::string& kernels, const char* precision, Variant wanted,

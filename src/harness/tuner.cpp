@@ -109,18 +109,17 @@ class Search {
     return queries;
   }
 
-  /// The shortest of as many calls as fit in a hundredth of the budget, after one to warm up.
+  /// Gives the shortest of a few calls: more if they are short, and only one if that is long.
   double measure() const {
-    const auto one_call = [&] {
-      const double start = m_around.now();
-      m_plan.exercise();
-      return m_around.largest_of_ranks(m_around.now() - start);
+    constexpr int least_calls = 2, most_calls = 20;  // after the first
+    const double long_call = m_budget / 10, allowance = m_budget / 100;
+    const auto again = [&](const platform::CallTimes& times) {
+      const double shortest = std::ranges::min(times.slowest);
+      const int calls = times.count() - 1;
+      if (calls == 0 && shortest > long_call) return false;
+      return calls < least_calls || (calls < most_calls && calls * shortest < allowance);
     };
-    double shortest = one_call();
-    if (10 * shortest > m_budget) return shortest;
-    for (int calls = 0; calls < 2 || (calls < 20 && 100 * calls * shortest < m_budget); ++calls)
-      shortest = std::min(shortest, one_call());
-    return shortest;
+    return std::ranges::min(m_plan.time(again).slowest);
   }
 
   double trial(const Parameters& changed) {

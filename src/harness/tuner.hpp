@@ -4,9 +4,10 @@
 
 #include <optional>
 
-#include "core/stopwatch.hpp"
 #include "io/tuning_cache.hpp"
 #include "miniapp/variant.hpp"
+#include "platform/stopwatch.hpp"
+#include "platform/timing.hpp"
 
 namespace miniapp::harness {
 
@@ -21,7 +22,7 @@ class Tuner {
     std::function<std::optional<Choice>(const std::string& key)> load = [](auto&) { return std::nullopt; };
     std::function<void(const std::string& key, const Choice&)> store = [](auto&, auto&) {};
     std::function<void(const std::string&)> warn = [](auto&) {};
-    std::function<double()> now = [stopwatch = Stopwatch()] { return stopwatch.seconds(); };
+    std::function<double()> now = [stopwatch = platform::Stopwatch()] { return stopwatch.seconds(); };
 
     // Ranks tune together, and all call these two in the same order. Only the first uses the cache, and every
     // decision follows from what these return, so all make the same choices.
@@ -31,8 +32,8 @@ class Tuner {
   };
 
   struct Plan {
-    std::function<Variant()> make;   ///< replaces the plan, and gives the new one's variant
-    std::function<void()> exercise;  ///< launches its kernels, and waits
+    std::function<Variant()> make;  ///< replaces the plan, and gives the new one's variant
+    std::function<platform::CallTimes(const platform::CallAgain&)> time;  ///< times calls of its kernels
   };
 
   struct Outcome {

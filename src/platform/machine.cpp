@@ -9,30 +9,15 @@
 #include "backends/fft.hpp"
 #include "backends/host/linux.hpp"
 #include "core/kernel.hpp"
-#include "core/stopwatch.hpp"
 #include "io/build_info.hpp"
 #include "platform/process.hpp"
 #include "platform/ranks.hpp"
 #include "platform/runtime.hpp"
+#include "platform/timing.hpp"
 
 namespace miniapp::platform {
 
 namespace {
-
-/// This rank's times, for calls that all ranks start together.
-std::vector<double> time_calls(const ExecutionSpace& space, Transport* ranks, int count,
-                               const std::function<void()>& call) {
-  std::vector<double> seconds(count);
-  for (double& time : seconds) {
-    space.fence("miniapp::machine::start");
-    wait_for_ranks(ranks);
-    const Stopwatch stopwatch;
-    call();
-    space.fence("miniapp::machine::stop");
-    time = stopwatch.seconds();
-  }
-  return seconds;
-}
 
 template <class Real>
 View<Real*> random_numbers(const ExecutionSpace& space, std::int64_t count) {
@@ -53,38 +38,49 @@ struct CopyRates {
   double own = 0, all = 0;
 };
 
-/// Bytes read plus bytes written per second: the faster of the runtime's own copy and a kernel's.
+/// Gives the bytes read plus written per second by the faster of the runtime's own copy and a kernel's.
 CopyRates copy_bandwidth(const ExecutionSpace& space, Transport* ranks, std::int64_t room) {
-  // Far more than the caches hold: 64 MiB for each host thread, and at most 2 GiB.
-  const std::int64_t count = std::min(std::int64_t{std::min(space.concurrency(), 32)} << 26U, room / 4) / 8;
+  // The arrays are far larger than any cache.
+  constexpr std::int64_t bytes_per_thread = 64 << 20, most_threads = 32;
+  constexpr int calls = 5;
+  const std::int64_t bytes =
+      std::min(std::min<std::int64_t>(space.concurrency(), most_threads) * bytes_per_thread, room / 4);
+  const std::int64_t count = bytes / std::int64_t{sizeof(double)};
   const auto from = random_numbers<double>(space, count);
   const auto to = random_numbers<double>(space, count);
-  const double own_bytes = 16 * static_cast<double>(count);
+  const double own_bytes = 2 * sizeof(double) * static_cast<double>(count);
   const double all_bytes = total_of_ranks(ranks, own_bytes);
   CopyRates rates;
-  for (const auto& seconds : {time_calls(space, ranks, 5, [&] { Kokkos::deep_copy(space, to, from); }),
-                              time_calls(space, ranks, 5, [&] { copy_by_kernel(space, to, from); })}) {
-    rates.own = std::max(rates.own, own_bytes / io::summarise(seconds).median);
-    rates.all = std::max(rates.all, all_bytes / io::summarise(slowest_calls(ranks, seconds)).median);
+  for (const CallTimes& times :
+       {time_calls(
+            ranks, {}, [&] { Kokkos::deep_copy(space, to, from); }, exactly(calls)),
+        time_calls(ranks, {}, [&] { copy_by_kernel(space, to, from); }, exactly(calls))}) {
+    rates.own = std::max(rates.own, own_bytes / io::summarise(times.own).median);
+    rates.all = std::max(rates.all, all_bytes / io::summarise(times.slowest).median);
   }
   return rates;
 }
 
-/// Flops per second in the library's product of square matrices, which grow until a product takes 8 ms.
+/// Gives the flops per second of the library's product of square matrices, which grow until it takes long.
 template <class Real>
 double matrix_rate(const ExecutionSpace& space, Transport* ranks, std::int64_t room) {
   using Matrix = backend::Columns<Real>;
+  constexpr std::int64_t least_order = 256, largest_order = 8192;
+  constexpr double long_seconds = 8e-3;
+  constexpr int calls = 3;
   double fastest = 0;
-  for (std::int64_t n = 256;; n *= 2) {
+  for (std::int64_t n = least_order;; n *= 2) {
     const auto numbers = random_numbers<Real>(space, 3 * n * n);
     const auto matrix = [&](int which) { return Matrix(numbers.data() + which * n * n, n, n); };
     const auto multiply = [&] {
       backend::gemm<Real>(space, backend::Form::plain, backend::Form::plain, Real(1), matrix(0), matrix(1),
                           Real(0), matrix(2));
     };
-    const double seconds = std::ranges::min(slowest_calls(ranks, time_calls(space, ranks, 3, multiply)));
+    const double seconds = std::ranges::min(time_calls(ranks, {}, multiply, exactly(calls)).slowest);
     fastest = std::max(fastest, 2 * std::pow(static_cast<double>(n), 3) / seconds);
-    if (seconds > 8e-3 || n == 8192 || 27 * n * n * std::int64_t{sizeof(Real)} > room)
+    // The next three matrices would be four times as large, and need room to spare.
+    const std::int64_t next_bytes = 27 * n * n * std::int64_t{sizeof(Real)};
+    if (seconds > long_seconds || n == largest_order || next_bytes > room)
       return fastest * (ranks ? ranks->size() : 1);
   }
 }

@@ -1,9 +1,13 @@
 // These hold on any number of ranks. CTest runs them alone and under the MPI launcher.
 
+#include <thread>
+
 #include "app/driver.hpp"
 #include "comm/collectives.hpp"
 #include "comm/exchange.hpp"
 #include "kernels/grid_integration/detail/tiling.hpp"
+#include "platform/stopwatch.hpp"
+#include "platform/timing.hpp"
 #include "support.hpp"
 
 namespace miniapp::test {
@@ -27,7 +31,31 @@ TEST_F(OnRanks, SumsAddUpEveryRank) {
   EXPECT_EQ(values, expected);
   EXPECT_EQ(to_host(singles), expected);
   EXPECT_EQ(download(context.space, complex)[0], Kokkos::complex<double>(expected[0], expected[1]));
-  EXPECT_EQ(transport && transport->seconds() > 0, size > 1);
+}
+
+TEST_F(OnRanks, ACallTakesTheSlowestRanksTimeAndItsPreparationTakesNone) {
+  constexpr std::chrono::duration<double> delay{0.05};
+  int prepared = 0;
+  const auto prepare = [&] {
+    ++prepared;
+    std::this_thread::sleep_for(delay);
+  };
+  const auto call = [&] {
+    if (rank == size - 1) std::this_thread::sleep_for(delay);
+  };
+  const platform::Stopwatch whole;
+  const auto times = platform::time_calls(transport, prepare, call, platform::exactly(2));
+  EXPECT_LE(times.own[0] + times.own[1], whole.seconds() - 2 * delay.count());
+  EXPECT_EQ(prepared, 2);
+  EXPECT_GE(std::ranges::min(times.slowest), delay.count());
+  EXPECT_EQ(times.communication, (Numbers{0, 0}));
+}
+
+TEST_F(OnRanks, MessagesWithinACallCountAsCommunication) {
+  const auto times =
+      platform::time_calls(transport, {}, [&] { total_of_ranks(transport, 1); }, platform::exactly(1));
+  EXPECT_EQ(times.communication[0] > 0, size > 1);
+  EXPECT_LE(times.communication[0], times.own[0]);
 }
 
 TEST_F(OnRanks, SumsHaveTheSameBitsEverywhere) {

@@ -39,12 +39,18 @@ struct Bench {
       exercised = false;
       return tile < smallest_native_tile ? Variant::portable : Variant::native;
     };
-    const auto exercise = [this] {
-      clock += 1e-3 * (1 + std::abs(std::log2(team / best_team)) + std::abs(std::log2(tile / 2.0)) +
-                       100.0 / workspace);
+    const auto time = [this](const platform::CallAgain& again) {
+      const double seconds = 1e-3 * (1 + std::abs(std::log2(team / best_team)) +
+                                     std::abs(std::log2(tile / 2.0)) + 100.0 / workspace);
+      platform::CallTimes times;
+      do {
+        clock += seconds;
+        times.append({{seconds}, {around.largest_of_ranks(seconds)}, {0}});
+      } while (again(times));
       exercised = true;
+      return times;
     };
-    return Tuner(budget, around).tune(key, launch, {make, exercise});
+    return Tuner(budget, around).tune(key, launch, {make, time});
   }
 
   double setup_seconds = 1e-3, best_team = 512;

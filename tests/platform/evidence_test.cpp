@@ -12,8 +12,8 @@
 #include "app/table.hpp"
 #include "backends/host/rapl.hpp"
 #include "core/host_loops.hpp"
-#include "core/stopwatch.hpp"
 #include "platform/process.hpp"
+#include "platform/stopwatch.hpp"
 
 namespace miniapp::test {
 namespace {
@@ -104,7 +104,7 @@ TEST(Evidence, RaplAddsUpPackagesAndSurvivesACounterThatStartsAgain) {
 
 TEST(Evidence, ASustainedRunShowsARateThatSags) {
   std::ostringstream table;
-  std::optional<Stopwatch> running;
+  std::optional<platform::Stopwatch> running;
   const auto slow_down = [&](harness::Settings& settings) {
     settings.invoke = [&](const std::string&, const std::function<void()>& call) {
       call();

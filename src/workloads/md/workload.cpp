@@ -22,8 +22,7 @@ double bond_error(const BondedSystem& bonded, const std::vector<double>& x) {
 class MdWorkload final : public Workload {
  public:
   MdWorkload(const io::Group& group, const Settings& settings)
-      : m_settings(settings),
-        m_input(group, settings, dft::BasisKind::orbitals, {"steps", "dt"}),
+      : m_input(group, settings, dft::BasisKind::orbitals, {"steps", "dt"}),
         m_frame(m_input.one().structure.cell),
         m_steps(group.whole_number("steps", 1, 1000000)),
         m_atomic_numbers(group.array("atomic_numbers", {io::any}).values) {
@@ -74,12 +73,11 @@ class MdWorkload final : public Workload {
     run.result("atomic_numbers", {bonded.atoms()}, atomic_numbers);
     run.result("cell", {3, 3}, flattened({model.structure.cell.begin(), model.structure.cell.end()}));
 
-    const auto make = [&](Variant variant) {
-      return ScfRun(run, m_settings, model, m_input.convergence(), variant);
-    };
+    const auto make = [&](Variant variant) { return ScfRun(run, model, m_input.convergence(), variant); };
     run.for_each_plan("double", make, [&](ScfRun& solver) {
-      dft::Dynamics dynamics(run.context(), solver.scf(), model.structure, motion, m_input.convergence(),
-                             solver.measure());
+      dft::Dynamics dynamics(
+          run.context(), solver.scf(), model.structure, motion, [&] { return solver.converge(); },
+          solver.measure());
       follow(run, solver, dynamics, bonded);
     });
   }
@@ -90,7 +88,7 @@ class MdWorkload final : public Workload {
     const double initial = dynamics.state().energy + dynamics.kinetic_energy();
     std::vector<double> energies, bond_errors, trajectory = flattened(dynamics.positions());
     std::optional<LincsFault> fault;
-    while (solver.add(dynamics.state()) && !fault && std::ssize(energies) < m_steps) {
+    while (solver.converged() && !fault && std::ssize(energies) < m_steps) {
       dynamics.step();
       fault = dynamics.take_fault();
       energies.push_back(dynamics.state().energy + dynamics.kinetic_energy());
@@ -120,7 +118,6 @@ class MdWorkload final : public Workload {
     answer("trajectory", {steps + 1, atoms, 3}, trajectory, 1e-5);
   }
 
-  const Settings& m_settings;
   KohnShamInput m_input;
   dft::TriangularFrame m_frame;
   std::int64_t m_steps;

@@ -87,8 +87,8 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   return model;
 }
 
-dft::Convergence read_convergence(const io::Group& group) {
-  dft::Convergence convergence;
+Convergence read_convergence(const io::Group& group) {
+  Convergence convergence;
   convergence.fixed = group.has_attribute("iterations");
   for (const char* other : {"tolerance", "max_iterations"}) {
     group.require(!convergence.fixed || !group.has_attribute(other), other,

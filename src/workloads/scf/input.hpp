@@ -5,6 +5,12 @@
 
 namespace miniapp::workloads {
 
+struct Convergence {
+  double tolerance = 1e-8;  ///< on dft::GroundState::residual
+  int iterations = 100;     ///< at most
+  bool fixed = false;       ///< whether to make them all, each with the same work
+};
+
 /// What the inputs of `lcao_scf`, `pw_scf` and `md` share.
 class KohnShamInput {
  public:
@@ -14,7 +20,7 @@ class KohnShamInput {
 
   /// One replica of the cell.
   const dft::Model& one() const { return m_model; }
-  const dft::Convergence& convergence() const { return m_convergence; }
+  const Convergence& convergence() const { return m_convergence; }
   GridShape replicas() const { return m_replicas; }
   /// The replicas that the file itself asks for, which its stored answers describe.
   std::int64_t stored_replicas() const { return m_stored_replicas; }
@@ -28,7 +34,7 @@ class KohnShamInput {
  private:
   const Settings& m_settings;
   dft::Model m_model;
-  dft::Convergence m_convergence;
+  Convergence m_convergence;
   GridShape m_replicas;
   std::int64_t m_stored_replicas;
 };

@@ -4,31 +4,44 @@
 
 namespace miniapp::workloads {
 
-ScfRun::ScfRun(Run& run, const Settings& settings, const dft::Model& model,
-               const dft::Convergence& convergence, Variant variant)
+namespace {
+
+// An iterative eigensolver takes at least the usual steps in each iteration, and more while the bands' error
+// exceeds a share of the density's.
+constexpr int usual_steps = 4;
+constexpr int most_steps = 40;
+constexpr double density_error_over_band_error = 30;
+
+dft::Effort effort_after(double residual, bool fixed) {
+  return {usual_steps, fixed ? usual_steps : most_steps, residual / density_error_over_band_error};
+}
+
+}  // namespace
+
+ScfRun::ScfRun(Run& run, const dft::Model& model, const Convergence& convergence, Variant variant)
     : m_run(run),
-      m_basis(model.basis),
+      m_model(model),
       m_convergence(convergence),
-      m_sustained(settings.sustain_seconds > 0),
-      m_measure([this, &settings](const std::string& part, const std::function<void()>& work) {
-        m_run.progress(part);
-        m_run.space().fence("miniapp::run::before_part");
-        const Stopwatch stopwatch;
-        settings.invoke(part, work);
-        m_run.space().fence("miniapp::run::part");
-        m_parts.add(part, stopwatch.seconds());
-      }),
+      m_iterations(run, "scf"),
+      m_measure(std::bind_front(&Iterations::phase, &m_iterations)),
       m_scf(run.context(), model, variant, m_measure) {}
 
-bool ScfRun::add(const dft::GroundState& state) {
-  m_seconds.insert(m_seconds.end(), state.seconds.begin(), state.seconds.end());
-  m_communication.insert(m_communication.end(), state.communication.begin(), state.communication.end());
+dft::GroundState ScfRun::converge() {
+  dft::GroundState state{.energy = 0, .eigenvalues = {}, .residual = 1};
+  m_scf.restart();
+  const int iterations =
+      m_iterations.iterate([&] { state = m_scf.iterate(effort_after(state.residual, m_convergence.fixed)); },
+                           [&](int so_far) {
+                             const double tolerance = m_convergence.fixed ? -1 : m_convergence.tolerance;
+                             return so_far < m_convergence.iterations && state.residual > tolerance;
+                           });
+
+  const dft::BandEnergy bands = m_scf.band_energy();
   m_residuals.push_back(state.residual);
   m_lost_electrons.push_back(state.lost_electrons);
-  m_lost_energies.push_back(state.lost_energy);
-  if (m_convergence.fixed || state.residual <= m_convergence.tolerance) return true;
-  m_run.note(text("the SCF did not converge in ", state.seconds.size(), " iterations"));
-  return false;
+  m_lost_energies.push_back((bands.eigenvalues - bands.bare - bands.in_potential) / m_model.electrons());
+  if (!converged()) m_run.note(text("the SCF did not converge in ", iterations, " iterations"));
+  return state;
 }
 
 /// Central differences of the energy, along one seeded displacement of all the atoms.
@@ -49,35 +62,30 @@ io::Check ScfRun::check_forces(std::vector<Vector3> positions, const dft::Deriva
 }
 
 io::KernelReport& ScfRun::finish(const std::vector<Vector3>& positions, const dft::Derivatives& derivatives) {
-  io::Breakdown parts = m_parts;
-  parts.seconds = m_stopwatch.seconds();
+  m_iterations.end_span();
   const double residual = largest_magnitude(m_residuals);
   io::KernelReport checked;
   if (!m_convergence.fixed) checked.checks.push_back({"convergence", residual, m_convergence.tolerance});
   // Orbitals lose a little on any grid, and much on a coarse one.
   checked.checks.push_back({"electrons on the grid", largest_magnitude(m_lost_electrons),
-                            m_basis == dft::BasisKind::orbitals ? 1e-2 : 1e-9});
+                            m_model.basis == dft::BasisKind::orbitals ? 1e-2 : 1e-9});
   checked.checks.push_back(
       {"levels against the energy of the density", largest_magnitude(m_lost_energies), 1e-8});
   checked.checks.push_back(
       {"the stress is finite", std::isfinite(largest_magnitude(derivatives.by_strain)) ? 0.0 : 1.0, 0});
   if (checked.verified()) checked.checks.push_back(check_forces(positions, derivatives));
 
-  const Work work{m_scf.flops(), m_scf.bytes()};
-  const auto again = [&] { m_scf.converge({.iterations = 1, .fixed = true}); };
-  const auto warm = m_seconds.begin() + (m_seconds.size() > 1 ? 1 : 0);
-  io::KernelReport& kernel = m_sustained ? m_run.time(
-                                               "scf_iteration", work, [] {}, again)
-                                         : m_run.record("scf_iteration", work, {warm, m_seconds.end()});
-  if (!m_sustained && !m_communication.empty())
-    kernel.communication_seconds =
-        io::summarise({m_communication.begin() + (warm - m_seconds.begin()), m_communication.end()}).median;
+  io::KernelReport& kernel =
+      m_iterations.report("scf_iteration", {m_scf.flops(usual_steps), m_scf.bytes()}, [&] {
+        m_scf.restart();
+        m_scf.iterate(effort_after(1, true));
+      });
   kernel.checks = checked.checks;
   kernel.cache_bytes = m_scf.cache_bytes();
-  kernel.breakdown = parts;
+
   m_run.offer_rate(kernel.flops, "flop/s", {&kernel});
-  m_run.note(text(m_seconds.size(), " iterations left a residual of ", std::setprecision(1), std::scientific,
-                  residual));
+  m_run.note(text(m_iterations.count(), " iterations left a residual of ", std::setprecision(1),
+                  std::scientific, residual));
   return kernel;
 }
 

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "dft/scf.hpp"
-#include "harness/run.hpp"
+#include "harness/iterations.hpp"
 #include "workloads/scf/input.hpp"
 
 namespace miniapp::workloads {
 
-/// One variant's self-consistent solver, timed part by part, with the checks that hold at any size.
+/// One variant's self-consistent solver, timed phase by phase, with the checks that hold at any size.
 class ScfRun {
  public:
-  ScfRun(Run& run, const Settings& settings, const dft::Model& model, const dft::Convergence& convergence,
-         Variant variant);
+  /// Keeps a reference to the model.
+  ScfRun(Run& run, const dft::Model& model, const Convergence& convergence, Variant variant);
   ScfRun(const ScfRun&) = delete;
   ScfRun& operator=(const ScfRun&) = delete;
   ~ScfRun() = default;
@@ -19,10 +19,12 @@ class ScfRun {
   dft::Scf& scf() { return m_scf; }
   const dft::Measure& measure() const { return m_measure; }
 
-  /// Notes a ground state's timings and errors. Returns false if it failed to converge.
-  bool add(const dft::GroundState& state);
+  /// Iterates to the ground state, from the free atoms or from the last one, and notes its errors.
+  dft::GroundState converge();
+  /// Says whether the last call of `converge` met its tolerance, or had none to meet.
+  bool converged() const { return m_convergence.fixed || m_residuals.back() <= m_convergence.tolerance; }
 
-  /// Records `scf_iteration` with its checks and its parts. The derivatives are those of the last ground
+  /// Records `scf_iteration` with its checks and its phases. The derivatives are those of the last ground
   /// state.
   io::KernelReport& finish(const std::vector<Vector3>& positions, const dft::Derivatives& derivatives);
 
@@ -30,20 +32,19 @@ class ScfRun {
   io::Check check_forces(std::vector<Vector3> positions, const dft::Derivatives& derivatives);
 
   Run& m_run;
-  dft::BasisKind m_basis;
-  dft::Convergence m_convergence;
-  bool m_sustained;
-  Stopwatch m_stopwatch;
-  io::Breakdown m_parts;
+  const dft::Model& m_model;
+  Convergence m_convergence;
+  Iterations m_iterations;
   dft::Measure m_measure;
   dft::Scf m_scf;
-  std::vector<double> m_seconds, m_communication;
+
   std::vector<double> m_residuals, m_lost_electrons, m_lost_energies;
 };
 
-/// How far an energy may be from a stored one: 2e-6 Hartree for each three atoms.
+/// An energy may be this many Hartree from a stored one.
 inline double energy_tolerance(std::size_t atoms) {
-  return 2e-6 * std::max(1.0, static_cast<double>(atoms) / 3);
+  constexpr double per_three_atoms = 2e-6;
+  return per_three_atoms * std::max(1.0, static_cast<double>(atoms) / 3);
 }
 
 inline std::vector<double> flattened(const std::vector<Vector3>& vectors) {

@@ -18,7 +18,7 @@ std::vector<double> forces_of(const dft::Derivatives& derivatives) {
 class ScfWorkload final : public Workload {
  public:
   ScfWorkload(const io::Group& group, const Settings& settings, dft::BasisKind basis)
-      : m_settings(settings), m_input(group, settings, basis) {
+      : m_input(group, settings, basis) {
     const dft::Model& one = m_input.one();
     auto& answers =
         read_answers(group, {{"energy", 1},
@@ -33,12 +33,9 @@ class ScfWorkload final : public Workload {
 
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
-    const auto make = [&](Variant variant) {
-      return ScfRun(run, m_settings, model, m_input.convergence(), variant);
-    };
+    const auto make = [&](Variant variant) { return ScfRun(run, model, m_input.convergence(), variant); };
     run.for_each_plan("double", make, [&](ScfRun& solver) {
-      const dft::GroundState state = solver.scf().converge(m_input.convergence());
-      solver.add(state);
+      const dft::GroundState state = solver.converge();
       const dft::Derivatives derivatives = solver.scf().derivatives();
       io::KernelReport& kernel = solver.finish(dft::positions_of(model.structure), derivatives);
 
@@ -57,7 +54,6 @@ class ScfWorkload final : public Workload {
   }
 
  private:
-  const Settings& m_settings;
   KohnShamInput m_input;
 };
 

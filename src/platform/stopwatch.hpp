@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace miniapp {
+namespace miniapp::platform {
 
 class Stopwatch {
  public:
@@ -14,4 +14,4 @@ class Stopwatch {
   std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
 };
 
-}  // namespace miniapp
+}  // namespace miniapp::platform

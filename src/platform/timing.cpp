@@ -1,0 +1,73 @@
+#include "platform/timing.hpp"
+
+#include "miniapp/context.hpp"
+#include "platform/stopwatch.hpp"
+
+namespace miniapp::platform {
+
+namespace {
+
+/// Adds up the time for which a transport is busy, for as long as it lives.
+class CommunicationClock {
+ public:
+  explicit CommunicationClock(Transport* ranks) : m_ranks(ranks) {
+    if (!ranks) return;
+    m_earlier = ranks->observe([this](bool busy) {
+      if (busy) {
+        m_spell = Stopwatch();
+      } else {
+        m_seconds += m_spell.seconds();
+      }
+    });
+  }
+  CommunicationClock(const CommunicationClock&) = delete;
+  CommunicationClock& operator=(const CommunicationClock&) = delete;
+  ~CommunicationClock() {
+    if (m_ranks) m_ranks->observe(std::move(m_earlier));
+  }
+
+  double seconds() const { return m_seconds; }
+
+ private:
+  Transport* m_ranks;
+  Transport::Observer m_earlier;
+  Stopwatch m_spell;
+  double m_seconds = 0;
+};
+
+constexpr std::array all_lists{&CallTimes::own, &CallTimes::slowest, &CallTimes::communication};
+
+}  // namespace
+
+void CallTimes::append(const CallTimes& later) {
+  for (const auto list : all_lists)
+    (this->*list).insert((this->*list).end(), (later.*list).begin(), (later.*list).end());
+}
+
+CallTimes CallTimes::warm() const {
+  CallTimes rest = *this;
+  if (count() < 2) return rest;
+  for (const auto list : all_lists) (rest.*list).erase((rest.*list).begin());
+  return rest;
+}
+
+CallTimes time_calls(Transport* ranks, const std::function<void()>& prepare,
+                     const std::function<void()>& call, const CallAgain& again) {
+  const ExecutionSpace space;
+  CallTimes times;
+  do {
+    if (prepare) prepare();
+    space.fence("miniapp::timing::start");
+    wait_for_ranks(ranks);
+    const CommunicationClock communication(ranks);
+    const Stopwatch stopwatch;
+    call();
+    space.fence("miniapp::timing::stop");
+    times.own.push_back(stopwatch.seconds());
+    times.communication.push_back(communication.seconds());
+    times.slowest.push_back(largest_of_ranks(ranks, times.own.back()));
+  } while (again(times));
+  return times;
+}
+
+}  // namespace miniapp::platform

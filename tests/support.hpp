@@ -8,7 +8,7 @@
 namespace miniapp::test {
 
 using harness::absolute_error;
-using harness::poison;
+
 using harness::relative_error;
 
 /// Runs a test's body for each variant that this build has, naming the variant in any failure.
@@ -28,7 +28,7 @@ View<T*> to_device(const std::vector<From>& values) {
 template <class DataType, class... Extents>
 View<DataType> poisoned(Extents... extents) {
   auto view = allocate<DataType>(ExecutionSpace(), "test::output", extents...);
-  poison(ExecutionSpace(), view);
+  harness::Output(view).poison(ExecutionSpace());
   return view;
 }
 

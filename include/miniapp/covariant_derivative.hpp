@@ -23,6 +23,9 @@ class SpinorField {
   void write(const View<const double**>& values);
   void read(const View<double**>& values) const;
 
+  /// Gives the field's memory, whose layout is the library's own.
+  View<std::byte*> bytes() const;
+
   const gauge::Spinors& stored() const { return *m_stored; }
 
  private:

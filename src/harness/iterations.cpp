@@ -9,7 +9,7 @@ void Iterations::phase(const std::string& name, const std::function<void()>& wor
   m_run.space().fence("miniapp::phase::start");
   const Kokkos::Profiling::ScopedRegion region("miniapp::" + m_solver + "::" + name);
   const platform::Stopwatch stopwatch;
-  m_run.m_settings.invoke(name, work);
+  m_run.settings().invoke(name, work);
   m_run.space().fence("miniapp::phase::stop");
   if (!m_span_ended) m_breakdown.add(name, stopwatch.seconds());
 }
@@ -30,8 +30,7 @@ void Iterations::end_span() {
 
 io::KernelReport& Iterations::report(const std::string& name, Work work,
                                      const std::function<void()>& repeatable) {
-  io::KernelReport& kernel = m_run.m_settings.sustain_seconds > 0 ? m_run.time(
-                                                                        name, work, [] {}, repeatable)
+  io::KernelReport& kernel = m_run.settings().sustain_seconds > 0 ? m_run.time({name, work, {}, repeatable})
                                                                   : m_run.record(name, work, m_times);
   kernel.breakdown = m_breakdown;
   return kernel;

@@ -38,8 +38,9 @@ struct Run::State {
   std::deque<io::KernelReport> kernels;  ///< references to them stay valid
 };
 
-Run::Run(const Settings& settings, io::WorkloadReport& report)
+Run::Run(const Settings& settings, const StoredAnswers& stored, io::WorkloadReport& report)
     : m_settings(settings),
+      m_stored(stored),
       m_report(report),
       m_context{ExecutionSpace(), communicator_of(settings.ranks > 1 ? settings.transport : nullptr),
                 settings.launch},
@@ -85,9 +86,9 @@ bool Run::set_up(const std::string& kernels, const char* precision, Variant want
   return true;
 }
 
-io::KernelReport& Run::time(const std::string& name, Work work, const std::function<void()>& prepare,
-                            const std::function<void()>& call) {
-  const std::string label = name + " (" + m_state->plan.variant + ")";
+io::KernelReport& Run::time(const Kernel& kernel) {
+  const Kokkos::Profiling::ScopedRegion region("miniapp::kernel::" + kernel.name);
+  const std::string label = kernel.name + " (" + m_state->plan.variant + ")";
   constexpr int calls_always_shown = 4;
   constexpr double seconds_between_shown = 0.1;
   int calls = 0;
@@ -98,17 +99,17 @@ io::KernelReport& Run::time(const std::string& name, Work work, const std::funct
       since_shown = Stopwatch();
     }
     ++calls;
-    prepare();
+    if (kernel.restore) kernel.restore();
+    for (const Output& output : kernel.outputs) output.poison(space());
   };
+  const auto call = [&] { m_settings.invoke(kernel.name, kernel.call); };
   Schedule schedule(m_settings);
-  io::KernelReport& kernel =
-      record(name, work,
-             platform::time_calls(
-                 m_settings.transport.get(), show_and_prepare, [&] { m_settings.invoke(name, call); },
-                 std::bind_front(&Schedule::again, &schedule)));
-  kernel.windows = schedule.windows();
+  const platform::CallTimes times = platform::time_calls(m_settings.transport.get(), show_and_prepare, call,
+                                                         std::bind_front(&Schedule::again, &schedule));
+  io::KernelReport& report = record(kernel.name, kernel.work, times);
+  report.windows = schedule.windows();
   progress(label + ", verifying");
-  return kernel;
+  return report;
 }
 
 io::KernelReport& Run::record(const std::string& name, Work work, const platform::CallTimes& all_times) {
@@ -144,6 +145,12 @@ void Run::offer_rate(double amount, const std::string& unit,
   m_report.figures_of_merit.push_back(rate);
 }
 
+void Run::answer(io::KernelReport& kernel, const std::string& name, io::Shape shape,
+                 std::vector<double> values, double tolerance, Error error) {
+  m_stored.check(kernel, name, values, tolerance, error);
+  result(name, std::move(shape), std::move(values));
+}
+
 void Run::result(const std::string& name, io::Shape shape, std::vector<double> values) {
   m_report.results[name] = {std::move(shape), std::move(values)};
 }
@@ -163,7 +170,7 @@ void Run::finish() {
 
 void run_workload(const Workload& workload, const Settings& settings, io::WorkloadReport& report) {
   const Kokkos::Profiling::ScopedRegion region("miniapp::workload::" + report.name);
-  Run run(settings, report);
+  Run run(settings, workload.stored(), report);
   run.progress("building the problem");
   for (const std::string& note : workload.stored().notes()) run.note(note);
   workload.run(run);

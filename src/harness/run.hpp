@@ -1,29 +1,24 @@
 #pragma once
 
-#include "core/kernel.hpp"
+#include "harness/kernel.hpp"
 #include "harness/verify.hpp"
 #include "harness/workload.hpp"
 #include "platform/timing.hpp"
 
 namespace miniapp::harness {
 
-/// What the problem needs of one call, whichever variant makes it.
-struct Work {
-  double flops = 0;
-  double bytes = 0;
-};
-
 template <class T>
 constexpr const char* precision_of = std::is_same_v<T, float> ? "single" : "double";
 
-/// One workload's run: times its kernels by the rules in docs/measurement.md, and collects its report.
+/// A Run times one workload's kernels by the rules in docs/measurement.md, and collects its report.
 class Run {
  public:
-  Run(const Settings& settings, io::WorkloadReport& report);
+  Run(const Settings& settings, const StoredAnswers& stored, io::WorkloadReport& report);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();
 
+  const Settings& settings() const { return m_settings; }
   const Context& context() const { return m_context; }
   const ExecutionSpace& space() const { return m_context.space; }
   void progress(const std::string& what) const;
@@ -35,7 +30,8 @@ class Run {
   }
 
   /// The same, with launch parameters from the tuner, which makes plans in turn and times exercise(plan).
-  /// That launches the plan's main kernels once. It may overwrite whatever the `prepare` of `time` restores.
+  /// That launches the plan's main kernels once. It may overwrite whatever their Kernel restores or lists as
+  /// outputs.
   /// @param kernels  tells this plan from any other of a workload with the same kind, sizes and precision
   template <class Make, class Exercise, class Use>
   void for_each_tuned_plan(const std::string& kernels, const char* precision, const Make& make,
@@ -52,15 +48,18 @@ class Run {
     }
   }
 
-  /// Times a kernel of the current plan. Before each call, untimed, `prepare` restores its inputs and poisons
-  /// its outputs. The outputs of the last call are left for the caller to check.
-  io::KernelReport& time(const std::string& name, Work work, const std::function<void()>& prepare,
-                         const std::function<void()>& call);
+  /// Times a kernel of the current plan. Before each call, untimed, its inputs are restored and its outputs
+  /// poisoned. The outputs of the last call are left for the caller to check.
+  io::KernelReport& time(const Kernel& kernel);
 
   /// Makes `amount` over the time of these kernels the current variant's figure of merit.
   void offer_rate(double amount, const std::string& unit,
                   const std::vector<const io::KernelReport*>& kernels);
 
+  /// Keeps a result, and checks it against the input's stored answer of that name, if there is one.
+  void answer(io::KernelReport& kernel, const std::string& name, io::Shape shape, std::vector<double> values,
+              double tolerance, Error error = relative_error);
+  /// Keeps a result for the report and the results file.
   void result(const std::string& name, io::Shape shape, std::vector<double> values);
   void result(const std::string& name, double value) { result(name, {}, {value}); }
   void note(const std::string& note);
@@ -80,22 +79,28 @@ class Run {
               const std::function<Variant()>& make, const std::function<void()>& exercise);
 
   const Settings& m_settings;
+  const StoredAnswers& m_stored;
   io::WorkloadReport& m_report;
   Context m_context;
   std::unique_ptr<State> m_state;
 };
 
-/// Fills a contiguous array of real or complex numbers with NaN.
-template <class Array>
-void poison(const ExecutionSpace& space, const Array& array) {
-  using T = typename Array::value_type;
-  Kokkos::deep_copy(
-      space,
-      View<std::uint32_t*>(reinterpret_cast<std::uint32_t*>(array.data()), array.size() * sizeof(T) / 4),
-      ~0U);
-}
+/// A kind whose kernels are templates on their real type derives from this, and has a public member
+/// `template <class Real> void run_as(Run&) const`. Half precision runs as single.
+template <class Kind>
+class RealWorkload : public Workload {
+ public:
+  void run(Run& run) const final {
+    const Kind& kind = static_cast<const Kind&>(*this);
+    run.settings().single_or_lower() ? kind.template run_as<float>(run) : kind.template run_as<double>(run);
+  }
 
-/// A symmetric tensor in full, from xx, xy, xz, yy, yz, zz.
+ private:
+  RealWorkload() = default;
+  friend Kind;
+};
+
+/// Writes out a symmetric tensor in full, from xx, xy, xz, yy, yz, zz.
 inline std::vector<double> full_tensor(const std::vector<double>& t) {
   return {t[0], t[1], t[2], t[1], t[3], t[4], t[2], t[4], t[5]};
 }

@@ -58,7 +58,7 @@ void StoredAnswers::set_aside(std::string_view kept) {
 }
 
 void StoredAnswers::check(io::KernelReport& kernel, const std::string& name, Numbers actual, double tolerance,
-                          double (*error)(Numbers, Numbers)) const {
+                          Error error) const {
   if (const auto found = m_answers.find(name); found != m_answers.end()) {
     kernel.checks.push_back({"stored " + name, error(actual, found->second.values), tolerance});
   }

@@ -20,6 +20,8 @@ double absolute_error(Numbers actual, Numbers expected);
 double relative_error(Numbers actual, Numbers expected);
 double relative_error(double actual, double expected);
 
+using Error = double (*)(Numbers actual, Numbers expected);
+
 /// The answers in a workload's subgroup `expected`.
 class StoredAnswers {
  public:
@@ -35,7 +37,7 @@ class StoredAnswers {
 
   /// Adds a check to the kernel, if that answer is stored.
   void check(io::KernelReport& kernel, const std::string& name, Numbers actual, double tolerance,
-             double (*error)(Numbers, Numbers) = relative_error) const;
+             Error error = relative_error) const;
 
  private:
   io::Arrays m_answers;

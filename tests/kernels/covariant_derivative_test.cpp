@@ -142,7 +142,7 @@ struct Operators {
 
     SpinorField in = field(), out = field();
     in.write(rows);
-    poison(context.space, out.stored().bytes);
+    harness::Output(out.bytes()).poison(context.space);
     direction == laplacian ? GaugeLaplacian(context, links(), given.spins, variant).apply(in, out)
                            : CovariantShift(context, links(), given.spins, variant).apply(direction, in, out);
     out.read(rows);

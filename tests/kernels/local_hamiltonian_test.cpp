@@ -163,7 +163,7 @@ class Problem {
   template <class Real>
   void expect_subspace(LocalHamiltonian<Real>& plan, const Arrays<Real>& a) {
     const typename LocalHamiltonian<Real>::Matrix matrix("test::matrix", m_bands.count(), m_bands.count());
-    poison(ExecutionSpace(), matrix);
+    harness::Output(matrix).poison(ExecutionSpace());
     plan.subspace_matrix(a.in, a.out, matrix);
     const HostBands out = fetch(a.out);
     HostBands expected{m_waves, {}};

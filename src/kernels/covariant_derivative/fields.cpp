@@ -170,6 +170,8 @@ void SpinorField::read(const View<double**>& values) const {
   gauge::read_values(*m_stored, values);
 }
 
+View<std::byte*> SpinorField::bytes() const { return m_stored->bytes; }
+
 GaugeField::GaugeField(const Context& context, const GaugeLattice& lattice, Storage storage, int reals,
                        const Source& source) {
   require(reals == 18 || reals == 12 || reals == 8, "a link is stored as 18, 12 or 8 reals, not ", reals);

@@ -29,7 +29,7 @@ struct Counts {
 /// The results of a larger system are a sample of its replicas.
 constexpr double most_result_atoms = 0x1p22;
 
-class ConstraintsWorkload final : public Workload {
+class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
  public:
   ConstraintsWorkload(const io::Group& group, const Settings& settings)
       : m_settings(settings),
@@ -66,8 +66,85 @@ class ConstraintsWorkload final : public Workload {
            lincs_memory(m_settings, m_system.topology, replicas());
   }
 
-  void run(Run& run) const override {
-    m_settings.single_or_lower() ? run_as<float>(run) : run_as<double>(run);
+  template <class Real>
+  void run_as(Run& run) const {
+    using Vectors = typename Lincs<Real>::Vectors;
+    const ExecutionSpace& space = run.space();
+    const ReplicatedVectors<Real> replicated(space, m_system, m_replicas);
+    const Topology topology = m_system.replicated_topology(m_replicas);
+    const Cell box = m_system.replicated_box(m_replicas);
+    const auto direct = direct::lincs(m_system, m_lincs.expansion_order, m_lincs.iterations);
+    const Tolerances tolerance = tolerances();
+
+    const auto as_vectors = [](const View<Real*>& view) { return Vectors(view.data(), view.size() / 3); };
+    const auto before = replicated.repeat(m_system.x_before, replicated.positions);
+    const auto first_x = replicated.repeat(m_system.x_unconstrained, replicated.positions);
+    const auto first_v = replicated.repeat(m_system.v_unconstrained, replicated.velocities);
+    const auto x = allocate<Real*>(space, "miniapp::workload::constraints::x", first_x.size());
+    const auto v = allocate<Real*>(space, "miniapp::workload::constraints::v", first_v.size());
+    const auto virial =
+        allocate<double*>(space, "miniapp::workload::constraints::virial", m_with_virial ? 6 : 0);
+    const auto restore = [&] {
+      Kokkos::deep_copy(space, x, first_x);
+      Kokkos::deep_copy(space, v, first_v);
+    };
+    restore();
+
+    const auto sample = sampled_replicas();
+    if (!sample.empty()) run.result("sampled_copies", {std::ssize(sample)}, converted<double>(sample));
+    const auto keep = [&](const std::string& name, const View<Real*>& vectors) {
+      std::vector<double> values = replicated.fetch(vectors, sample);
+      const io::Shape shape{std::ssize(values) / 3, 3};
+      run.result(name, shape, std::move(values));
+    };
+
+    const auto make = [&](Variant variant) { return Lincs<Real>(run.context(), topology, m_lincs, variant); };
+    const auto apply = [&](Lincs<Real>& plan) {
+      plan.apply(box, as_vectors(before), as_vectors(x), m_system.dt, as_vectors(v), virial);
+    };
+    const std::string form = text("lincs ", m_lincs.expansion_order, "x", m_lincs.iterations,
+                                  with_velocities() ? " velocities" : "", m_with_virial ? " virial" : "");
+    run.for_each_tuned_plan(form, precision_of<Real>, make, apply, [&](Lincs<Real>& plan) {
+      const auto constrain = [&] {
+        apply(plan);
+        sum_over_ranks(run.context(), virial);
+      };
+      auto& kernel = run.time(
+          {"lincs", work(1 + m_lincs.iterations, with_velocities() ? 5 : 3), {virial}, constrain, restore});
+      // Only the checks need the other ranks' atoms, so this is not timed.
+      replicated.merge_changes(run.context(), x, first_x);
+      replicated.merge_changes(run.context(), v, first_v);
+      check_fault(run, kernel, plan.take_fault());
+      const auto check = [&](const std::string& name, const std::vector<double>& actual,
+                             const std::vector<double>& expected, double allowed) {
+        kernel.checks.push_back({"direct " + name, absolute_error(actual, expected), allowed});
+        stored().check(kernel, name, actual, allowed, absolute_error);
+      };
+
+      keep("x_constrained", x);
+      run.result("max_bond_error", replicated.largest_bond_error(x));
+      check("x_constrained", replicated.extremes(x, replicated.positions), direct.x, tolerance.x);
+      if (m_with_virial) {
+        const auto values = full_tensor(download(space, virial));
+        run.result("virial", {3, 3}, values);
+        check("virial", scaled(values, 1 / replicas()), direct.virial, tolerance.virial);
+      }
+      run.offer_rate(replicas() * m_counts.constraints, "constraints/s", {&kernel});
+      if (!with_velocities()) return;
+
+      keep("v_constrained", v);
+      check("v_constrained", replicated.extremes(v, replicated.velocities), direct.v, tolerance.v);
+
+      const auto project = [&] { plan.project_velocities(box, as_vectors(x), as_vectors(v)); };
+      auto& projection = run.time({"velocity_projection", work(1, 3), {}, project, restore});
+      replicated.merge_changes(run.context(), v, first_v);
+      check_fault(run, projection, plan.take_fault());
+      keep("v_projected", v);
+      projection.checks.push_back(
+          {"direct v_projected",
+           absolute_error(replicated.extremes(v, replicated.velocities), direct.v_projected),
+           tolerance.projection});
+    });
   }
 
  private:
@@ -126,86 +203,6 @@ class ConstraintsWorkload final : public Workload {
     if (!fault) return;
     for (int& atom : fault->atoms) atom %= static_cast<int>(m_system.atoms());  // as the input numbers them
     run.note(fault->message());
-  }
-
-  template <class Real>
-  void run_as(Run& run) const {
-    using Vectors = typename Lincs<Real>::Vectors;
-    const ExecutionSpace& space = run.space();
-    const ReplicatedVectors<Real> replicated(space, m_system, m_replicas);
-    const Topology topology = m_system.replicated_topology(m_replicas);
-    const Cell box = m_system.replicated_box(m_replicas);
-    const auto direct = direct::lincs(m_system, m_lincs.expansion_order, m_lincs.iterations);
-    const Tolerances tolerance = tolerances();
-
-    const auto as_vectors = [](const View<Real*>& view) { return Vectors(view.data(), view.size() / 3); };
-    const auto before = replicated.repeat(m_system.x_before, replicated.positions);
-    const auto first_x = replicated.repeat(m_system.x_unconstrained, replicated.positions);
-    const auto first_v = replicated.repeat(m_system.v_unconstrained, replicated.velocities);
-    const auto x = allocate<Real*>(space, "miniapp::workload::constraints::x", first_x.size());
-    const auto v = allocate<Real*>(space, "miniapp::workload::constraints::v", first_v.size());
-    const auto virial =
-        allocate<double*>(space, "miniapp::workload::constraints::virial", m_with_virial ? 6 : 0);
-    const auto restore = [&] {
-      Kokkos::deep_copy(space, x, first_x);
-      Kokkos::deep_copy(space, v, first_v);
-      poison(space, virial);
-    };
-    restore();
-
-    const auto sample = sampled_replicas();
-    if (!sample.empty()) run.result("sampled_copies", {std::ssize(sample)}, converted<double>(sample));
-    const auto keep = [&](const std::string& name, const View<Real*>& vectors) {
-      std::vector<double> values = replicated.fetch(vectors, sample);
-      const io::Shape shape{std::ssize(values) / 3, 3};
-      run.result(name, shape, std::move(values));
-    };
-
-    const auto make = [&](Variant variant) { return Lincs<Real>(run.context(), topology, m_lincs, variant); };
-    const auto apply = [&](Lincs<Real>& plan) {
-      plan.apply(box, as_vectors(before), as_vectors(x), m_system.dt, as_vectors(v), virial);
-    };
-    const std::string form = text("lincs ", m_lincs.expansion_order, "x", m_lincs.iterations,
-                                  with_velocities() ? " velocities" : "", m_with_virial ? " virial" : "");
-    run.for_each_tuned_plan(form, precision_of<Real>, make, apply, [&](Lincs<Real>& plan) {
-      auto& kernel = run.time("lincs", work(1 + m_lincs.iterations, with_velocities() ? 5 : 3), restore, [&] {
-        apply(plan);
-        sum_over_ranks(run.context(), virial);
-      });
-      // Only the checks need the other ranks' atoms, so this is not timed.
-      replicated.merge_changes(run.context(), x, first_x);
-      replicated.merge_changes(run.context(), v, first_v);
-      check_fault(run, kernel, plan.take_fault());
-      const auto check = [&](const std::string& name, const std::vector<double>& actual,
-                             const std::vector<double>& expected, double allowed) {
-        kernel.checks.push_back({"direct " + name, absolute_error(actual, expected), allowed});
-        stored().check(kernel, name, actual, allowed, absolute_error);
-      };
-
-      keep("x_constrained", x);
-      run.result("max_bond_error", replicated.largest_bond_error(x));
-      check("x_constrained", replicated.extremes(x, replicated.positions), direct.x, tolerance.x);
-      if (m_with_virial) {
-        const auto values = full_tensor(download(space, virial));
-        run.result("virial", {3, 3}, values);
-        check("virial", scaled(values, 1 / replicas()), direct.virial, tolerance.virial);
-      }
-      run.offer_rate(replicas() * m_counts.constraints, "constraints/s", {&kernel});
-      if (!with_velocities()) return;
-
-      keep("v_constrained", v);
-      check("v_constrained", replicated.extremes(v, replicated.velocities), direct.v, tolerance.v);
-
-      auto& projection = run.time("velocity_projection", work(1, 3), restore,
-                                  [&] { plan.project_velocities(box, as_vectors(x), as_vectors(v)); });
-      replicated.merge_changes(run.context(), v, first_v);
-      check_fault(run, projection, plan.take_fault());
-      keep("v_projected", v);
-      projection.checks.push_back(
-          {"direct v_projected",
-           absolute_error(replicated.extremes(v, replicated.velocities), direct.v_projected),
-           tolerance.projection});
-    });
   }
 
   const Settings& m_settings;

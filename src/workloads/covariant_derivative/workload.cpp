@@ -12,11 +12,6 @@ constexpr int directions = 8;
 
 double sum_of(Numbers values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
-void poison(const SpinorField& field) {
-  const gauge::Spinors& stored = field.stored();
-  workloads::poison(stored.space, stored.bytes);
-}
-
 class CovariantDerivativeWorkload final : public Workload {
  public:
   CovariantDerivativeWorkload(const io::Group& group, const Settings& settings)
@@ -182,14 +177,14 @@ class CovariantDerivativeWorkload final : public Workload {
           std::vector<const io::KernelReport*> kernels;
           projections.clear();
           for (int direction = 0; direction < directions; ++direction) {
-            auto& kernel = run.time(
-                text("shift_", direction), work(66, 1), [&] { poison(fields.out); },
-                [&] { shift.apply(direction, fields.source, fields.out); });
+            auto& kernel = run.time({text("shift_", direction), work(66, 1), {fields.out.bytes()}, [&] {
+                                       shift.apply(direction, fields.source, fields.out);
+                                     }});
             const auto out =
                 check_output(run, kernel, fields, m_problem.shifted(direction, m_problem.source()), accuracy);
             projections.insert(projections.end(), out.projections.begin(), out.projections.end());
 
-            poison(fields.spare);
+            Output(fields.spare.bytes()).poison(run.space());
             shift.apply(CovariantShift::adjoint(direction), fields.out, fields.spare);
             const auto back = m_problem.measure(run.context(), fields.spare);
             kernel.checks.push_back(
@@ -222,9 +217,10 @@ class CovariantDerivativeWorkload final : public Workload {
     run.for_each_tuned_plan(
         label("laplacian"), gauge::precision_name(m_storage), make, apply, [&](GaugeLaplacian& laplacian) {
           // Eight products, each added to the sum, and the centre's multiple.
-          auto& kernel = run.time(
-              "laplacian", work(directions * (66 + 6) + 6, 4), [&] { poison(fields.out); },
-              [&] { apply(laplacian); });
+          auto& kernel =
+              run.time({"laplacian", work(directions * (66 + 6) + 6, 4), {fields.out.bytes()}, [&] {
+                          apply(laplacian);
+                        }});
           const auto out = check_output(run, kernel, fields, m_problem.laplacian(m_problem.source()),
                                         directions * accuracy);
           kernel.checks.push_back(

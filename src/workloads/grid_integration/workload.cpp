@@ -23,7 +23,7 @@ double sample_error(const ExecutionSpace& space, const GridProblem::Sample& samp
   return relative_error(found, sample.values);
 }
 
-class GridWorkload final : public Workload {
+class GridWorkload final : public RealWorkload<GridWorkload> {
  public:
   GridWorkload(const io::Group& group, const Settings& settings)
       : m_settings(settings),
@@ -71,32 +71,6 @@ class GridWorkload final : public Workload {
     return arrays +
            Memory{std::max(differences.device, timed.device), std::max(differences.host, timed.host)};
   }
-
-  void run(Run& run) const override {
-    m_settings.single_or_lower() ? run_as<float>(run) : run_as<double>(run);
-  }
-
- private:
-  /// Everything that the variants share.
-  struct Shared {
-    Run& run;
-    const GridProblem& problem;
-    double tolerance;
-    Field v, w;  ///< in one replica
-    View<double*> v_device, w_device, d;
-    View<double*> matrix, field, stress;
-    View<double* [3]> forces;
-    GridProblem::Sample matrix_sample, density_sample, kinetic_sample;
-    std::vector<FiniteDifferences> differences = {};  ///< without W, then with
-    double products = 0;
-
-    /// Records a result, and checks it against the stored one, which covers a single replica of the cell.
-    void answer(const StoredAnswers& stored, io::KernelReport& kernel, const std::string& name,
-                const io::Shape& shape, const Field& values, double replicas = 1) const {
-      run.result(name, shape, values);
-      stored.check(kernel, name, scaled(values, 1 / replicas), tolerance);
-    }
-  };
 
   template <class Real>
   void run_as(Run& run) const {
@@ -151,6 +125,28 @@ class GridWorkload final : public Workload {
     });
   }
 
+ private:
+  /// Everything that the variants share.
+  struct Shared {
+    Run& run;
+    const GridProblem& problem;
+    double tolerance;
+    Field v, w;  ///< in one replica
+    View<double*> v_device, w_device, d;
+    View<double*> matrix, field, stress;
+    View<double* [3]> forces;
+    GridProblem::Sample matrix_sample, density_sample, kinetic_sample;
+    std::vector<FiniteDifferences> differences = {};  ///< without W, then with
+    double products = 0;
+
+    /// Records a result, and checks it against the stored one, which covers a single replica of the cell.
+    void answer(const StoredAnswers& stored, io::KernelReport& kernel, const std::string& name,
+                const io::Shape& shape, const Field& values, double replicas = 1) const {
+      run.result(name, shape, values);
+      stored.check(kernel, name, scaled(values, 1 / replicas), tolerance);
+    }
+  };
+
   /// The three operations, or their meta-GGA forms. `energy` holds <V rho> and its scale, and gains <W t>.
   template <class Real>
   std::vector<const io::KernelReport*> run_operations(const Shared& s, GridIntegration<Real>& plan,
@@ -166,12 +162,11 @@ class GridWorkload final : public Workload {
     };
 
     const std::string density_name = meta_gga ? "kinetic_density" : "density";
-    auto& density = s.run.time(
-        density_name, work(meta_gga ? 3 : 1, 1), [&] { poison(space, s.field); },
-        [&] {
-          meta_gga ? plan.kinetic_density(s.d, s.field) : plan.density(s.d, s.field);
-          sum_over_ranks(s.run.context(), s.field);
-        });
+    const auto find_density = [&] {
+      meta_gga ? plan.kinetic_density(s.d, s.field) : plan.density(s.d, s.field);
+      sum_over_ranks(s.run.context(), s.field);
+    };
+    auto& density = s.run.time({density_name, work(meta_gga ? 3 : 1, 1), {s.field}, find_density});
     const Field field = mean_over_replicas(space, m_input, s.field);
     density.checks.push_back({"direct evaluation of a sample",
                               sample_error(space, meta_gga ? s.kinetic_sample : s.density_sample, s.field),
@@ -185,13 +180,12 @@ class GridWorkload final : public Workload {
       s.answer(stored(), density, "energy", {}, {term}, replicas);
     }
 
+    const auto find_matrix = [&] {
+      plan.potential_matrix(s.v_device, s.matrix, w);
+      sum_over_ranks(s.run.context(), s.matrix);
+    };
     auto& matrix = s.run.time(
-        prefix + "potential_matrix", work(meta_gga ? 4 : 1, meta_gga ? 2 : 1),
-        [&] { poison(space, s.matrix); },
-        [&] {
-          plan.potential_matrix(s.v_device, s.matrix, w);
-          sum_over_ranks(s.run.context(), s.matrix);
-        });
+        {prefix + "potential_matrix", work(meta_gga ? 4 : 1, meta_gga ? 2 : 1), {s.matrix}, find_matrix});
     Field h = large_vector<double>(std::ssize(s.matrix));
     Kokkos::deep_copy(space, HostView<double*>(h.data(), h.size()), s.matrix);
     space.fence("miniapp::workload::grid_integration::matrix");
@@ -207,14 +201,15 @@ class GridWorkload final : public Workload {
     s.answer(stored(), matrix, prefix + "matrix_projections", {projection_count},
              s.problem.matrix_projections(h));
 
-    auto& force = s.run.time(
-        prefix + "force_stress", work(meta_gga ? 8 : 2, meta_gga ? 2 : 1),
-        [&] { poison(space, s.forces), poison(space, s.stress); },
-        [&] {
-          plan.force_stress(s.v_device, s.d, s.forces, s.stress, w);
-          sum_over_ranks(s.run.context(), s.forces);
-          sum_over_ranks(s.run.context(), s.stress);
-        });
+    const auto find_forces = [&] {
+      plan.force_stress(s.v_device, s.d, s.forces, s.stress, w);
+      sum_over_ranks(s.run.context(), s.forces);
+      sum_over_ranks(s.run.context(), s.stress);
+    };
+    auto& force = s.run.time({prefix + "force_stress",
+                              work(meta_gga ? 8 : 2, meta_gga ? 2 : 1),
+                              {s.forces, s.stress},
+                              find_forces});
     const Field forces = download(space, s.forces);
     const Field stress = download(space, s.stress);
     s.differences[meta_gga ? 1 : 0].check(force, forces, stress, std::is_same_v<Real, float> ? 1e-5 : 1e-6);

@@ -74,14 +74,13 @@ class LocalForms {
     const double n = count();
     const typename Plan::Matrix matrix(
         Kokkos::view_alloc(space(), "miniapp::workload::local_hamiltonian::subspace"), count(), count());
-    auto& kernel = m_run.time(
-        "subspace_matrix", {8 * n * n * waves().size(), (2.0 * waves().size() + n) * n * 2 * sizeof(Real)},
-        [&] { poison(space(), matrix); },
-        [&] {
-          plan.subspace_matrix(m_in, m_out, matrix);
-          allgather_rows(m_run.context(),
-                         View<typename Plan::Complex**>(matrix.data(), count(), count()));  // its columns
-        });
+    const Work needed{8 * n * n * waves().size(), (2.0 * waves().size() + n) * n * 2 * sizeof(Real)};
+    const auto call = [&] {
+      plan.subspace_matrix(m_in, m_out, matrix);
+      const View<typename Plan::Complex**> columns(matrix.data(), count(), count());
+      allgather_rows(m_run.context(), columns);
+    };
+    auto& kernel = m_run.time({"subspace_matrix", needed, {matrix}, call});
     kernel.variant = name_of(plan.unfused_variant());
     const auto elements = converted<Complex>(download(space(), matrix));
     // A long sum in single precision accumulates more rounding than a transform does.
@@ -128,16 +127,17 @@ class LocalForms {
 
   void interstitial(Plan& plan, const Field& step_times_v, const Field& step) {
     const auto overlap = allocate_bands();
-    poison(space(), overlap);
-    auto& kernel = form(
-        "apply_interstitial", work(9, 2, 3),
-        [&] { plan.apply_interstitial(step_times_v.values, step.values, m_in, m_out, overlap); },
-        [&](int band, int g) {
-          const Vector3 q = waves().wave_vector(waves().miller()[g]);
-          Complex sum = convolve(step_times_v, band, g);
-          for (int a = 0; a < 3; ++a) sum += q[a] / 2 * convolve(step, band, g, a);
-          return sum;
-        });
+    const auto call = [&] {
+      plan.apply_interstitial(step_times_v.values, step.values, m_in, m_out, overlap);
+    };
+    auto& kernel = m_run.time({"apply_interstitial", work(9, 2, 3), {m_out, overlap}, call});
+    const auto hamiltonian = [&](int band, int g) {
+      const Vector3 q = waves().wave_vector(waves().miller()[g]);
+      Complex sum = convolve(step_times_v, band, g);
+      for (int a = 0; a < 3; ++a) sum += q[a] / 2 * convolve(step, band, g, a);
+      return sum;
+    };
+    check(kernel, "", m_out, hamiltonian, 1);
     check(kernel, "overlap: ", overlap, [&](int band, int g) { return convolve(step, band, g); }, 1);
   }
 
@@ -148,12 +148,12 @@ class LocalForms {
         upload(space(), "miniapp::workload::local_hamiltonian::occupations", converted<Real>(occupations));
     const auto rho = allocate<Real*>(space(), "miniapp::workload::local_hamiltonian::density",
                                      point_count(waves().grid()));
-    auto& kernel = m_run.time(
-        waves().real() ? "density_gamma" : "density_complex", work(1, 1, 1), [&] { poison(space(), rho); },
-        [&] {
-          plan.density(weights, m_in, rho);
-          sum_over_ranks(m_run.context(), rho);
-        });
+    const auto call = [&] {
+      plan.density(weights, m_in, rho);
+      sum_over_ranks(m_run.context(), rho);
+    };
+    auto& kernel =
+        m_run.time({waves().real() ? "density_gamma" : "density_complex", work(1, 1, 1), {rho}, call});
     kernel.variant = name_of(plan.unfused_variant());
     DensitySurvey direct(m_seed);
     for (int first = 0; first < count(); first += m_at_a_time)
@@ -228,7 +228,7 @@ class LocalForms {
 
   io::KernelReport& form(const std::string& name, Work needed, const std::function<void()>& call,
                          const Formula& formula, int rows = 1) {
-    auto& kernel = m_run.time(name, needed, [&] { poison(space(), m_out); }, call);
+    auto& kernel = m_run.time({name, needed, {m_out}, call});
     check(kernel, "", m_out, formula, rows);
     return kernel;
   }

@@ -47,7 +47,7 @@ View<Kokkos::complex<Real>**> rounded(const ExecutionSpace& space,
   return out;
 }
 
-class LocalWorkload final : public Workload {
+class LocalWorkload final : public RealWorkload<LocalWorkload> {
  public:
   LocalWorkload(const io::Group& group, const Settings& settings)
       : m_settings(settings), m_input(group, read_replicas(group, settings)), m_seed(read_seed(group)) {
@@ -107,8 +107,46 @@ class LocalWorkload final : public Workload {
     return arrays + checks + local_hamiltonian_memory(m_settings, points, waves, bands);
   }
 
-  void run(Run& run) const override {
-    m_settings.single_or_lower() ? run_as<float>(run) : run_as<double>(run);
+  template <class Real>
+  void run_as(Run& run) const {
+    const dft::System system = dft::replicated(m_input.system(), m_input.replicas());
+    Vector3 k = m_k;
+    for (int a = 0; a < 3; ++a) k[a] *= m_input.replicas()[a];
+    const PlaneWaves complex_waves(system.structure.cell, system.grid, m_cutoff, k);
+    const auto gamma_waves = PlaneWaves::gamma(system.structure.cell, system.grid, m_cutoff);
+
+    LocalForms<Real> complex(run, complex_waves,
+                             make_bands<Real>(run.space(), system.structure, complex_waves), m_seed);
+    LocalForms<Real> gamma(run, gamma_waves, make_bands<Real>(run.space(), system.structure, gamma_waves),
+                           m_seed);
+    const std::vector<double> potential = m_input.potential();
+    const CheckedField<Real> v(run.space(), m_input, potential);
+    std::optional<ExtraFields<Real>> extra;
+    if (m_all_forms) extra.emplace(run.space(), m_input, potential);
+
+    const int bands = complex.count();
+    const auto make = [&](Variant variant) {
+      return Plans<Real>{{run.context(), complex_waves, bands, variant},
+                         {run.context(), gamma_waves, bands, variant}};
+    };
+    const auto exercise = [&](Plans<Real>& plans) {
+      complex.launch(plans.complex, v);
+      gamma.launch(plans.gamma, v);
+    };
+    run.for_each_tuned_plan(
+        "apply_complex, apply_gamma", precision_of<Real>, make, exercise, [&](Plans<Real>& plans) {
+          run.offer_rate(2.0 * bands * static_cast<double>(point_count(system.grid)), "band points/s",
+                         {apply(run, complex, plans.complex, v), apply(run, gamma, plans.gamma, v)});
+          const auto [subspace, projections] = complex.subspace_matrix(plans.complex);
+          answer<Real>(run, *subspace, "subspace_projections", projections);
+          if (!extra) return;
+          complex.potential_only(plans.complex, v);
+          complex.collinear(plans.complex, v, extra->bz);
+          complex.spinors(plans.complex, v, extra->bx, extra->by, extra->bz);
+          complex.interstitial(plans.complex, extra->step_times_v, extra->step);
+          complex.density(plans.complex);
+          gamma.density(plans.gamma);
+        });
   }
 
  private:
@@ -159,8 +197,7 @@ class LocalWorkload final : public Workload {
   template <class Real>
   void answer(Run& run, io::KernelReport& kernel, const std::string& name,
               const std::vector<double>& values) const {
-    run.result(name, {std::ssize(values)}, values);
-    stored().check(kernel, name, values, 10 * LocalForms<Real>::tolerance);
+    run.answer(kernel, name, {std::ssize(values)}, values, 10 * LocalForms<Real>::tolerance);
   }
 
   template <class Real>
@@ -171,48 +208,6 @@ class LocalWorkload final : public Workload {
     answer<Real>(run, kernel, prefix + "energies", forms.survey().energies());
     answer<Real>(run, kernel, prefix + "projections", forms.survey().projections());
     return &kernel;
-  }
-
-  template <class Real>
-  void run_as(Run& run) const {
-    const dft::System system = dft::replicated(m_input.system(), m_input.replicas());
-    Vector3 k = m_k;
-    for (int a = 0; a < 3; ++a) k[a] *= m_input.replicas()[a];
-    const PlaneWaves complex_waves(system.structure.cell, system.grid, m_cutoff, k);
-    const auto gamma_waves = PlaneWaves::gamma(system.structure.cell, system.grid, m_cutoff);
-
-    LocalForms<Real> complex(run, complex_waves,
-                             make_bands<Real>(run.space(), system.structure, complex_waves), m_seed);
-    LocalForms<Real> gamma(run, gamma_waves, make_bands<Real>(run.space(), system.structure, gamma_waves),
-                           m_seed);
-    const std::vector<double> potential = m_input.potential();
-    const CheckedField<Real> v(run.space(), m_input, potential);
-    std::optional<ExtraFields<Real>> extra;
-    if (m_all_forms) extra.emplace(run.space(), m_input, potential);
-
-    const int bands = complex.count();
-    const auto make = [&](Variant variant) {
-      return Plans<Real>{{run.context(), complex_waves, bands, variant},
-                         {run.context(), gamma_waves, bands, variant}};
-    };
-    const auto exercise = [&](Plans<Real>& plans) {
-      complex.launch(plans.complex, v);
-      gamma.launch(plans.gamma, v);
-    };
-    run.for_each_tuned_plan(
-        "apply_complex, apply_gamma", precision_of<Real>, make, exercise, [&](Plans<Real>& plans) {
-          run.offer_rate(2.0 * bands * static_cast<double>(point_count(system.grid)), "band points/s",
-                         {apply(run, complex, plans.complex, v), apply(run, gamma, plans.gamma, v)});
-          const auto [subspace, projections] = complex.subspace_matrix(plans.complex);
-          answer<Real>(run, *subspace, "subspace_projections", projections);
-          if (!extra) return;
-          complex.potential_only(plans.complex, v);
-          complex.collinear(plans.complex, v, extra->bz);
-          complex.spinors(plans.complex, v, extra->bx, extra->by, extra->bz);
-          complex.interstitial(plans.complex, extra->step_times_v, extra->step);
-          complex.density(plans.complex);
-          gamma.density(plans.gamma);
-        });
   }
 
   const Settings& m_settings;

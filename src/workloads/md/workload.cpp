@@ -108,14 +108,9 @@ class MdWorkload final : public Workload {
     run.result("energy_drift", drift);
     run.result("max_bond_error", {steps}, bond_errors);
 
-    const auto answer = [&](const std::string& name, const io::Shape& shape,
-                            const std::vector<double>& values, double tolerance) {
-      run.result(name, shape, values);
-      stored().check(kernel, name, values, tolerance, absolute_error);
-    };
-    answer("initial_energy", {}, {initial}, energy_tolerance(atoms));
-    answer("total_energy", {steps}, energies, energy_tolerance(atoms));
-    answer("trajectory", {steps + 1, atoms, 3}, trajectory, 1e-5);
+    run.answer(kernel, "initial_energy", {}, {initial}, energy_tolerance(atoms), absolute_error);
+    run.answer(kernel, "total_energy", {steps}, energies, energy_tolerance(atoms), absolute_error);
+    run.answer(kernel, "trajectory", {steps + 1, atoms, 3}, trajectory, 1e-5, absolute_error);
   }
 
   KohnShamInput m_input;

@@ -104,14 +104,13 @@ class ReductionWorkload final : public Workload {
     std::vector<double> result(exact.size());
     const auto exercise = [&](Reduction& plan) { call(plan, result); };
     run.for_each_tuned_plan(kernel_name(), m_type.c_str(), make, exercise, [&](Reduction& plan) {
-      auto& kernel = run.time(
-          kernel_name(), {static_cast<double>(m_length) * columns(), bytes()},
-          [&] { result.assign(exact.size(), std::numeric_limits<double>::quiet_NaN()); },
-          [&] { call(plan, result); });
+      const Work work{static_cast<double>(m_length) * columns(), bytes()};
+      auto& kernel = run.time({kernel_name(), work, {result}, [&] { call(plan, result); }});
       kernel.checks.push_back({"exact result from the seed", relative_error(result, exact), tolerance});
-      stored().check(kernel, kernel_name(), result, tolerance);
+      run.answer(kernel, kernel_name(), columns() == 1 ? io::Shape{} : io::Shape{columns()}, result,
+                 tolerance);
       also(plan, kernel);
-      run.result(kernel_name(), columns() == 1 ? io::Shape{} : io::Shape{columns()}, result);
+
       run.offer_rate(static_cast<double>(m_length) * columns(), "values/s", {&kernel});
     });
   }
@@ -125,8 +124,9 @@ class ReductionWorkload final : public Workload {
     for (int c = 0; c < columns(); ++c) whole[c] = exact_sum(run.space(), m_random, own, width(), c);
     const std::vector<double> exact = scaled(totals(run.context(), whole), unit<T>);
     const auto call = [&](Reduction& plan, std::vector<double>& result) {
-      result = totals(run.context(), width() == 1 ? std::vector{plan.sum<T>(flat(rows))}
-                                                  : plan.column_sum<T>(rows, columns()));
+      const auto sums =
+          width() == 1 ? std::vector{plan.sum<T>(flat(rows))} : plan.column_sum<T>(rows, columns());
+      std::ranges::copy(totals(run.context(), sums), result.begin());
     };
     run_variants(run, exact, tolerance, call, [](Reduction&, io::KernelReport&) {});
   }

@@ -39,17 +39,15 @@ class ScfWorkload final : public Workload {
       const dft::Derivatives derivatives = solver.scf().derivatives();
       io::KernelReport& kernel = solver.finish(dft::positions_of(model.structure), derivatives);
 
-      const auto answer = [&](const std::string& name, const io::Shape& shape,
-                              const std::vector<double>& values, double tolerance) {
-        run.result(name, shape, values);
-        stored().check(kernel, name, values, tolerance, absolute_error);
-      };
       const auto& strain = derivatives.by_strain;
-      answer("energy", {}, {state.energy}, energy_tolerance(model.structure.atoms.size()));
-      answer("eigenvalues", {model.bands}, state.eigenvalues, 1e-5);
-      answer("forces", {std::ssize(model.structure.atoms), 3}, forces_of(derivatives), 1e-5);
-      answer("stress", {3, 3},
-             scaled(full_tensor({strain.begin(), strain.end()}), -1 / volume(model.structure.cell)), 1e-7);
+      run.answer(kernel, "energy", {}, {state.energy}, energy_tolerance(model.structure.atoms.size()),
+                 absolute_error);
+      run.answer(kernel, "eigenvalues", {model.bands}, state.eigenvalues, 1e-5, absolute_error);
+      run.answer(kernel, "forces", {std::ssize(model.structure.atoms), 3}, forces_of(derivatives), 1e-5,
+                 absolute_error);
+      run.answer(kernel, "stress", {3, 3},
+                 scaled(full_tensor({strain.begin(), strain.end()}), -1 / volume(model.structure.cell)), 1e-7,
+                 absolute_error);
     });
   }
 

@@ -57,6 +57,7 @@ void Run::progress(const std::string& what) const {
 bool Run::set_up(const std::string& kernels, const char* precision, Variant wanted,
                  const std::function<Variant()>& make, const std::function<void()>& exercise) {
   io::KernelReport& plan = m_state->plan;
+  const Kokkos::Profiling::ScopedRegion region(text("miniapp::plan::", m_report.kind, "::", name_of(wanted)));
   const auto timed_make = [&] {
     const Stopwatch stopwatch;
     const Variant made = make();

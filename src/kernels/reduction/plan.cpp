@@ -1,3 +1,5 @@
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
 #include "kernels/reduction/native.hpp"
 #include "kernels/reduction/parent/tree.hpp"
 #include "kernels/reduction/portable/stream.hpp"
@@ -60,6 +62,7 @@ struct Reduction::State {
 };
 
 Reduction::Reduction(const Context& context, Variant variant) : m_state(std::make_shared<State>()) {
+  const Kokkos::Profiling::ScopedRegion region("miniapp::reduction::set_up");
   const ExecutionSpace& space = context.space;
   auto& work = m_state->work;
   m_state->variant = nearest_variant(variant, MINIAPP_HAS_NATIVE);

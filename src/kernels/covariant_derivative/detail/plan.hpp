@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
 #include "comm/exchange.hpp"
 #include "kernels/covariant_derivative/detail/fields.hpp"
 #include "kernels/covariant_derivative/detail/hop.hpp"
@@ -26,6 +28,7 @@ struct Plan {
         spins(spin_count),
         variant(nearest),
         neighbours(context) {
+    const Kokkos::Profiling::ScopedRegion region("miniapp::covariant_derivative::set_up");
     require(spins == 1 || spins == 4, "a spinor field has 1 or 4 spins, not ", spins);
     const Links& stored = links.stored();
     const RankGrid grid(stored.lattice, context.communicator.size);

@@ -43,10 +43,6 @@ class Basis {
   virtual double bare_energy() = 0;
   /// Of the sum of the occupied eigenvalues, less what Potential::add_derivatives has.
   virtual void add_derivatives(const Field& v, const Field& rho, Derivatives& derivatives) = 0;
-
-  /// What `solve` and `density` need, by the rules in docs/measurement.md.
-  virtual double flops(int steps) = 0;
-  virtual double bytes() const = 0;
 };
 
 /// These keep a reference to the model.

@@ -140,13 +140,6 @@ class OrbitalBasis final : public Basis {
     });
   }
 
-  double flops(int /*steps*/) override {
-    const auto n = static_cast<double>(m_order);
-    const double products = total_of_ranks(m_context.communicator.transport.get(), m_grid.count_products());
-    return 4 * products + n * n * (8 * n / 3 + 3 * m_model.bands + m_model.occupied());
-  }
-  double bytes() const override { return 8 * static_cast<double>(m_s.size() + m_bare.size() + m_d.size()); }
-
  private:
   const ExecutionSpace& space() const { return m_context.space; }
   Matrix matrix(const std::string& name, std::int64_t rows, std::int64_t columns) const {

@@ -76,19 +76,6 @@ class PlaneWaveBasis final : public Basis {
     m_measure("projectors", [&] { m_projectors.add_derivatives(occupied(), derivatives); });
   }
 
-  /// A real transform is 2.5 n log2 n. A symmetric product counts one triangle.
-  double flops(int steps) override {
-    const auto points = static_cast<double>(point_count(m_model.grid));
-    const double transform = 2.5 * points * std::log2(points), reals = 2.0 * m_sphere.size(),
-                 bands = m_model.bands;
-    const double action = 2 * transform + 4 * static_cast<double>(m_projectors.size()) * reals;
-    const double subspaces = 6 + 16 + 30 * (steps - 1);  // of 1, 2 and then 3 blocks: 2 m^2 + 4 m
-    return bands * ((steps + 1) * action + subspaces * bands * reals) + m_model.occupied() * transform;
-  }
-  double bytes() const override {
-    return 16.0 * m_sphere.size() * (2.0 * m_model.bands + static_cast<double>(m_projectors.size()));
-  }
-
  private:
   Matrix occupied() const { return rows_of(m_solver.bands(), 0, m_model.occupied()); }
 

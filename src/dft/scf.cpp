@@ -119,8 +119,6 @@ Scf::Scf(const Context& context, const Model& model, Variant variant, const Meas
 
 Variant Scf::variant() const { return m_state->basis->variant(); }
 std::int64_t Scf::cache_bytes() const { return m_state->basis->cache_bytes(); }
-double Scf::flops(int steps) { return m_state->basis->flops(steps); }
-double Scf::bytes() const { return m_state->basis->bytes() + 24 * static_cast<double>(m_state->v.size()); }
 
 void Scf::restart() {
   m_state->mixer.forget();

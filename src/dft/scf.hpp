@@ -27,9 +27,6 @@ class Scf {
 
   Variant variant() const;
   std::int64_t cache_bytes() const;
-  /// What an iteration needs, by the rules in docs/measurement.md.
-  double flops(int steps);
-  double bytes() const;
 
   /// Starts a series of iterations, from the free atoms or from the last input density.
   void restart();

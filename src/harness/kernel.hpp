@@ -6,14 +6,9 @@
 #include <span>
 
 #include "core/kernel.hpp"
+#include "harness/workload.hpp"
 
 namespace miniapp::harness {
-
-/// The problem needs this much of one call, whichever variant makes it.
-struct Work {
-  double flops = 0;
-  double bytes = 0;
-};
 
 /// Refers to real or complex numbers that a kernel must overwrite. It does not own them.
 class Output {

@@ -47,6 +47,12 @@ struct Settings {
   int real_bytes() const { return single_or_lower() ? 4 : 8; }
 };
 
+/// The problem needs this much of one call, whichever variant makes it.
+struct Work {
+  double flops = 0;
+  double bytes = 0;
+};
+
 class Run;
 
 /// A problem from an input file. Its constructor reads and validates, and allocates nothing large.

@@ -4,6 +4,7 @@
 #include "math/lattice.hpp"
 #include "math/structure.hpp"
 #include "miniapp/grid_integration.hpp"
+#include "workloads/electronic/counts.hpp"
 #include "workloads/electronic/memory.hpp"
 #include "workloads/electronic/periodic_fields.hpp"
 #include "workloads/grid_integration/finite_differences.hpp"
@@ -94,6 +95,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
                   problem.sample_matrix(one_v),
                   problem.sample_density(false),
                   m_meta_gga ? problem.sample_density(true) : GridProblem::Sample()};
+    shared.products = orbital_products(m_input.system().structure, m_input.system().grid, m_input.replicas());
     run.progress("taking finite differences");
     Context untimed;  // the report lists only the launch parameters of timed plans
     untimed.space = space;
@@ -115,8 +117,6 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     const std::string kernels = m_cache ? "cached density, potential_matrix, force_stress"
                                         : "density, potential_matrix, force_stress";
     run.for_each_tuned_plan(kernels, precision_of<Real>, make, exercise, [&](GridIntegration<Real>& plan) {
-      if (shared.products == 0)
-        shared.products = total_of_ranks(run.context().communicator.transport.get(), plan.count_products());
       if (m_cache)
         run.note("orbital values are cached: their evaluation counts as set-up, and not in the calls");
       std::pair<double, double> energy;

@@ -6,9 +6,9 @@
 #include "comm/collectives.hpp"
 #include "core/host_loops.hpp"
 #include "harness/run.hpp"
-#include "kernels/local_hamiltonian/portable/stick_map.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/local_hamiltonian.hpp"
+#include "workloads/electronic/counts.hpp"
 #include "workloads/electronic/periodic_fields.hpp"
 #include "workloads/local_hamiltonian/band_checks.hpp"
 
@@ -45,15 +45,8 @@ class LocalForms {
         m_at_a_time(std::min(count(), bands_at_a_time(waves.size()))),
         m_staging(
             Kokkos::view_alloc(Kokkos::WithoutInitializing, "miniapp::workload::local_hamiltonian::staging"),
-            on_host ? 0 : std::int64_t{m_at_a_time} * waves.size()) {
-    // 5 n log2 n for each line of length n that is not all zeros, and half of that for a real band.
-    const StickCounts counts = stick_counts();
-    const auto [n0, n1, n2] = waves.grid();
-    m_transform_flops =
-        5.0 * n0 *
-        (counts.sticks * std::log2(n0) + counts.rows * n2 * std::log2(n2) + 1.0 * n1 * n2 * std::log2(n1));
-    if (waves.real()) m_transform_flops /= 2;
-  }
+            on_host ? 0 : std::int64_t{m_at_a_time} * waves.size()),
+        m_transform_flops(pruned_transform_flops(waves)) {}
 
   int count() const { return m_in.extent_int(0); }
   const PlaneWaves& waves() const { return m_bands.waves; }
@@ -164,19 +157,6 @@ class LocalForms {
 
  private:
   using Staging = Kokkos::View<typename Plan::Complex*, Kokkos::SharedHostPinnedSpace>;
-
-  struct StickCounts {
-    double sticks = 0, rows = 0;
-  };
-
-  StickCounts stick_counts() const {
-    StickCounts counts;
-    for (const auto& row : local::StickMap(waves()).rows) {
-      counts.sticks += std::max(row.end - row.begin, 0);
-      ++counts.rows;
-    }
-    return counts;
-  }
 
   const ExecutionSpace& space() const { return m_run.space(); }
 

@@ -2,6 +2,7 @@
 
 #include "dft/dynamics.hpp"
 #include "workloads/constraints/bonded_system.hpp"
+#include "workloads/scf/counts.hpp"
 #include "workloads/scf/scf_run.hpp"
 
 namespace miniapp::workloads {
@@ -60,6 +61,7 @@ class MdWorkload final : public Workload {
 
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
+    const Work work = iteration_work(m_input);
     BondedSystem bonded;
     bonded.topology = m_bonded.replicated_topology(m_input.replicas());
     bonded.box = m_bonded.replicated_box(m_input.replicas());
@@ -78,13 +80,14 @@ class MdWorkload final : public Workload {
       dft::Dynamics dynamics(
           run.context(), solver.scf(), model.structure, motion, [&] { return solver.converge(); },
           solver.measure());
-      follow(run, solver, dynamics, bonded);
+      follow(run, solver, work, dynamics, bonded);
     });
   }
 
  private:
   /// Takes every step, or stops at the first that fails.
-  void follow(Run& run, ScfRun& solver, dft::Dynamics& dynamics, const BondedSystem& bonded) const {
+  void follow(Run& run, ScfRun& solver, Work work, dft::Dynamics& dynamics,
+              const BondedSystem& bonded) const {
     const double initial = dynamics.state().energy + dynamics.kinetic_energy();
     std::vector<double> energies, bond_errors, trajectory = flattened(dynamics.positions());
     std::optional<LincsFault> fault;
@@ -97,7 +100,7 @@ class MdWorkload final : public Workload {
     }
     if (fault) run.note(fault->message());
 
-    io::KernelReport& kernel = solver.finish(dynamics.positions(), dynamics.derivatives());
+    io::KernelReport& kernel = solver.finish(work, dynamics.positions(), dynamics.derivatives());
     const std::int64_t steps = std::ssize(energies), atoms = bonded.atoms();
     const double drift = absolute_error(energies, {&initial, 1});
     kernel.checks.push_back({"no bond turns too far and no series diverges", fault ? 1.0 : 0.0, 0});

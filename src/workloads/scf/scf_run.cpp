@@ -2,18 +2,20 @@
 
 #include <iomanip>
 
+#include "workloads/scf/counts.hpp"
+
 namespace miniapp::workloads {
 
 namespace {
 
-// An iterative eigensolver takes at least the usual steps in each iteration, and more while the bands' error
+// An iterative eigensolver takes more steps than are counted while the bands' error
 // exceeds a share of the density's.
-constexpr int usual_steps = 4;
+
 constexpr int most_steps = 40;
 constexpr double density_error_over_band_error = 30;
 
 dft::Effort effort_after(double residual, bool fixed) {
-  return {usual_steps, fixed ? usual_steps : most_steps, residual / density_error_over_band_error};
+  return {counted_steps, fixed ? counted_steps : most_steps, residual / density_error_over_band_error};
 }
 
 }  // namespace
@@ -61,7 +63,8 @@ io::Check ScfRun::check_forces(std::vector<Vector3> positions, const dft::Deriva
           2e-6 + 20 * std::abs(m_lost_electrons.back())};
 }
 
-io::KernelReport& ScfRun::finish(const std::vector<Vector3>& positions, const dft::Derivatives& derivatives) {
+io::KernelReport& ScfRun::finish(Work work, const std::vector<Vector3>& positions,
+                                 const dft::Derivatives& derivatives) {
   m_iterations.end_span();
   const double residual = largest_magnitude(m_residuals);
   io::KernelReport checked;
@@ -75,11 +78,10 @@ io::KernelReport& ScfRun::finish(const std::vector<Vector3>& positions, const df
       {"the stress is finite", std::isfinite(largest_magnitude(derivatives.by_strain)) ? 0.0 : 1.0, 0});
   if (checked.verified()) checked.checks.push_back(check_forces(positions, derivatives));
 
-  io::KernelReport& kernel =
-      m_iterations.report("scf_iteration", {m_scf.flops(usual_steps), m_scf.bytes()}, [&] {
-        m_scf.restart();
-        m_scf.iterate(effort_after(1, true));
-      });
+  io::KernelReport& kernel = m_iterations.report("scf_iteration", work, [&] {
+    m_scf.restart();
+    m_scf.iterate(effort_after(1, true));
+  });
   kernel.checks = checked.checks;
   kernel.cache_bytes = m_scf.cache_bytes();
 

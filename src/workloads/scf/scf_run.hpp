@@ -26,7 +26,8 @@ class ScfRun {
 
   /// Records `scf_iteration` with its checks and its phases. The derivatives are those of the last ground
   /// state.
-  io::KernelReport& finish(const std::vector<Vector3>& positions, const dft::Derivatives& derivatives);
+  io::KernelReport& finish(Work work, const std::vector<Vector3>& positions,
+                           const dft::Derivatives& derivatives);
 
  private:
   io::Check check_forces(std::vector<Vector3> positions, const dft::Derivatives& derivatives);

@@ -1,5 +1,6 @@
 // The kinds lcao_scf and pw_scf.
 
+#include "workloads/scf/counts.hpp"
 #include "workloads/scf/scf_run.hpp"
 
 namespace miniapp::workloads {
@@ -33,11 +34,12 @@ class ScfWorkload final : public Workload {
 
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
+    const Work work = iteration_work(m_input);
     const auto make = [&](Variant variant) { return ScfRun(run, model, m_input.convergence(), variant); };
     run.for_each_plan("double", make, [&](ScfRun& solver) {
       const dft::GroundState state = solver.converge();
       const dft::Derivatives derivatives = solver.scf().derivatives();
-      io::KernelReport& kernel = solver.finish(dft::positions_of(model.structure), derivatives);
+      io::KernelReport& kernel = solver.finish(work, dft::positions_of(model.structure), derivatives);
 
       const auto& strain = derivatives.by_strain;
       run.answer(kernel, "energy", {}, {state.energy}, energy_tolerance(model.structure.atoms.size()),

@@ -1,0 +1,45 @@
+#include "workloads/scf/counts.hpp"
+
+#include "math/lattice.hpp"
+#include "math/structure.hpp"
+#include "workloads/electronic/counts.hpp"
+
+namespace miniapp::workloads {
+
+namespace {
+
+/// The potential matrix and the density each take a product and a sum for each pair of orbitals at a point.
+/// The dense eigenproblem and the density matrix take the rest. S, the bare H and D are read or written once.
+Work in_orbitals(const KohnShamInput& input, const dft::Model& whole) {
+  const double products = orbital_products(input.one().structure, input.one().grid, input.replicas());
+  const auto n = static_cast<double>(first_orbitals(whole.structure).back());
+  return {4 * products + n * n * (8 * n / 3 + 3 * whole.bands + whole.occupied()),
+          3 * n * n * sizeof(double)};
+}
+
+/// A real transform counts 2.5 n log2 n, and a symmetric product one triangle.
+Work in_plane_waves(const dft::Model& whole) {
+  const auto points = static_cast<double>(point_count(whole.grid));
+  const auto projectors = static_cast<double>(whole.projector_strengths().size());
+  const double reals = 2.0 * PlaneWaves::gamma(whole.structure.cell, whole.grid, whole.cutoff).size();
+  const double transform = 2.5 * points * std::log2(points), bands = whole.bands;
+  const double hamiltonian = 2 * transform + 4 * projectors * reals;
+  // The subspace has one block of bands at first, then two, and then three.
+  const auto subspace = [](int blocks) { return 2 * blocks * blocks + 4 * blocks; };
+  const double subspaces = subspace(1) + subspace(2) + (counted_steps - 1) * subspace(3);
+  return {
+      bands * ((counted_steps + 1) * hamiltonian + subspaces * bands * reals) + whole.occupied() * transform,
+      reals * (2 * bands + projectors) * sizeof(double)};
+}
+
+}  // namespace
+
+Work iteration_work(const KohnShamInput& input) {
+  constexpr int fields = 3;  // the two densities and the potential
+  const dft::Model whole = input.whole();
+  Work work = whole.basis == dft::BasisKind::orbitals ? in_orbitals(input, whole) : in_plane_waves(whole);
+  work.bytes += fields * static_cast<double>(point_count(whole.grid)) * sizeof(double);
+  return work;
+}
+
+}  // namespace miniapp::workloads

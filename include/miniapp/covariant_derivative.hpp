@@ -22,6 +22,9 @@ class SpinorField {
   /// A row for each site of the domain, holding [spin][colour][real, imaginary].
   void write(const View<const double**>& values);
   void read(const View<double**>& values) const;
+  /// These take a row for each of the listed sites, which are numbered within the domain and must lie in it.
+  void write_sites(const View<const std::int64_t*>& sites, const View<const double**>& values);
+  void read_sites(const View<const std::int64_t*>& sites, const View<double**>& values) const;
 
   /// Gives the field's memory, whose layout is the library's own.
   View<std::byte*> bytes() const;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "comm/collectives.hpp"
+#include "kernels/covariant_derivative/detail/fields.hpp"
 #include "kernels/covariant_derivative/detail/rank_grid.hpp"
 #include "support.hpp"
 #include "workloads/covariant_derivative/problem.hpp"

@@ -13,33 +13,44 @@ Sites own_sites(const Context& context, const GaugeLattice& lattice) {
   return Sites(domain_of(lattice, context.communicator.rank, context.communicator.size));
 }
 
-void check_shape(const Spinors& field, const View<const double**>& values) {
-  const std::int64_t sites = field.values.sites.domain.sites();
-  require(
-      std::ssize(values) == sites * 6 * field.values.spins && values.extent_int(1) == 6 * field.values.spins,
-      "the values of a spinor field need ", sites, " rows of ", 6 * field.values.spins);
+/// Names the site of each row of values: from a list, or else all the sites in order.
+struct SiteList {
+  std::int64_t count;
+  View<const std::int64_t*> listed = {};
+
+  KOKKOS_INLINE_FUNCTION std::int64_t operator()(std::int64_t row) const {
+    return listed.size() > 0 ? listed(row) : row;
+  }
+};
+
+SiteList all_sites(const Spinors& field) { return {field.values.sites.domain.sites()}; }
+
+void check_shape(const Spinors& field, const SiteList& sites, const View<const double**>& values) {
+  const int reals = 6 * field.values.spins;
+  require(std::ssize(values) == sites.count * reals && values.extent_int(1) == reals,
+          "the values of a spinor field need ", sites.count, " rows of ", reals);
 }
 
 /// With no values, writes zeros.
-void write_values(const Spinors& stored, const View<const double**>& values) {
+void write_values(const Spinors& stored, const SiteList& sites, const View<const double**>& values) {
   const SpinorValues field = stored.values;
   Kokkos::parallel_for(
-      "miniapp::covariant_derivative::write", RangePolicy(stored.space, 0, field.sites.domain.sites()),
-      KOKKOS_LAMBDA(std::int64_t number) {
+      "miniapp::covariant_derivative::write", RangePolicy(stored.space, 0, sites.count),
+      KOKKOS_LAMBDA(std::int64_t row) {
         double reals[most_reals] = {};
-        for (int i = 0; i < values.extent_int(1); ++i) reals[i] = values(number, i);
-        field.write(field.sites.numbered(number), reals);
+        for (int i = 0; i < values.extent_int(1); ++i) reals[i] = values(row, i);
+        field.write(field.sites.numbered(sites(row)), reals);
       });
 }
 
-void read_values(const Spinors& stored, const View<double**>& values) {
+void read_values(const Spinors& stored, const SiteList& sites, const View<double**>& values) {
   const SpinorValues field = stored.values;
   Kokkos::parallel_for(
-      "miniapp::covariant_derivative::read", RangePolicy(stored.space, 0, field.sites.domain.sites()),
-      KOKKOS_LAMBDA(std::int64_t number) {
+      "miniapp::covariant_derivative::read", RangePolicy(stored.space, 0, sites.count),
+      KOKKOS_LAMBDA(std::int64_t row) {
         double reals[most_reals] = {};
-        field.read(field.sites.numbered(number), reals);
-        for (int i = 0; i < values.extent_int(1); ++i) values(number, i) = reals[i];
+        field.read(field.sites.numbered(sites(row)), reals);
+        for (int i = 0; i < values.extent_int(1); ++i) values(row, i) = reals[i];
       });
 }
 
@@ -157,17 +168,28 @@ SpinorField::SpinorField(const Context& context, const GaugeLattice& lattice, St
                                           sites.records() * gauge::spinor_bytes(storage, spins));
   m_stored = std::make_shared<gauge::Spinors>(
       gauge::Spinors{context.space, lattice, bytes, {sites, storage, spins, bytes.data()}});
-  gauge::write_values(*m_stored, {});  // by sites, so that each host thread's pages are near it
+  // The zeros are written site by site, so that each host thread's pages are near it.
+  gauge::write_values(*m_stored, gauge::all_sites(*m_stored), {});
 }
 
 void SpinorField::write(const View<const double**>& values) {
-  gauge::check_shape(*m_stored, values);
-  gauge::write_values(*m_stored, values);
+  gauge::check_shape(*m_stored, gauge::all_sites(*m_stored), values);
+  gauge::write_values(*m_stored, gauge::all_sites(*m_stored), values);
 }
 
 void SpinorField::read(const View<double**>& values) const {
-  gauge::check_shape(*m_stored, values);
-  gauge::read_values(*m_stored, values);
+  gauge::check_shape(*m_stored, gauge::all_sites(*m_stored), values);
+  gauge::read_values(*m_stored, gauge::all_sites(*m_stored), values);
+}
+
+void SpinorField::write_sites(const View<const std::int64_t*>& sites, const View<const double**>& values) {
+  gauge::check_shape(*m_stored, {std::ssize(sites), sites}, values);
+  gauge::write_values(*m_stored, {std::ssize(sites), sites}, values);
+}
+
+void SpinorField::read_sites(const View<const std::int64_t*>& sites, const View<double**>& values) const {
+  gauge::check_shape(*m_stored, {std::ssize(sites), sites}, values);
+  gauge::read_values(*m_stored, {std::ssize(sites), sites}, values);
 }
 
 View<std::byte*> SpinorField::bytes() const { return m_stored->bytes; }

@@ -1,16 +1,11 @@
 #include "workloads/covariant_derivative/problem.hpp"
 
 #include "comm/collectives.hpp"
-#include "kernels/covariant_derivative/detail/link.hpp"
+#include "workloads/covariant_derivative/su3.hpp"
 
 namespace miniapp::workloads {
 
 namespace {
-
-using gauge::most_reals;
-using gauge::Site;
-using gauge::SpinorValues;
-using Link = gauge::Link<double>;
 
 enum Stream { source_stream, sign_stream, sample_stream, first_link_stream };
 
@@ -20,26 +15,24 @@ KOKKOS_INLINE_FUNCTION std::int64_t number_in(const Coordinates& extents, const 
   return number;
 }
 
-/// Two random rows, made orthonormal. Links near the points where 8 reals lose accuracy are drawn again.
-KOKKOS_INLINE_FUNCTION Link seeded_link(Random random, std::int64_t number) {
-  for (int attempt = 0;; ++attempt) {
-    const Random stream = random.stream(first_link_stream + attempt);
-    double reals[12];
-    for (int i = 0; i < 12; ++i) reals[i] = stream.uniform(12 * number + i);
-    Link link = Link::from_rows(reals, 2);
-    for (int row = 0; row < 2; ++row) {
-      Link::Complex overlap = 0;
-      for (int i = 0; i < 3 * row; ++i) overlap += conj(link.at[0][i]) * link.at[1][i];
-      double norm = 0;
-      for (int i = 0; i < 3; ++i) norm += gauge::squared(link.at[row][i] -= overlap * link.at[0][i]);
-      const double scale = 1 / Kokkos::sqrt(norm);
-      for (int i = 0; i < 3; ++i) link.at[row][i] *= scale;
-    }
-    link.rebuild_third_row();
-    const double second = gauge::squared(link.at[1][0]), third = gauge::squared(link.at[2][0]);
-    if (second > 0.01 && second < 0.9 && third > 0.01) return link;
+/// Gives the place in the lattice of the domain's site of that number.
+KOKKOS_INLINE_FUNCTION Coordinates site_at(const Domain& domain, std::int64_t number) {
+  auto rest = static_cast<std::uint32_t>(number);  // a field refuses more sites than this holds
+  Coordinates site = domain.origin;
+  for (int axis = 0; axis < 4; ++axis) {
+    site[axis] += static_cast<int>(rest % domain.extents[axis]);
+    rest /= domain.extents[axis];
   }
+  return site;
 }
+
+Domain own_domain(const Context& context, const GaugeLattice& lattice) {
+  return domain_of(lattice, context.communicator.rank, context.communicator.size);
+}
+
+std::int64_t plane_area(const Domain& domain) { return std::int64_t{domain.extents[0]} * domain.extents[1]; }
+
+constexpr int site_link_reals = 4 * Su3::reals;
 
 /// Real i of a site of the seeded source, or of the unit colours.
 struct Pattern {
@@ -67,107 +60,158 @@ GaugeProblem::Formula formula_of(const Pattern& pattern) {
   };
 }
 
-void fill(const gauge::Spinors& stored, const Pattern& pattern) {
-  const SpinorValues field = stored.values;
+/// Holds the numbers of some consecutive planes' sites, and a row of values for each.
+struct Slab {
+  std::int64_t first_site;
+  View<std::int64_t*> sites;
+  View<double**> values;
+};
+
+void for_each_slab(const ExecutionSpace& space, const Domain& domain, int reals,
+                   const std::function<void(const Slab&)>& use) {
+  const std::int64_t step = GaugeProblem::buffered_sites(domain);
+  const auto all_sites = allocate<std::int64_t*>(space, "miniapp::workload::gauge::slab_sites", step);
+  const auto all_values = allocate<double**>(space, "miniapp::workload::gauge::slab_values", step, reals);
+  for (std::int64_t first = 0; first < domain.sites(); first += step) {
+    const std::pair<std::int64_t, std::int64_t> rows{0, std::min(step, domain.sites() - first)};
+    const View<std::int64_t*> sites = Kokkos::subview(all_sites, rows);
+    Kokkos::parallel_for(
+        "miniapp::workload::gauge::number_sites", RangePolicy(space, 0, sites.size()),
+        KOKKOS_LAMBDA(std::int64_t row) { sites(row) = first + row; });
+    use({first, sites, View<double**>(all_values.data(), sites.size(), reals)});
+  }
+  space.fence("miniapp::workload::gauge::slabs");
+}
+
+void evaluate(const ExecutionSpace& space, const Domain& domain, const Pattern& pattern, const Slab& slab) {
   Kokkos::parallel_for(
-      "miniapp::workload::gauge::fill", RangePolicy(stored.space, 0, field.sites.domain.sites()),
-      KOKKOS_LAMBDA(std::int64_t own) {
-        const Site site = field.sites.numbered(own);
-        const std::int64_t number = number_in(pattern.extents, field.sites.in_lattice(site));
-        double values[most_reals] = {};
-        for (int i = 0; i < pattern.reals; ++i) values[i] = pattern(number, i);
-        field.write(site, values);
+      "miniapp::workload::gauge::fill", RangePolicy(space, 0, slab.sites.size()),
+      KOKKOS_LAMBDA(std::int64_t row) {
+        const std::int64_t number = number_in(pattern.extents, site_at(domain, slab.first_site + row));
+        for (int i = 0; i < pattern.reals; ++i) slab.values(row, i) = pattern(number, i);
       });
 }
 
-void draw_links(const ExecutionSpace& space, const gauge::Sites& sites, const Coordinates& cell,
-                Random random, std::int64_t first_site, const View<double**>& links) {
+void fill(const Context& context, const GaugeProblem& problem, SpinorField& field, const Pattern& pattern) {
+  const Domain domain = own_domain(context, problem.lattice);
+  for_each_slab(context.space, domain, pattern.reals, [&](const Slab& slab) {
+    evaluate(context.space, domain, pattern, slab);
+    field.write_sites(slab.sites, slab.values);
+  });
+}
+
+void draw_links(const ExecutionSpace& space, const Domain& domain, const Coordinates& cell, Random random,
+                std::int64_t first_site, const View<double**>& links) {
   Kokkos::parallel_for(
       "miniapp::workload::gauge::links", RangePolicy(space, 0, 4 * links.extent(0)),
       KOKKOS_LAMBDA(std::int64_t item) {
-        const std::int64_t site = number_in(cell, sites.in_lattice(sites.numbered(first_site + item / 4)));
-        *reinterpret_cast<Link*>(links.data() + 18 * item) = seeded_link(random, 4 * site + item % 4);
+        const std::int64_t site = number_in(cell, site_at(domain, first_site + item / 4));
+        reinterpret_cast<Su3*>(links.data())[item] =
+            seeded_link(random, first_link_stream, 4 * site + item % 4);
       });
 }
 
 enum Sum { with_signs, with_pattern, with_itself, from_pattern, sum_count };
 
-/// The sums, for each plane of the whole lattice.
-std::vector<double> plane_sums(const Context& context, const GaugeProblem& problem, const SpinorValues& field,
-                               const Pattern& pattern) {
-  using PlaneSums = Sums<double, sum_count>;
-  const Coordinates own = field.sites.domain.extents;
-  const std::int64_t area = std::int64_t{own[0]} * own[1];
-  const Random signs = problem.random.stream(sign_stream);
-  const auto sums =
-      zeros<double**>(context.space, "miniapp::workload::gauge::sums", problem.planes(), int{sum_count});
+/// Replaces the first values of each site by its sums.
+void sum_sites(const ExecutionSpace& space, const Domain& domain, const Pattern& pattern, Random signs,
+               const Slab& slab) {
   Kokkos::parallel_for(
-      "miniapp::workload::gauge::plane_sums", teams(context.space, std::int64_t{own[2]} * own[3], 128),
+      "miniapp::workload::gauge::site_sums", RangePolicy(space, 0, slab.sites.size()),
+      KOKKOS_LAMBDA(std::int64_t row) {
+        const std::int64_t number = number_in(pattern.extents, site_at(domain, slab.first_site + row));
+        const std::uint64_t negative = signs.bits(number);
+        Sums<double, sum_count> sum;
+        for (int i = 0; i < pattern.reals; ++i) {
+          const double value = slab.values(row, i), other = pattern(number, i);
+          sum[with_signs] += value * (1 - 2 * static_cast<int>(negative >> i & 1U));
+          sum[with_pattern] += value * other;
+          sum[with_itself] += value * value;
+          sum[from_pattern] += (value - other) * (value - other);
+        }
+        for (int i = 0; i < sum_count; ++i) slab.values(row, i) = sum[i];
+      });
+}
+
+/// Adds up what sum_sites has left, into the rows of `sums` for the slab's planes.
+void sum_planes(const ExecutionSpace& space, const Domain& domain, const Coordinates& extents,
+                const Slab& slab, const View<double**>& sums) {
+  using PlaneSums = Sums<double, sum_count>;
+  constexpr int team_size = 256;
+  const std::int64_t area = plane_area(domain);
+  Kokkos::parallel_for(
+      "miniapp::workload::gauge::plane_sums", teams(space, std::ssize(slab.sites) / area, team_size),
       KOKKOS_LAMBDA(const Team& team) {
         const std::int64_t first = team.league_rank() * area;
         const auto add_site = [&](std::int64_t in_plane, PlaneSums& sum) {
-          const Site site = field.sites.numbered(first + in_plane);
-          const std::int64_t number = number_in(pattern.extents, field.sites.in_lattice(site));
-          const std::uint64_t negative = signs.bits(number);
-          double values[most_reals] = {};
-          field.read(site, values);
-          for (int i = 0; i < pattern.reals; ++i) {
-            const double value = values[i], other = pattern(number, i);
-            sum[with_signs] += value * (1 - 2 * static_cast<int>(negative >> i & 1U));
-            sum[with_pattern] += value * other;
-            sum[with_itself] += value * value;
-            sum[from_pattern] += (value - other) * (value - other);
-          }
+          for (int i = 0; i < sum_count; ++i) sum[i] += slab.values(first + in_plane, i);
         };
         PlaneSums total;
         Kokkos::parallel_reduce(Kokkos::TeamThreadRange(team, area), add_site, total);
-        const Coordinates corner = field.sites.in_lattice(field.sites.numbered(first));
+        const Coordinates corner = site_at(domain, slab.first_site + first);
         for (int i = 0; i < sum_count && team.team_rank() == 0; ++i)
-          sums(corner[2] + std::int64_t{pattern.extents[2]} * corner[3], i) = total[i];
+          sums(corner[2] + std::int64_t{extents[2]} * corner[3], i) = total[i];
       });
+}
+
+/// Gives the sums for each plane of the whole lattice.
+std::vector<double> plane_sums(const Context& context, const GaugeProblem& problem, const SpinorField& field,
+                               const Pattern& pattern) {
+  const Domain domain = own_domain(context, problem.lattice);
+  const auto sums =
+      zeros<double**>(context.space, "miniapp::workload::gauge::sums", problem.planes(), int{sum_count});
+  for_each_slab(context.space, domain, pattern.reals, [&](const Slab& slab) {
+    field.read_sites(slab.sites, slab.values);
+    sum_sites(context.space, domain, pattern, problem.random.stream(sign_stream), slab);
+    sum_planes(context.space, domain, pattern.extents, slab, sums);
+  });
   sum_over_ranks(context, sums);
   return download(context.space, sums);
 }
 
-std::vector<double> values_at(const ExecutionSpace& space, const SpinorValues& field,
-                              const std::vector<std::int64_t>& numbers) {
-  const auto wanted = upload(space, "miniapp::workload::gauge::sample", numbers);
-  const auto found =
-      allocate<double**>(space, "miniapp::workload::gauge::sample_values", numbers.size(), most_reals);
-  Kokkos::parallel_for(
-      "miniapp::workload::gauge::sample", RangePolicy(space, 0, numbers.size()),
-      KOKKOS_LAMBDA(std::int64_t k) {
-        double values[most_reals] = {};
-        field.read(field.sites.numbered(wanted(k)), values);
-        for (int i = 0; i < most_reals; ++i) found(k, i) = values[i];
-      });
-  return download(space, found);
+Su3 given_link(const GaugeProblem& problem, std::size_t number) {
+  return Su3::from(std::span(problem.given).subspan(Su3::reals * number).first<Su3::reals>());
 }
 
 }  // namespace
 
 GaugeField GaugeProblem::links(const Context& context, Storage storage, int reals) const {
-  const gauge::Sites sites(domain_of(lattice, context.communicator.rank, context.communicator.size));
+  const Domain domain = own_domain(context, lattice);
   const auto source = [&](std::int64_t first_site, const View<double**>& links) {
-    if (given.empty()) return draw_links(context.space, sites, cell, random, first_site, links);
+    if (given.empty()) return draw_links(context.space, domain, cell, random, first_site, links);
     std::vector<double> rows(links.size());
     for (std::size_t row = 0; row < links.extent(0); ++row)
-      std::copy_n(&given[72 * number_in(cell, sites.in_lattice(sites.numbered(first_site + row)))], 72,
-                  &rows[72 * row]);
+      std::copy_n(&given[site_link_reals * number_in(cell, site_at(domain, first_site + row))],
+                  site_link_reals, &rows[site_link_reals * row]);
     Kokkos::deep_copy(context.space, flat(links), HostView<double*>(rows.data(), rows.size()));
     context.space.fence("miniapp::workload::gauge::given_links");
   };
   return {context, lattice, storage, reals, source};
 }
 
-void GaugeProblem::fill_source(SpinorField& field) const { fill(field.stored(), pattern_of(*this)); }
+double GaugeProblem::defect() const {
+  double largest = 0;
+  for (std::size_t link = 0; link < given.size() / Su3::reals; ++link)
+    largest = std::max(largest, given_link(*this, link).defect());
+  return largest;
+}
 
-void GaugeProblem::fill_colours(SpinorField& field, int first_colour) const {
-  fill(field.stored(), pattern_of(*this, first_colour));
+std::int64_t GaugeProblem::buffered_sites(const Domain& domain) {
+  // A CPU's buffer stays in its cache, and a GPU's gives every thread a site.
+  constexpr std::int64_t wanted = on_host ? 1 << 15 : 1 << 18;
+  return domain.sites() == 0 ? 0 : std::min(round_up(wanted, plane_area(domain)), domain.sites());
+}
+
+void GaugeProblem::fill_source(const Context& context, SpinorField& field) const {
+  fill(context, *this, field, pattern_of(*this));
+}
+
+void GaugeProblem::fill_colours(const Context& context, SpinorField& field, int first_colour) const {
+  fill(context, *this, field, pattern_of(*this, first_colour));
 }
 
 GaugeProblem::Measures GaugeProblem::measure(const Context& context, const SpinorField& field) const {
-  const std::vector<double> sums = plane_sums(context, *this, field.stored().values, pattern_of(*this));
+  const std::vector<double> sums = plane_sums(context, *this, field, pattern_of(*this));
   const double root = std::sqrt(6.0 * spins * lattice.extents[0] * lattice.extents[1]);
   Measures measures;
   for (std::size_t first = 0; first < sums.size(); first += sum_count) {
@@ -181,8 +225,7 @@ GaugeProblem::Measures GaugeProblem::measure(const Context& context, const Spino
 
 std::vector<double> GaugeProblem::traces(const Context& context, const SpinorField& field,
                                          int first_colour) const {
-  const std::vector<double> sums =
-      plane_sums(context, *this, field.stored().values, pattern_of(*this, first_colour));
+  const std::vector<double> sums = plane_sums(context, *this, field, pattern_of(*this, first_colour));
   std::vector<double> means;
   for (std::size_t first = 0; first < sums.size(); first += sum_count)
     means.push_back(sums[first + with_pattern] / lattice.extents[0] / lattice.extents[1]);
@@ -202,7 +245,8 @@ GaugeProblem::Formula GaugeProblem::shifted(int direction, Formula field) const 
     neighbour[axis] = wrap(site[axis] + (forward ? 1 : -1), lattice.extents[axis]);
     const Coordinates& start = forward ? site : neighbour;
     const std::int64_t number = 4 * number_in(cell, start) + axis;
-    const Link link = given.empty() ? seeded_link(random, number) : Link::from_rows(&given[18 * number]);
+    const Su3 link =
+        given.empty() ? seeded_link(random, first_link_stream, number) : given_link(*this, number);
     const double sign = lattice.antiperiodic && axis == 3 && start[3] == lattice.extents[3] - 1 ? -1 : 1;
     const Value in = field(neighbour);
     Value out(in.size());
@@ -231,8 +275,8 @@ GaugeProblem::Formula GaugeProblem::laplacian(const Formula& field) const {
 double GaugeProblem::sample_error(const Context& context, const SpinorField& field,
                                   const Formula& expected) const {
   constexpr std::int64_t most = 1024;
-  const gauge::Sites& sites = field.stored().values.sites;
-  const std::int64_t count = sites.domain.sites();
+  const Domain domain = own_domain(context, lattice);
+  const std::int64_t count = domain.sites();
   std::vector<std::int64_t> numbers(std::min(count, most));
   for (std::int64_t k = 0; k < std::ssize(numbers); ++k)
     numbers[k] = count <= most ? k : random.stream(sample_stream).below(count, k);
@@ -241,11 +285,15 @@ double GaugeProblem::sample_error(const Context& context, const SpinorField& fie
     numbers.back() = count - 1;
   }
 
-  const std::vector<double> values = values_at(context.space, field.stored().values, numbers);
+  const auto sites = upload(context.space, "miniapp::workload::gauge::sample", numbers);
+  const auto found =
+      allocate<double**>(context.space, "miniapp::workload::gauge::sample_values", numbers.size(), 6 * spins);
+  field.read_sites(sites, found);
+  const std::vector<double> values = download(context.space, found);
   std::vector<double> squares(2);
   for (std::size_t k = 0; k < numbers.size(); ++k) {
-    const double* actual = &values[k * most_reals];
-    for (const std::complex<double> value : expected(sites.in_lattice(sites.numbered(numbers[k])))) {
+    const double* actual = &values[k * found.extent(1)];
+    for (const std::complex<double> value : expected(site_at(domain, numbers[k]))) {
       squares[0] += std::norm(std::complex(actual[0], actual[1]) - value);
       squares[1] += std::norm(value);
       actual += 2;

@@ -4,7 +4,8 @@
 
 #include <complex>
 
-#include "kernels/covariant_derivative/detail/fields.hpp"
+#include "core/arithmetic.hpp"
+#include "miniapp/covariant_derivative.hpp"
 
 namespace miniapp::workloads {
 
@@ -20,11 +21,16 @@ struct GaugeProblem {
   std::int64_t planes() const { return std::int64_t{lattice.extents[2]} * lattice.extents[3]; }
 
   GaugeField links(const Context& context, Storage storage, int reals) const;
+  /// Gives the largest element of U U^H - 1 among the given links. Seeded links count as unitary.
+  double defect() const;
+
+  /// Fields are written and read through a buffer that holds this many of a domain's sites, in whole planes.
+  static std::int64_t buffered_sites(const Domain& domain);
 
   /// Sets a field to the seeded source.
-  void fill_source(SpinorField& field) const;
+  void fill_source(const Context& context, SpinorField& field) const;
   /// Sets spin s to the unit vector of colour `first_colour + s`, or to zero if there is none.
-  void fill_colours(SpinorField& field, int first_colour) const;
+  void fill_colours(const Context& context, SpinorField& field, int first_colour) const;
 
   /// Sums over the whole lattice, of a field f, the source, and the seeded signs.
   struct Measures {

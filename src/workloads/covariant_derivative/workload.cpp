@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "harness/run.hpp"
-#include "kernels/covariant_derivative/detail/rank_grid.hpp"
+#include "workloads/covariant_derivative/format.hpp"
 #include "workloads/covariant_derivative/problem.hpp"
 
 namespace miniapp::workloads {
@@ -12,24 +12,42 @@ constexpr int directions = 8;
 
 double sum_of(Numbers values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
+/// A link times one spin's three colours takes this many, and adding the product to a sum takes two per
+/// colour.
+constexpr int product_flops = 66, sum_flops = 6;
+
+Storage storage_of(Precision precision) {
+  if (precision == Precision::bits64) return Storage::float64;
+  return precision == Precision::bits32 ? Storage::float32 : Storage::fixed16;
+}
+
+/// The last rank that has a domain has the largest.
+Domain largest_domain(const GaugeLattice& lattice, int ranks) {
+  int with = 0, without = ranks;
+  while (without - with > 1) {
+    const int middle = std::midpoint(with, without);
+    (domain_of(lattice, middle, ranks).sites() > 0 ? with : without) = middle;
+  }
+  return domain_of(lattice, with, ranks);
+}
+
 class CovariantDerivativeWorkload final : public Workload {
  public:
   CovariantDerivativeWorkload(const io::Group& group, const Settings& settings)
-      : m_storage(settings.precision == Precision::bits64   ? Storage::float64
-                  : settings.precision == Precision::bits32 ? Storage::float32
-                                                            : Storage::fixed16),
-        m_ranks(settings.ranks) {
+      : m_format{storage_of(settings.precision)}, m_ranks(settings.ranks) {
     group.allow_attributes(
         {"kind", "extents", "spins", "link_reals", "time_boundary", "self_exchange", "seed", "replicate"});
     read_lattice(group, read_replicas(group, settings));
     m_problem.spins = static_cast<int>(group.whole_number("spins", 1, 4, 4));
     group.require(m_problem.spins == 1 || m_problem.spins == 4, "spins", "must be 1 or 4");
-    m_reals = static_cast<int>(group.whole_number("link_reals", 8, 18, 18));
-    group.require(m_reals == 18 || m_reals == 12 || m_reals == 8, "link_reals", "must be 18, 12 or 8");
+    m_format.link_reals = static_cast<int>(group.whole_number("link_reals", 8, 18, 18));
+    group.require(m_format.link_reals == 18 || m_format.link_reals == 12 || m_format.link_reals == 8,
+                  "link_reals", "must be 18, 12 or 8");
     m_problem.random = {read_seed(group)};
     const Coordinates& cell = m_problem.cell;
     if (group.has("links"))
       m_problem.given = group.array("links", {cell[3], cell[2], cell[1], cell[0], 4, 3, 3, 2}).values;
+    m_defect = m_problem.defect();
     std::map<std::string, std::int64_t> sizes{{"plaquette", 1}, {"laplacian_projection", 1}};
     for (int direction = 0; direction < directions; ++direction)
       sizes[text("shift_", direction, "_projection")] = 1;
@@ -41,39 +59,45 @@ class CovariantDerivativeWorkload final : public Workload {
     const Coordinates& extents = m_problem.lattice.extents;
     return {{"extents", {extents.begin(), extents.end()}},
             {"spins", {m_problem.spins}},
-            {"link_reals", {m_reals}}};
+            {"link_reals", {m_format.link_reals}}};
   }
 
   Memory peak_memory() const override {
-    const gauge::RankGrid grid(m_problem.lattice, m_ranks);
-    const int last_box = grid.domains()[0] * grid.domains()[1] * grid.domains()[2] * grid.domains()[3] - 1;
-    const Domain own = grid.domain(last_box);  // which is the largest
+    const Domain own = largest_domain(m_problem.lattice, m_ranks);
     const auto sites = static_cast<double>(own.sites());
-    const double spinor = spinor_bytes(), real = gauge::real_bytes(m_storage);
+    const double spinor = spinor_bytes(), full_links = 4 * m_format.uncompressed().link_bytes();
     double faces = 0;
     for (int axis = 0; axis < 4; ++axis) {
       if (m_problem.lattice.exchange_with_self || own.extents[axis] < m_problem.lattice.extents[axis])
         faces += 2 * sites / own.extents[axis];
     }
-    const double fields = sites * std::max(4 * 18 * real + 2 * spinor, 4 * m_reals * real + 3 * spinor);
-    const double buffer = 72 * sizeof(double) * std::min(sites, double{gauge::sites_at_a_time});
+    // The plaquette takes full links and two fields, and the kernels the links asked for and three.
+    const double fields = sites * std::max(full_links + 2 * spinor, 4 * m_format.link_bytes() + 3 * spinor);
+    const double slab =
+        static_cast<double>(GaugeProblem::buffered_sites(own)) * (6 * m_problem.spins + 1) * sizeof(double);
+    constexpr double link_buffer_sites = on_host ? 1 << 14 : 1 << 18;  // as in GaugeField
+    const double link_buffer = 4 * GaugeFormat{}.link_bytes() * std::min(sites, link_buffer_sites);
+    constexpr int device_numbers_per_plane = 4, host_numbers_per_plane = 28;
     const double per_plane = sizeof(double) * static_cast<double>(m_problem.planes());
-    return {std::max(fields, sites * 4 * 18 * real + buffer) + 2 * faces * spinor + 4 * per_plane,
-            (m_problem.given.empty() ? 0 : buffer) + 28 * per_plane};
+    return {std::max(fields + slab, sites * full_links + link_buffer) + 2 * faces * spinor +
+                device_numbers_per_plane * per_plane,
+            (m_problem.given.empty() ? 0 : link_buffer) + host_numbers_per_plane * per_plane};
   }
 
   void run(Run& run) const override {
-    std::optional<GaugeField> links = m_problem.links(run.context(), m_storage, 18);
+    std::optional<GaugeField> links =
+        m_problem.links(run.context(), m_format.storage, GaugeFormat::full_link);
     const Plaquette plaquette = find_plaquette(run, *links);
-    if (m_reals != 18) {
+    if (m_format.link_reals != GaugeFormat::full_link) {
       links.reset();
-      links = m_problem.links(run.context(), m_storage, m_reals);
+      links = m_problem.links(run.context(), m_format.storage, m_format.link_reals);
     }
-    if (links->defect() > 1e-12)
-      run.note(text("the links are unitary only to ", links->defect(), ", which the checks allow for"));
+    constexpr double rounding = 1e-12;
+    if (m_defect > rounding)
+      run.note(text("the links are unitary only to ", m_defect, ", which the checks allow for"));
 
     Fields fields{*links, make_field(run), make_field(run), make_field(run)};
-    m_problem.fill_source(fields.source);
+    m_problem.fill_source(run.context(), fields.source);
     fields.of_source = m_problem.measure(run.context(), fields.source);
     std::vector<double> projections = run_shifts(run, fields, plaquette);
     run_laplacian(run, fields, projections);
@@ -118,16 +142,17 @@ class CovariantDerivativeWorkload final : public Workload {
   }
 
   double sites() const { return static_cast<double>(Domain{{}, m_problem.lattice.extents}.sites()); }
-  int spinor_bytes() const { return gauge::spinor_bytes(m_storage, m_problem.spins); }
+  int spinor_bytes() const { return m_format.spinor_bytes(m_problem.spins); }
+  double tolerance() const { return m_format.tolerance(m_defect); }
 
   /// QUDA's count, for a kernel that reads this many links for each site.
   Work work(int flops_per_spin, int links) const {
     return {sites() * flops_per_spin * m_problem.spins,
-            sites() * (links * m_reals * gauge::real_bytes(m_storage) + 2 * spinor_bytes())};
+            sites() * (links * m_format.link_bytes() + 2 * spinor_bytes())};
   }
 
   SpinorField make_field(const Run& run) const {
-    return {run.context(), m_problem.lattice, m_storage, m_problem.spins};
+    return {run.context(), m_problem.lattice, m_format.storage, m_problem.spins};
   }
 
   /// What tells the tuner one plan from another.
@@ -144,7 +169,7 @@ class CovariantDerivativeWorkload final : public Workload {
     std::vector<double> errors;
     for (const auto& [mu, nu] : {std::pair{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}}) {
       for (int colour = 0; colour < 3; colour += m_problem.spins) {
-        m_problem.fill_colours(field, colour);
+        m_problem.fill_colours(run.context(), field, colour);
         GaugeProblem::Formula expected = m_problem.colours(colour);
         for (const int direction : {nu + 4, mu + 4, nu, mu}) {
           shift.apply(direction, field, next);
@@ -158,13 +183,14 @@ class CovariantDerivativeWorkload final : public Workload {
       }
     }
     plaquette.mean = sum_of(plaquette.planes) / static_cast<double>(m_problem.planes());
-    plaquette.direct = {"plaquettes at sampled sites", largest_magnitude(errors), links.accuracy()};
+    plaquette.direct = {"plaquettes at sampled sites", largest_magnitude(errors),
+                        m_format.uncompressed().tolerance(m_defect)};
     return plaquette;
   }
 
   /// Returns the projections of each direction's planes.
   std::vector<double> run_shifts(Run& run, Fields& fields, const Plaquette& plaquette) const {
-    const double accuracy = fields.links.accuracy();
+    const double accuracy = tolerance();
     std::vector<double> projections;
     const auto make = [&](Variant variant) {
       return CovariantShift(run.context(), fields.links, m_problem.spins, variant);
@@ -172,41 +198,41 @@ class CovariantDerivativeWorkload final : public Workload {
     const auto exercise = [&](CovariantShift& shift) {
       for (const int direction : {0, 7}) shift.apply(direction, fields.source, fields.out);
     };
-    run.for_each_tuned_plan(
-        label("shift"), gauge::precision_name(m_storage), make, exercise, [&](CovariantShift& shift) {
-          std::vector<const io::KernelReport*> kernels;
-          projections.clear();
-          for (int direction = 0; direction < directions; ++direction) {
-            auto& kernel = run.time({text("shift_", direction), work(66, 1), {fields.out.bytes()}, [&] {
-                                       shift.apply(direction, fields.source, fields.out);
-                                     }});
-            const auto out =
-                check_output(run, kernel, fields, m_problem.shifted(direction, m_problem.source()), accuracy);
-            projections.insert(projections.end(), out.projections.begin(), out.projections.end());
+    run.for_each_tuned_plan(label("shift"), m_format.precision(), make, exercise, [&](CovariantShift& shift) {
+      std::vector<const io::KernelReport*> kernels;
+      projections.clear();
+      for (int direction = 0; direction < directions; ++direction) {
+        auto& kernel =
+            run.time({text("shift_", direction), work(product_flops, 1), {fields.out.bytes()}, [&] {
+                        shift.apply(direction, fields.source, fields.out);
+                      }});
+        const auto out =
+            check_output(run, kernel, fields, m_problem.shifted(direction, m_problem.source()), accuracy);
+        projections.insert(projections.end(), out.projections.begin(), out.projections.end());
 
-            Output(fields.spare.bytes()).poison(run.space());
-            shift.apply(CovariantShift::adjoint(direction), fields.out, fields.spare);
-            const auto back = m_problem.measure(run.context(), fields.spare);
-            kernel.checks.push_back(
-                {"adjoint relation", relative_error(back.with_source, out.squared), accuracy});
-            kernel.checks.push_back({"forward then back",
-                                     std::sqrt(back.squared_distance / fields.of_source.squared),
-                                     accuracy + 3 * fields.links.defect()});
-            if (direction == 0) {
-              kernel.checks.push_back(plaquette.direct);
-              stored().check(kernel, "plaquette", {&plaquette.mean, 1},
-                             std::max(plaquette.direct.tolerance, 1e-9), absolute_error);
-            }
-            kernels.push_back(&kernel);
-          }
-          run.offer_rate(directions * sites(), "site shifts/s", kernels);
-        });
+        Output(fields.spare.bytes()).poison(run.space());
+        shift.apply(CovariantShift::adjoint(direction), fields.out, fields.spare);
+        const auto back = m_problem.measure(run.context(), fields.spare);
+        kernel.checks.push_back(
+            {"adjoint relation", relative_error(back.with_source, out.squared), accuracy});
+        kernel.checks.push_back({"forward then back",
+                                 std::sqrt(back.squared_distance / fields.of_source.squared),
+                                 accuracy + 3 * m_defect});
+        if (direction == 0) {
+          kernel.checks.push_back(plaquette.direct);
+          stored().check(kernel, "plaquette", {&plaquette.mean, 1},
+                         std::max(plaquette.direct.tolerance, 1e-9), absolute_error);
+        }
+        kernels.push_back(&kernel);
+      }
+      run.offer_rate(directions * sites(), "site shifts/s", kernels);
+    });
     return projections;
   }
 
   /// Adds its projections to those of the shifts.
   void run_laplacian(Run& run, Fields& fields, std::vector<double>& projections) const {
-    const double accuracy = fields.links.accuracy();
+    const double accuracy = tolerance();
     std::vector<double> from_shifts = scaled(fields.of_source.projections, -directions);
     for (std::size_t i = 0; i < projections.size(); ++i)
       from_shifts[i % from_shifts.size()] += projections[i];
@@ -215,12 +241,12 @@ class CovariantDerivativeWorkload final : public Workload {
     };
     const auto apply = [&](GaugeLaplacian& laplacian) { laplacian.apply(fields.source, fields.out); };
     run.for_each_tuned_plan(
-        label("laplacian"), gauge::precision_name(m_storage), make, apply, [&](GaugeLaplacian& laplacian) {
-          // Eight products, each added to the sum, and the centre's multiple.
-          auto& kernel =
-              run.time({"laplacian", work(directions * (66 + 6) + 6, 4), {fields.out.bytes()}, [&] {
-                          apply(laplacian);
-                        }});
+        label("laplacian"), m_format.precision(), make, apply, [&](GaugeLaplacian& laplacian) {
+          // Each of eight products is added to a multiple of the centre.
+          auto& kernel = run.time({"laplacian",
+                                   work(directions * (product_flops + sum_flops) + sum_flops, 4),
+                                   {fields.out.bytes()},
+                                   [&] { apply(laplacian); }});
           const auto out = check_output(run, kernel, fields, m_problem.laplacian(m_problem.source()),
                                         directions * accuracy);
           kernel.checks.push_back(
@@ -231,20 +257,19 @@ class CovariantDerivativeWorkload final : public Workload {
 
   /// Checks an output at sampled sites, and its projection against any stored one.
   GaugeProblem::Measures check_output(const Run& run, io::KernelReport& kernel, const Fields& fields,
-                                      const GaugeProblem::Formula& expected, double tolerance) const {
+                                      const GaugeProblem::Formula& expected, double allowed) const {
     kernel.checks.push_back({"direct evaluation at sampled sites",
-                             m_problem.sample_error(run.context(), fields.out, expected),
-                             fields.links.accuracy()});
+                             m_problem.sample_error(run.context(), fields.out, expected), tolerance()});
     auto out = m_problem.measure(run.context(), fields.out);
     const double projection = sum_of(out.projections) / std::sqrt(m_problem.planes());
-    stored().check(kernel, kernel.name + "_projection", {&projection, 1}, tolerance, absolute_error);
+    stored().check(kernel, kernel.name + "_projection", {&projection, 1}, allowed, absolute_error);
     return out;
   }
 
   GaugeProblem m_problem;
-  Storage m_storage;
-  int m_reals = 18;
+  GaugeFormat m_format;
   int m_ranks;
+  double m_defect = 0;
 };
 
 }  // namespace

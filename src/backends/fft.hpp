@@ -24,14 +24,16 @@ class Fft {
  public:
   using Complex = Kokkos::complex<Real>;
 
-  /// Planning may overwrite `data`. Arrays that are transformed later must be aligned like it.
-  Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* data);
+  using Array = Unmanaged<Complex*>;  ///< starts at the first transform, and covers the whole batch
 
-  void backward(Complex* data) const { transform(data, false); }
-  void forward(Complex* data) const { transform(data, true); }
+  /// Planning may overwrite `data`. Arrays that are transformed later must be aligned like it.
+  Fft(const ExecutionSpace& space, const FftLayout& layout, const Array& data);
+
+  void backward(const Array& data) const { transform(data, false); }
+  void forward(const Array& data) const { transform(data, true); }
 
  private:
-  void transform(Complex* data, bool forward) const;
+  void transform(const Array& data, bool forward) const;
 
   struct Plan;
   std::shared_ptr<Plan> m_plan;

@@ -20,6 +20,11 @@ using Team = TeamPolicy::member_type;
 template <class DataType>
 using HostView = Kokkos::View<DataType, Kokkos::LayoutRight, Kokkos::HostSpace>;
 
+/// A view that does not keep its array alive. It costs a kernel no more than a pointer and the extents.
+template <class DataType>
+using Unmanaged =
+    Kokkos::View<DataType, Kokkos::LayoutRight, ExecutionSpace::memory_space, Kokkos::MemoryUnmanaged>;
+
 /// Gives the variant that runs when `wanted` is asked of a kernel that has, or lacks, a native one.
 constexpr Variant nearest_variant(Variant wanted, bool has_native) {
   if (has_native && (wanted == Variant::best || wanted == Variant::native)) return Variant::native;

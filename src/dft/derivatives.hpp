@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "math/lattice.hpp"
@@ -16,7 +17,8 @@ struct Derivatives {
     for (std::size_t i = 0; i < gradients.size(); ++i)
       by_position[i] = by_position[i] + factor * gradients[i];
   }
-  void add_strain(const double* tensor, double factor = 1) {
+  /// Adds the first six numbers.
+  void add_strain(std::span<const double> tensor, double factor = 1) {
     for (int n = 0; n < 6; ++n) by_strain[n] += factor * tensor[n];
   }
   /// The derivative in the logarithm of the volume.

@@ -19,21 +19,24 @@ struct HalfGrid {
 
 /// Between a real field and its Fourier coefficients on a sphere: f(r) is the sum of f(G) exp(i G . r).
 class GridTransform {
+  template <class T>
+  using Rows = Unmanaged<T**>;
+
  public:
   GridTransform(const ExecutionSpace& space, GridShape grid, const Sphere& sphere)
       : m_space(space),
         m_grid(grid),
         m_half_grid{sphere, allocate<Complex***>(space, "miniapp::dft::half_grid", grid[0], grid[1],
                                                  grid[2] / 2 + 1)},
-        m_planes(space, {{grid[1], grid[2]}, grid[0], 1, plane(), true}, m_half_grid.values.data()),
-        m_lines(space, {{grid[0]}, plane(), plane(), 1}, m_half_grid.values.data()) {}
+        m_planes(space, {{grid[1], grid[2]}, grid[0], 1, plane(), true}, flat(m_half_grid.values)),
+        m_lines(space, {{grid[0]}, plane(), plane(), 1}, flat(m_half_grid.values)) {}
 
   /// Calls use(g, coefficient) for each wave.
   template <class Use>
-  void forward(const double* field, const Use& use) const {
-    copy_rows(field, m_grid[2], reals(), 2 * row());
-    m_planes.forward(m_half_grid.values.data());
-    m_lines.forward(m_half_grid.values.data());
+  void forward(const View<const double*>& field, const Use& use) const {
+    copy_rows(Rows<const double>(field.data(), lines(), m_grid[2]), padded_rows());
+    m_planes.forward(flat(m_half_grid.values));
+    m_lines.forward(flat(m_half_grid.values));
     const double scale = 1 / static_cast<double>(point_count(m_grid));
     const HalfGrid half_grid = m_half_grid;
     Kokkos::parallel_for(
@@ -43,7 +46,7 @@ class GridTransform {
 
   /// Takes each wave's coefficient from source(g).
   template <class Source>
-  void backward(const Source& source, double* field) const {
+  void backward(const Source& source, const View<double*>& field) const {
     const HalfGrid half_grid = m_half_grid;
     Kokkos::deep_copy(m_space, half_grid.values, Complex());
     Kokkos::parallel_for(
@@ -52,21 +55,24 @@ class GridTransform {
           if (half_grid.sphere.miller(g)[2] == 0) half_grid.at(g, -1) = conj(coefficient);
           half_grid.at(g, 1) = coefficient;
         });
-    m_lines.backward(m_half_grid.values.data());
-    m_planes.backward(m_half_grid.values.data());
-    copy_rows(reals(), 2 * row(), field, m_grid[2]);
+    m_lines.backward(flat(m_half_grid.values));
+    m_planes.backward(flat(m_half_grid.values));
+    copy_rows(padded_rows(), Rows<double>(field.data(), lines(), m_grid[2]));
   }
 
-  void copy_rows(const double* from, int from_length, double* to, int to_length) const {
+  void copy_rows(const Rows<const double>& from, const Rows<double>& to) const {
     for_each_in_rows(
-        "miniapp::dft::copy_rows", m_space, std::int64_t{m_grid[0]} * m_grid[1], m_grid[2],
-        KOKKOS_LAMBDA(std::int64_t row, int k) { to[row * to_length + k] = from[row * from_length + k]; });
+        "miniapp::dft::copy_rows", m_space, lines(), m_grid[2],
+        KOKKOS_LAMBDA(std::int64_t row, int k) { to(row, k) = from(row, k); });
   }
 
  private:
   int row() const { return m_grid[2] / 2 + 1; }
   std::int64_t plane() const { return std::int64_t{m_grid[1]} * row(); }
-  double* reals() const { return reinterpret_cast<double*>(m_half_grid.values.data()); }
+  std::int64_t lines() const { return std::int64_t{m_grid[0]} * m_grid[1]; }
+  Rows<double> padded_rows() const {
+    return Rows<double>(reinterpret_cast<double*>(m_half_grid.values.data()), lines(), 2 * row());
+  }
 
   ExecutionSpace m_space;
   GridShape m_grid;

@@ -141,7 +141,7 @@ void Ions::add_derivatives(const Spectrum& electrons, Derivatives& derivatives) 
     for (int a = 0; a < 3; ++a) derivatives.by_position[atom][a] += gradients[atom][a];
   }
   derivatives.add_positions(m_short_derivatives.by_position);
-  derivatives.add_strain(m_short_derivatives.by_strain.data());
+  derivatives.add_strain(m_short_derivatives.by_strain);
 }
 
 }  // namespace miniapp::dft

@@ -122,7 +122,7 @@ class OrbitalBasis final : public Basis {
       sum_over_ranks(m_context, components);
       sum_over_ranks(m_context, stress);
       derivatives.add_positions(download(space(), forces), -1);
-      derivatives.add_strain(download(space(), stress).data(), -volume(m_model.structure.cell));
+      derivatives.add_strain(download(space(), stress), -volume(m_model.structure.cell));
       // The potential's terms keep the number of electrons under strain, but orbitals keep their height.
       derivatives.add_dilation(integral(space(), m_model.structure.cell, rho, v));
     });

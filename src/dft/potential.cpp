@@ -31,7 +31,7 @@ Potential::Potential(const ExecutionSpace& space, const Model& model)
       m_work(allocate<double**>(space, "miniapp::dft::gradient", model.functional == Functional::pbe ? 3 : 1,
                                 point_count(model.grid))) {}
 
-void Potential::atomic_density(const Field& rho) const { m_transform.backward(m_ions.density(), rho.data()); }
+void Potential::atomic_density(const Field& rho) const { m_transform.backward(m_ions.density(), rho); }
 
 double Potential::build(const Field& rho, const Field& v) {
   const Sphere sphere = m_sphere;
@@ -42,9 +42,9 @@ double Potential::build(const Field& rho, const Field& v) {
   const RangePolicy points(m_space, 0, rho.size());
   const Cell& cell = m_model.structure.cell;
   const double per_point = volume(cell) / static_cast<double>(rho.size());
-  const auto component = [&](int axis) { return work.data() + axis * rho.size(); };
+  const auto component = [&](int axis) { return Field(Kokkos::subview(work, axis, Kokkos::ALL)); };
 
-  m_transform.forward(rho.data(), KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
+  m_transform.forward(rho, KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
   Sums<double, 8> waves;  // per volume: Hartree's strain derivative, its energy, and the ions' potential's
   Kokkos::parallel_reduce(
       "miniapp::dft::hartree", RangePolicy(m_space, 0, sphere.size()),
@@ -98,9 +98,9 @@ double Potential::build(const Field& rho, const Field& v) {
 
 void Potential::add_derivatives(const Field& rho, Derivatives& derivatives) const {
   const Spectrum density = m_density;
-  m_transform.forward(rho.data(), KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
+  m_transform.forward(rho, KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
   m_ions.add_derivatives(density, derivatives);
-  derivatives.add_strain(m_strain.by_strain.data());
+  derivatives.add_strain(m_strain.by_strain);
 }
 
 }  // namespace miniapp::dft

@@ -47,7 +47,7 @@ struct Fft<Real>::Plan {
 };
 
 template <class Real>
-Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* /*data*/)
+Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, const Array& /*data*/)
     : m_plan(std::make_shared<Plan>()) {
   constexpr bool single = std::is_same_v<Real, float>;
   if (layout.real) {
@@ -59,9 +59,9 @@ Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* /*
 }
 
 template <class Real>
-void Fft<Real>::transform(Complex* data, bool forward) const {
+void Fft<Real>::transform(const Array& data, bool forward) const {
   const Kokkos::Profiling::ScopedRegion region("miniapp::fft::cufft");
-  check(cufftXtExec(forward ? *m_plan->forward : *m_plan->backward, data, data,
+  check(cufftXtExec(forward ? *m_plan->forward : *m_plan->backward, data.data(), data.data(),
                     forward ? CUFFT_FORWARD : CUFFT_INVERSE));
 }
 

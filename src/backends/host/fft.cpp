@@ -85,7 +85,8 @@ struct Fft<Real>::Plan {
 };
 
 template <class Real>
-Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* data) {
+Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, const Array& array) {
+  Complex* data = array.data();
   std::int64_t piece = layout.lengths.size() == 1 ? 16 : 1;
   while (layout.count % piece != 0) --piece;
   m_plan = std::make_shared<Plan>(Plan{space, layout, on_host && layout.serial ? layout.count : piece});
@@ -101,8 +102,9 @@ Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, Complex* da
 }
 
 template <class Real>
-void Fft<Real>::transform(Complex* data, bool forward) const {
+void Fft<Real>::transform(const Array& array, bool forward) const {
   const Plan& plan = *m_plan;
+  Complex* const data = array.data();
   if constexpr (on_host) {
     plan.layout.serial ? plan.run_piece(data, forward) : plan.run("miniapp::fft::fftw", data, forward);
   } else {

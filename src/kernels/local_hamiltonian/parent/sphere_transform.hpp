@@ -35,10 +35,10 @@ class SphereTransform {
     m_on_grid =
         allocate<Complex**>(space, "miniapp::local_hamiltonian::on_grid", m_grid[0], m_grid[1] * m_row);
     m_stick_fft.emplace(space, backend::FftLayout{{m_grid[0]}, std::ssize(columns), 1, m_grid[0]},
-                        m_sticks.data());
+                        flat(m_sticks));
     m_plane_fft.emplace(
         space, backend::FftLayout{{m_grid[1], m_grid[2]}, m_grid[0], 1, m_on_grid.extent_int(1), m_real},
-        m_on_grid.data());
+        flat(m_on_grid));
   }
 
   /// The band on the grid. A real band's rows are padded to `row()` complex numbers.
@@ -61,7 +61,7 @@ class SphereTransform {
           "miniapp::local_hamiltonian::parent::mirror_stick", RangePolicy(m_space, 1, (n0 + 1) / 2),
           KOKKOS_LAMBDA(std::int64_t i) { sticks(central, n0 - i) = Kokkos::conj(sticks(central, i)); });
     }
-    m_stick_fft->backward(sticks.data());
+    m_stick_fft->backward(flat(sticks));
     Kokkos::deep_copy(m_space, on_grid, Complex(0));
     for_each_in_rows(
         "miniapp::local_hamiltonian::parent::to_planes", m_space, n0, columns.extent_int(0),
@@ -77,7 +77,7 @@ class SphereTransform {
             }
           });
     }
-    m_plane_fft->backward(on_grid.data());
+    m_plane_fft->backward(flat(on_grid));
     m_space.fence("miniapp::local_hamiltonian::parent::backward");
   }
 
@@ -88,11 +88,11 @@ class SphereTransform {
     const auto columns = m_columns;
     const auto scale = static_cast<Real>(1.0 / static_cast<double>(point_count(m_grid)));
 
-    m_plane_fft->forward(on_grid.data());
+    m_plane_fft->forward(flat(on_grid));
     for_each_in_rows(
         "miniapp::local_hamiltonian::parent::from_planes", m_space, m_grid[0], columns.extent_int(0),
         KOKKOS_LAMBDA(std::int64_t i, int stick) { sticks(stick, i) = on_grid(i, columns(stick)); });
-    m_stick_fft->forward(sticks.data());
+    m_stick_fft->forward(flat(sticks));
     Kokkos::parallel_for(
         "miniapp::local_hamiltonian::parent::from_sticks", RangePolicy(m_space, 0, places.size()),
         KOKKOS_LAMBDA(std::int64_t g) { band[g] = scale * sticks.data()[places(g)]; });

@@ -83,8 +83,7 @@ class BatchedEngine final : public Engine<Real> {
     } else {
       if (fuse) m_fused = TwoStagePlan<Real>::make(m_space, waves.grid()[0]);
     }
-    if (!m_fused)
-      m_library.emplace(m_space, backend::FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data.data());
+    if (!m_fused) m_library.emplace(m_space, backend::FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data);
     m_planes.emplace(m_space, m_sticks, fuse && !on_host);
     if constexpr (MINIAPP_HAS_NATIVE) {
       if (fuse && nearest_variant(variant, true) == Variant::native)
@@ -133,14 +132,14 @@ class BatchedEngine final : public Engine<Real> {
       if (m_fused) return pack_and_transform(m_space, m_fused->view(), m_sticks, packing);
     }
     pack(m_space, m_sticks, packing);
-    m_library->backward(m_sticks.data);
+    m_library->backward(m_data);
   }
 
   void transform_forward() const {
     if constexpr (!on_host) {
       if (m_fused) return transform_and_prune(m_space, m_fused->view(), m_sticks);
     }
-    m_library->forward(m_sticks.data);
+    m_library->forward(m_data);
   }
 
   template <class OnPlanes>

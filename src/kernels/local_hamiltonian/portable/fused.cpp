@@ -96,14 +96,14 @@ void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft,
 
 template <class Real>
 void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
-                    const Real* field, Kokkos::complex<Real>* stacks) {
+                    const Real* field, const Unmanaged<Kokkos::complex<Real>*>& stacks) {
   const int n2 = sticks.grid[2];
   const std::int64_t lines = std::int64_t{sticks.planes()} * n2;
   Kokkos::parallel_for(
       "miniapp::local_hamiltonian::convolve_lines", LineTeam<Real>::policy(space, fft, lines),
       KOKKOS_LAMBDA(const Team& member) {
         const LineTeam<Real> team(member, fft, lines);
-        Kokkos::complex<Real>* line = stacks + team.line;
+        Kokkos::complex<Real>* line = stacks.data() + team.line;
         const Real* factors = field + sticks.field_row(static_cast<int>(team.line / n2), 0) + team.line % n2;
         spread(
             fft, team.for_each(),
@@ -123,7 +123,7 @@ void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, cons
                                    const Packing<Real>&);                                               \
   template void transform_and_prune(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&); \
   template void convolve_lines(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&,       \
-                               const Real*, Kokkos::complex<Real>*);
+                               const Real*, const Unmanaged<Kokkos::complex<Real>*>&);
 // NOLINTEND(bugprone-macro-parentheses)
 MINIAPP_INSTANTIATE(float)
 MINIAPP_INSTANTIATE(double)

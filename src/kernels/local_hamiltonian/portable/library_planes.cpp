@@ -24,6 +24,7 @@ struct PlaneStack {
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t point(std::int64_t row, int k) const {
     return sticks.field_row(plane_of(row), index_of(row)) + k;
   }
+  Unmanaged<Complex*> array() const { return Unmanaged<Complex*>(data, all_rows() * sticks.grid[2]); }
   std::int64_t all_rows() const { return std::int64_t{sticks.grid[1]} * planes; }
   std::int64_t occupied_rows() const { return std::int64_t{sticks.extent[1]} * planes; }
 };
@@ -113,16 +114,16 @@ template <class Real>
 void to_grid(const ExecutionSpace& space, const backend::Fft<Real>& rows, const backend::Fft<Real>& columns,
              const PlaneStack<Real>& stack) {
   expand(space, stack);
-  rows.backward(stack.data);
+  rows.backward(stack.array());
   clear_unoccupied(space, stack);
-  columns.backward(stack.data);
+  columns.backward(stack.array());
 }
 
 template <class Real>
 void from_grid(const ExecutionSpace& space, const backend::Fft<Real>& rows, const backend::Fft<Real>& columns,
                const PlaneStack<Real>& stack) {
-  columns.forward(stack.data);
-  rows.forward(stack.data);
+  columns.forward(stack.array());
+  rows.forward(stack.array());
   compress(space, stack);
 }
 
@@ -142,14 +143,14 @@ LibraryPlanes<Real>::LibraryPlanes(const ExecutionSpace& space, const Sticks<Rea
               .stride = 1,
               .distance = sticks.grid[2],
               .serial = true},
-             m_stacks.data()),
+             flat(m_stacks)),
       m_columns(space,
                 {.lengths = {sticks.grid[1]},
                  .count = std::int64_t{m_planes} * sticks.grid[2],
                  .stride = std::int64_t{m_planes} * sticks.grid[2],
                  .distance = 1,
                  .serial = true},
-                m_stacks.data()),
+                flat(m_stacks)),
       m_fused(fuse ? TwoStagePlan<Real>::make(space, sticks.grid[1]) : std::nullopt) {}
 
 template <class Real>
@@ -174,9 +175,9 @@ void LibraryPlanes<Real>::convolve(const Real* field, int slots) const {
     if constexpr (!on_host) {
       if (m_fused) {
         expand(m_space, stack);
-        m_rows.backward(stack.data);
-        convolve_lines(m_space, m_fused->view(), m_sticks, field, stack.data);
-        m_rows.forward(stack.data);
+        m_rows.backward(stack.array());
+        convolve_lines(m_space, m_fused->view(), m_sticks, field, stack.array());
+        m_rows.forward(stack.array());
         return compress(m_space, stack);
       }
     }

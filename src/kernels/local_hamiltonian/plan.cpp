@@ -14,7 +14,7 @@ using Kokkos::Profiling::ScopedRegion;
 namespace {
 
 template <class Real>
-void add_fields(const ExecutionSpace& space, const Real* a, Real factor, const Real* b,
+void add_fields(const ExecutionSpace& space, Values<Real> a, Real factor, Values<Real> b,
                 const View<Real*>& sum) {
   Kokkos::parallel_for(
       "miniapp::local_hamiltonian::spin_potential", RangePolicy(space, 0, sum.size()),
@@ -31,23 +31,29 @@ struct LocalHamiltonian<Real>::State {
   View<Real*> tables;  ///< three components of G + k, then the kinetic energy
   View<Real*> spin_potential;
 
-  const Real* momentum(int axis) const { return tables.data() + std::int64_t{axis} * waves.size(); }
-  const Real* kinetic() const { return momentum(3); }
+  Values<Real> momentum(int axis) const {
+    return Values<Real>(tables.data() + std::int64_t{axis} * waves.size(), waves.size());
+  }
+  Values<Real> kinetic() const { return momentum(3); }
 
-  const Real* checked(const Field& field) const {
+  Values<Real> checked(const Field& field) const {
     require(std::cmp_equal(field.size(), point_count(waves.grid())), "a field has ", field.size(),
             " values for ", point_count(waves.grid()), " grid points");
-    return field.data();
+    return field;
   }
 
-  /// This rank's rows, in whole runs of `run`.
+  /// Gives this rank's rows, in whole runs of `run`.
+  template <class Rows>
+  Rows own_rows(const Rows& rows, int run) const {
+    const Range share = context.communicator.share(rows.extent_int(0) / run);
+    return some_rows(rows, share.begin * run, share.size() * run);
+  }
+
   Bands<Real> owned(const Input& in, int run = 1) const {
     require(in.extent_int(1) == waves.size(), "a band has ", in.extent(1), " coefficients for ", waves.size(),
             " plane waves");
     require(in.extent_int(0) % run == 0, "a spinor needs two rows, but there are ", in.extent(0));
-    const Range share = context.communicator.share(in.extent_int(0) / run);
-    return {in.data() + share.begin * run * waves.size(), nullptr, static_cast<int>(share.size()) * run,
-            waves.size()};
+    return {own_rows(in, run)};
   }
 
   Bands<Real> owned(const Input& in, const Output& out, int run = 1) const {
@@ -55,8 +61,7 @@ struct LocalHamiltonian<Real>::State {
             "the output's shape differs from the bands'");
     require(in.data() >= out.data() + out.size() || out.data() >= in.data() + in.size(),
             "the output overlaps the bands");
-    const Bands<Real> bands = owned(in, run);
-    return bands.into(out.data() + (bands.in - in.data()));
+    return owned(in, run).into(own_rows(out, run));
   }
 };
 
@@ -147,9 +152,9 @@ void LocalHamiltonian<Real>::density(const View<const Real*>& occupations, const
   require(occupations.size() == bands.extent(0), occupations.size(), " occupations for ", bands.extent(0),
           " bands");
   Kokkos::deep_copy(state.context.space, rho, 0);
-  state.engine->add_density(occupations.data() + state.context.communicator.share(bands.extent_int(0)).begin,
-                            static_cast<Real>(1 / volume(state.waves.cell())), state.owned(bands),
-                            rho.data());
+  const Range own = state.context.communicator.share(bands.extent_int(0));
+  state.engine->add_density(Values<Real>(occupations.data() + own.begin, own.size()),
+                            static_cast<Real>(1 / volume(state.waves.cell())), state.owned(bands), rho);
 }
 
 template <class Real>
@@ -159,10 +164,9 @@ void LocalHamiltonian<Real>::subspace_matrix(const Input& left, const Input& rig
   require(left.extent(1) == right.extent(1) && matrix.extent(0) == left.extent(0) &&
               matrix.extent(1) == right.extent(0),
           "the subspace matrix needs a row for each left band and a column for each right band");
-  const auto first_column = state.context.communicator.share(right.extent_int(0)).begin;
-  inner_products<Real>(state.context.space, state.waves,
-                       {left.data(), nullptr, left.extent_int(0), state.waves.size()},
-                       state.owned(right).into(matrix.data() + first_column * left.extent(0)));
+  const BandRows<Real> columns(matrix.data(), matrix.extent(1), matrix.extent(0));
+  inner_products<Real>(state.context.space, state.waves, {left},
+                       state.owned(right).into(state.own_rows(columns, 1)));
 }
 
 template class LocalHamiltonian<float>;

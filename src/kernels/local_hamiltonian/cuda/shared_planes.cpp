@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(most_threads, 1)
 
 /// Puts each row of a field in the order in which the rows' transform leaves its points.
 template <class Real>
-void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, const Real* field,
+void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, Values<Real> field,
              const View<Real*>& shuffled) {
   const int n = rows.length();
   for_each_in_rows(
@@ -124,7 +124,7 @@ class SharedPlanes final : public NativePlanes<Real> {
         m_shuffled_field(
             allocate<Real*>(space, "miniapp::local_hamiltonian::shuffled_field", point_count(sticks.grid))) {}
 
-  void set_field(const Real* field) override { shuffle(m_space, m_rows.view(), field, m_shuffled_field); }
+  void set_field(Values<Real> field) override { shuffle(m_space, m_rows.view(), field, m_shuffled_field); }
 
   void convolve(int slots) override {
     backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",

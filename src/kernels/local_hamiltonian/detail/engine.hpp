@@ -8,40 +8,56 @@
 
 namespace miniapp::local {
 
-/// Consecutive bands, and where their results go.
+/// A number for each grid point, plane wave or band. An optional one may be empty.
+template <class Real>
+using Values = Unmanaged<const Real*>;
+
+template <class Real>
+using BandRows = Unmanaged<Kokkos::complex<Real>**>;
+
+/// Gives rows `first` to `first + count`, or none of an array that has none.
+template <class Rows>
+Rows some_rows(const Rows& rows, std::int64_t first, std::int64_t count) {
+  return rows.size() == 0 ? rows : Rows(rows.data() + first * rows.extent(1), count, rows.extent(1));
+}
+
+/// Holds consecutive bands, a row each, and the rows that their results go to.
 template <class Real>
 struct Bands {
-  const Kokkos::complex<Real>* in;
-  Kokkos::complex<Real>* out;
-  int count;
-  std::int64_t waves;
+  Unmanaged<const Kokkos::complex<Real>**> in;
+  BandRows<Real> out = {};
+
+  KOKKOS_FORCEINLINE_FUNCTION int count() const { return in.extent_int(0); }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t waves() const { return in.extent(1); }
 
   Bands part(int first, int most) const {
-    return {in + first * waves, out ? out + first * waves : nullptr, std::min(most, count - first), waves};
+    const int rows = std::min(most, count() - first);
+    return {some_rows(in, first, rows), some_rows(out, first, rows)};
   }
-  Bands into(Kokkos::complex<Real>* other) const { return {in, other, count, waves}; }
+  Bands into(const BandRows<Real>& other) const { return {in, other}; }
 };
 
-/// What surrounds F[field phi] in reciprocal space. Each table has a number per plane wave, or is null.
+/// Says what surrounds F[field phi] in reciprocal space. Each table is optional, with a number per plane
+/// wave.
 template <class Real>
 struct Term {
-  const Real* kinetic = nullptr;  ///< adds kinetic phi
+  Values<Real> kinetic = {};  ///< adds kinetic phi
   /// Makes the term (1/2) momentum F[field momentum phi], and adds it to the output instead of overwriting.
-  const Real* momentum = nullptr;
+  Values<Real> momentum = {};
 };
 
 template <class Real>
 struct SpinFields {
-  const Real *v, *bx, *by, *bz;
+  Values<Real> v, bx, by, bz;
 };
 
 template <class Real>
 struct InterstitialFields {
-  const Real *step_times_v, *step, *inverse_mass;
-  std::array<const Real*, 3> momenta;
+  Values<Real> step_times_v, step, inverse_mass;
+  std::array<Values<Real>, 3> momenta;
 };
 
-/// A variant of the local Hamiltonian.
+/// Each variant of the local Hamiltonian implements this.
 template <class Real>
 class Engine {
  public:
@@ -50,12 +66,12 @@ class Engine {
   virtual ~Engine() = default;
 
   virtual Variant variant() const = 0;
-  virtual void convolve(const Real* field, Term<Real> term, Bands<Real> bands) = 0;
-  virtual void spinors(SpinFields<Real> fields, const Real* kinetic, Bands<Real> bands) = 0;
+  virtual void convolve(Values<Real> field, Term<Real> term, Bands<Real> bands) = 0;
+  virtual void spinors(SpinFields<Real> fields, Values<Real> kinetic, Bands<Real> bands) = 0;
   /// `bands.out` receives the Hamiltonian.
-  virtual void interstitial(InterstitialFields<Real> fields, Bands<Real> bands, Complex* overlap) = 0;
+  virtual void interstitial(InterstitialFields<Real> fields, Bands<Real> bands, BandRows<Real> overlap) = 0;
   /// Adds scale occupation |phi|^2 to rho.
-  virtual void add_density(const Real* occupations, Real scale, Bands<Real> bands, Real* rho) = 0;
+  virtual void add_density(Values<Real> occupations, Real scale, Bands<Real> bands, Unmanaged<Real*> rho) = 0;
 };
 
 template <class Real>

@@ -45,7 +45,7 @@ class SphereTransform {
   View<Complex*> on_grid() const { return flat(m_on_grid); }
   int row() const { return m_row; }
 
-  void backward(const Complex* band) const {
+  void backward(const Unmanaged<const Complex*>& band) const {
     const auto sticks = m_sticks;
     const auto on_grid = m_on_grid;
     const auto places = m_places;
@@ -81,7 +81,7 @@ class SphereTransform {
     m_space.fence("miniapp::local_hamiltonian::parent::backward");
   }
 
-  void forward(Complex* band) const {
+  void forward(const Unmanaged<Complex*>& band) const {
     const auto sticks = m_sticks;
     const auto on_grid = m_on_grid;
     const auto places = m_places;

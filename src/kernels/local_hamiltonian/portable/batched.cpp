@@ -34,7 +34,7 @@ void pack(const ExecutionSpace& space, const Sticks<Real>& sticks, const Packing
 template <class Real>
 void unpack(const ExecutionSpace& space, const Sticks<Real>& sticks, int slots,
             const Unpacking<Real>& unpacking) {
-  const auto waves = static_cast<int>(unpacking.bands.waves);
+  const auto waves = static_cast<int>(unpacking.bands.waves());
   constexpr int length = 1024;
   const int pieces = divide_up(waves, length);
   for_each_in_rows(
@@ -93,7 +93,7 @@ class BatchedEngine final : public Engine<Real> {
 
   Variant variant() const override { return m_native ? Variant::native : Variant::portable; }
 
-  void convolve(const Real* field, Term<Real> term, Bands<Real> bands) override {
+  void convolve(Values<Real> field, Term<Real> term, Bands<Real> bands) override {
     if constexpr (on_host) {
       if (m_lanes) return (*m_lanes)(field, term, bands);
     }
@@ -104,28 +104,30 @@ class BatchedEngine final : public Engine<Real> {
     through_grid(term, bands, [&](int slots) { m_planes->convolve(field, slots); });
   }
 
-  void spinors(SpinFields<Real> fields, const Real* kinetic, Bands<Real> bands) override {
+  void spinors(SpinFields<Real> fields, Values<Real> kinetic, Bands<Real> bands) override {
     through_grid({.kinetic = kinetic}, bands, [&](int slots) { m_planes->mix_spinors(fields, slots); });
   }
 
-  void interstitial(InterstitialFields<Real> fields, Bands<Real> bands, Complex* overlap) override {
+  void interstitial(InterstitialFields<Real> fields, Bands<Real> bands, BandRows<Real> overlap) override {
     convolve(fields.step, {}, bands.into(overlap));
     convolve(fields.step_times_v, {}, bands);
-    for (const Real* momentum : fields.momenta) convolve(fields.inverse_mass, {.momentum = momentum}, bands);
+    for (Values<Real> momentum : fields.momenta) convolve(fields.inverse_mass, {.momentum = momentum}, bands);
   }
 
-  void add_density(const Real* occupations, Real scale, Bands<Real> bands, Real* rho) override {
+  void add_density(Values<Real> occupations, Real scale, Bands<Real> bands, Unmanaged<Real*> rho) override {
     // Two real bands in a slot have |a + i b|^2 = a^2 + b^2, so each takes the root of its weight along.
-    for (int first = 0; first < bands.count; first += batch_bands()) {
+    for (int first = 0; first < bands.count(); first += batch_bands()) {
       const auto batch = bands.part(first, batch_bands());
-      to_sticks({.bands = batch, .weights = occupations + first});
+      to_sticks({.bands = batch, .weights = Values<Real>(occupations.data() + first, batch.count())});
       m_planes->add_squares(scale, slots_of(batch), rho);
     }
   }
 
  private:
   int batch_bands() const { return m_sticks.real ? 2 * m_sticks.slots : m_sticks.slots; }
-  int slots_of(Bands<Real> batch) const { return m_sticks.real ? divide_up(batch.count, 2) : batch.count; }
+  int slots_of(Bands<Real> batch) const {
+    return m_sticks.real ? divide_up(batch.count(), 2) : batch.count();
+  }
 
   void to_sticks(const Packing<Real>& packing) const {
     if constexpr (!on_host) {
@@ -144,7 +146,7 @@ class BatchedEngine final : public Engine<Real> {
 
   template <class OnPlanes>
   void through_grid(Term<Real> term, Bands<Real> bands, const OnPlanes& on_planes) const {
-    for (int first = 0; first < bands.count; first += batch_bands()) {
+    for (int first = 0; first < bands.count(); first += batch_bands()) {
       const auto batch = bands.part(first, batch_bands());
       to_sticks({.bands = batch, .factors = term.momentum});
       on_planes(slots_of(batch));

@@ -96,7 +96,7 @@ void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft,
 
 template <class Real>
 void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
-                    const Real* field, const Unmanaged<Kokkos::complex<Real>*>& stacks) {
+                    Values<Real> field, const Unmanaged<Kokkos::complex<Real>*>& stacks) {
   const int n2 = sticks.grid[2];
   const std::int64_t lines = std::int64_t{sticks.planes()} * n2;
   Kokkos::parallel_for(
@@ -104,7 +104,8 @@ void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, cons
       KOKKOS_LAMBDA(const Team& member) {
         const LineTeam<Real> team(member, fft, lines);
         Kokkos::complex<Real>* line = stacks.data() + team.line;
-        const Real* factors = field + sticks.field_row(static_cast<int>(team.line / n2), 0) + team.line % n2;
+        const Real* factors =
+            field.data() + sticks.field_row(static_cast<int>(team.line / n2), 0) + team.line % n2;
         spread(
             fft, team.for_each(),
             [&](int, int j) { return j < sticks.extent[1] ? line[j * lines] : Real(0); }, team.at());
@@ -123,7 +124,7 @@ void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, cons
                                    const Packing<Real>&);                                               \
   template void transform_and_prune(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&); \
   template void convolve_lines(const ExecutionSpace&, const TwoStage<Real>&, const Sticks<Real>&,       \
-                               const Real*, const Unmanaged<Kokkos::complex<Real>*>&);
+                               Values<Real>, const Unmanaged<Kokkos::complex<Real>*>&);
 // NOLINTEND(bugprone-macro-parentheses)
 MINIAPP_INSTANTIATE(float)
 MINIAPP_INSTANTIATE(double)

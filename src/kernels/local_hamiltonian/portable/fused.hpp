@@ -67,6 +67,6 @@ void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft,
 /// Only the occupied start of that axis is read and written.
 template <class Real>
 void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
-                    const Real* field, const Unmanaged<Kokkos::complex<Real>*>& stacks);
+                    Values<Real> field, const Unmanaged<Kokkos::complex<Real>*>& stacks);
 
 }  // namespace miniapp::local

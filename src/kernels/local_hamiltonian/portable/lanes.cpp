@@ -164,7 +164,7 @@ LaneConvolution<Real>::LaneConvolution(const ExecutionSpace& space, const Sticks
 }
 
 template <class Real>
-void LaneConvolution<Real>::operator()(const Real* field, Term<Real> term, Bands<Real> bands) const {
+void LaneConvolution<Real>::operator()(Values<Real> field, Term<Real> term, Bands<Real> bands) const {
   using Z = Lanes<Real>;
   const Passes<Real> passes{m_layout,
                             {m_axes[0].view(), m_axes[1].view(), m_axes[2].view()},
@@ -172,7 +172,7 @@ void LaneConvolution<Real>::operator()(const Real* field, Term<Real> term, Bands
   const int per_batch = (m_layout.real ? 2 : 1) * Passes<Real>::slots;
   const RangePolicy all_sticks(m_space, 0, m_layout.count);
   constexpr std::int64_t run = 128;  // of plane waves
-  for (int first = 0; first < bands.count; first += per_batch) {
+  for (int first = 0; first < bands.count(); first += per_batch) {
     const auto batch = bands.part(first, per_batch);
     const Packing<Real> packing{.bands = batch, .factors = term.momentum};
     const Unpacking<Real> unpacking(batch, term, m_layout.grid);
@@ -180,14 +180,14 @@ void LaneConvolution<Real>::operator()(const Real* field, Term<Real> term, Bands
                          [&](int stick) { passes.to_stick(stick, packing); });
     share_among_threads("miniapp::local_hamiltonian::lanes::planes", m_space, m_layout.grid[0],
                         [&](std::int64_t plane, int thread) {
-                          passes.convolve_plane(static_cast<int>(plane), field,
+                          passes.convolve_plane(static_cast<int>(plane), field.data(),
                                                 reinterpret_cast<Z*>(&m_planes(thread, 0)));
                         });
     Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::from_sticks", all_sticks,
                          [&](int stick) { passes.from_stick(stick); });
     Kokkos::parallel_for(
-        "miniapp::local_hamiltonian::lanes::unpack", RangePolicy(m_space, 0, divide_up(batch.waves, run)),
-        [&](std::int64_t n) { passes.unpack({n * run, std::min((n + 1) * run, batch.waves)}, unpacking); });
+        "miniapp::local_hamiltonian::lanes::unpack", RangePolicy(m_space, 0, divide_up(batch.waves(), run)),
+        [&](std::int64_t n) { passes.unpack({n * run, std::min((n + 1) * run, batch.waves())}, unpacking); });
     m_space.fence("miniapp::local_hamiltonian::lanes");
   }
 }

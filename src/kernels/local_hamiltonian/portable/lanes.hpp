@@ -13,7 +13,7 @@ class LaneConvolution {
   static std::optional<LaneConvolution> make(const ExecutionSpace& space, const Sticks<Real>& sticks,
                                              int slots);
 
-  void operator()(const Real* field, Term<Real> term, Bands<Real> bands) const;
+  void operator()(Values<Real> field, Term<Real> term, Bands<Real> bands) const;
 
  private:
   LaneConvolution(const ExecutionSpace& space, const Sticks<Real>& sticks,

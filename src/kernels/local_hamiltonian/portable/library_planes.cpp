@@ -74,7 +74,7 @@ void compress(const ExecutionSpace& space, const PlaneStack<Real> stack) {
 }
 
 template <class Real>
-void multiply(const ExecutionSpace& space, const PlaneStack<Real> stack, const Real* field) {
+void multiply(const ExecutionSpace& space, const PlaneStack<Real> stack, Values<Real> field) {
   for_each(
       "miniapp::local_hamiltonian::multiply", space, stack.all_rows(), stack.sticks.grid[2],
       KOKKOS_LAMBDA(std::int64_t row, int k) { stack(row, k) *= field[stack.point(row, k)]; });
@@ -100,7 +100,8 @@ void mix(const ExecutionSpace& space, const PlaneStack<Real> up, Kokkos::complex
 
 /// Each run of `slots` rows belongs to the same points.
 template <class Real>
-void square(const ExecutionSpace& space, const PlaneStack<Real> stack, int slots, Real scale, Real* rho) {
+void square(const ExecutionSpace& space, const PlaneStack<Real> stack, int slots, Real scale,
+            Unmanaged<Real*> rho) {
   for_each(
       "miniapp::local_hamiltonian::add_squares", space, stack.all_rows() / slots, stack.sticks.grid[2],
       KOKKOS_LAMBDA(std::int64_t run, int k) {
@@ -170,7 +171,7 @@ void LibraryPlanes<Real>::for_each_chunk(int slots, int run, const Work& work) c
 }
 
 template <class Real>
-void LibraryPlanes<Real>::convolve(const Real* field, int slots) const {
+void LibraryPlanes<Real>::convolve(Values<Real> field, int slots) const {
   for_each_chunk(slots, 1, [&](const PlaneStack<Real>& stack) {
     if constexpr (!on_host) {
       if (m_fused) {
@@ -202,7 +203,7 @@ void LibraryPlanes<Real>::mix_spinors(SpinFields<Real> fields, int slots) const 
 }
 
 template <class Real>
-void LibraryPlanes<Real>::add_squares(Real scale, int slots, Real* rho) const {
+void LibraryPlanes<Real>::add_squares(Real scale, int slots, Unmanaged<Real*> rho) const {
   for_each_chunk(slots, slots, [&](PlaneStack<Real> stack) {
     for (int pass = 0; pass < (on_host ? slots : 1); ++pass, ++stack.first_plane) {
       to_grid(m_space, m_rows, m_columns, stack);

@@ -19,9 +19,9 @@ class LibraryPlanes {
   LibraryPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, bool fuse);
 
   /// Each acts on at least the first `slots` slots.
-  void convolve(const Real* field, int slots) const;
+  void convolve(Values<Real> field, int slots) const;
   void mix_spinors(SpinFields<Real> fields, int slots) const;
-  void add_squares(Real scale, int slots, Real* rho) const;
+  void add_squares(Real scale, int slots, Unmanaged<Real*> rho) const;
 
  private:
   /// Calls work(chunk) for chunks of `run` slots that cover the batch.

@@ -41,17 +41,17 @@ template <class Real>
 struct Packing {
   using Complex = Kokkos::complex<Real>;
   Bands<Real> bands;
-  const Real* factors = nullptr;
-  const Real* weights = nullptr;
+  Values<Real> factors = {};
+  Values<Real> weights = {};
 
   KOKKOS_FORCEINLINE_FUNCTION Complex operator()(const Sticks<Real>& sticks, int source, int slot) const {
     if (source == StickMap::outside) return Complex(0);
     const int g = source < 0 ? ~source : source;
     const auto coefficient = [&](int band) {
-      if (band >= bands.count) return Complex(0);
-      Complex value = bands.in[band * bands.waves + g];
-      if (weights) value *= Kokkos::sqrt(weights[band]);
-      return factors ? factors[g] * value : value;
+      if (band >= bands.count()) return Complex(0);
+      Complex value = bands.in(band, g);
+      if (weights.size() > 0) value *= Kokkos::sqrt(weights[band]);
+      return factors.size() > 0 ? factors[g] * value : value;
     };
     if (!sticks.real) return coefficient(slot);
     const Complex a = coefficient(2 * slot);
@@ -73,11 +73,12 @@ struct Unpacking {
       : bands(batch), term(around), scale(static_cast<Real>(1.0 / static_cast<double>(point_count(grid)))) {}
 
   KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value) const {
-    if (band >= bands.count) return;
-    const std::int64_t at = band * bands.waves + g;
+    if (band >= bands.count()) return;
+
     value *= scale;
-    if (term.kinetic) value += term.kinetic[g] * bands.in[at];
-    bands.out[at] = term.momentum ? bands.out[at] + term.momentum[g] / 2 * value : value;
+    if (term.kinetic.size() > 0) value += term.kinetic[g] * bands.in(band, g);
+    Complex& out = bands.out(band, g);
+    out = term.momentum.size() > 0 ? out + term.momentum[g] / 2 * value : value;
   }
 
   /// at(place) reads the slot's sticks.

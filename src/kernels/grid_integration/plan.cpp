@@ -100,9 +100,9 @@ struct GridIntegration<Real>::State {
     check_field(field, "the density");
     Kokkos::deep_copy(context.space, field, 0);
     batches.for_each({parts, 0, true}, [&](const Batch<Real>& batch) {
-      steps->load_matrix(batch, matrix.data(), true);
+      steps->load_matrix(batch, matrix, true);
       for (int c = parts == values ? 0 : 1; c < (parts == values ? 1 : 4); ++c) {
-        steps->add_field(batch, c, matrix.data(), field.data());
+        steps->add_field(batch, c, matrix, field);
       }
     });
   }
@@ -204,7 +204,7 @@ void GridIntegration<Real>::potential_matrix(const Input& v, const Output& matri
       {meta_gga ? values | gradients : values, 0, state.steps->arrangement.tile_per_thread},
       [&](const Batch<Real>& batch) {
         for (int c = 0; c < (meta_gga ? 4 : 1); ++c) {
-          state.steps->add_matrix(batch, c, {c == 0 ? v.data() : w.data(), scale}, matrix.data());
+          state.steps->add_matrix(batch, c, {c == 0 ? v : w, scale}, matrix);
         }
       });
 }
@@ -237,13 +237,13 @@ void GridIntegration<Real>::force_stress(const Input& v, const Input& matrix, co
   const unsigned multiplied = meta_gga ? values | gradients : values;
   const unsigned derivatives = meta_gga ? gradients | hessians : gradients;
   const double scale = 2 * state.point_volume();
-  const ForceSums sums{forces.data(), state.stress_rows.data(), -1 / volume(state.structure.cell)};
+  const ForceSums sums{forces, state.stress_rows, -1 / volume(state.structure.cell)};
   const Needs needs{state.steps->arrangement.like_parent ? multiplied | derivatives : multiplied, components,
                     true};
   state.batches.for_each(needs, [&](const Batch<Real>& batch) {
-    state.steps->load_matrix(batch, matrix.data(), false);
+    state.steps->load_matrix(batch, matrix, false);
     for (int c = 0; c < components; ++c) {
-      state.steps->multiply(batch, c, matrix.data(), {c == 0 ? v.data() : w.data(), scale});
+      state.steps->multiply(batch, c, matrix, {c == 0 ? v : w, scale});
     }
     state.steps->add_forces(batch, meta_gga, sums);
   });

@@ -205,18 +205,18 @@ class CudaSteps final : public DeviceSteps<Real> {
 
   Variant variant() const override { return Variant::native; }
 
-  void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
+  void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
     backend::with_constant<2, 3>(m_integrate_stages, [&](auto count) {
       constexpr int stages = decltype(count)::value;
       backend::launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate",
                            Integrate<Real, stages>::shape(tiles, batch), integrate<Real, stages>, tiles,
-                           batch, batch.orbitals[component], weights, matrix);
+                           batch, batch.orbitals[component], weights, matrix.data());
     });
   }
-  void add_field(const Batch<Real>& batch, int component, const double* /*matrix*/, double* field) override {
-    apply<true>(batch, component, {}, field);
+  void add_field(const Batch<Real>& batch, int component, In /*matrix*/, Out field) override {
+    apply<true>(batch, component, {}, field.data());
   }
-  void multiply(const Batch<Real>& batch, int component, const double* /*matrix*/, Weights weights) override {
+  void multiply(const Batch<Real>& batch, int component, In /*matrix*/, Weights weights) override {
     apply<false>(batch, component, weights, nullptr);
   }
 

@@ -10,19 +10,23 @@ namespace miniapp::grid {
 /// stress.
 struct ForceSums {
   static constexpr int stress_row = 8;
-  double* forces;
-  double* stress_rows;
+  Unmanaged<double* [3]> forces;
+  Unmanaged<double**> stress_rows;
   double stress_scale;
 
   /// Component k is one of three of the force, then one of six of the stress.
   KOKKOS_INLINE_FUNCTION void add(std::int64_t atom, int k, double value) const {
     if (k < 3) {
-      Kokkos::atomic_add(forces + 3 * atom + k, value);
+      Kokkos::atomic_add(&forces(atom, k), value);
     } else {
-      Kokkos::atomic_add(stress_rows + stress_row * atom + k - 3, stress_scale * value);
+      Kokkos::atomic_add(&stress_rows(atom, k - 3), stress_scale * value);
     }
   }
 };
+
+/// The steps read and write a field on the grid, or the elements of a sparse matrix, through these.
+using In = Unmanaged<const double*>;
+using Out = Unmanaged<double*>;
 
 /// How a variant wants the work arranged.
 struct Arrangement {
@@ -49,17 +53,17 @@ class Steps {
   virtual void evaluate(const Batch<Real>& batch, unsigned parts) = 0;
 
   /// Adds the sum over points of p_i weight p_j, for one component p, to a matrix.
-  virtual void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) = 0;
+  virtual void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) = 0;
 
   /// Expands a sparse matrix into `dense` for the next two steps: a triangle for the first, all of it for the
   /// second.
-  virtual void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) = 0;
+  virtual void load_matrix(const Batch<Real>& batch, In matrix, bool triangle) = 0;
 
   /// Adds sum_ij D_ij p_i p_j to a field.
-  virtual void add_field(const Batch<Real>& batch, int component, const double* matrix, double* field) = 0;
+  virtual void add_field(const Batch<Real>& batch, int component, In matrix, Out field) = 0;
 
   /// Sets products[component]_i = weight sum_j D_ij p_j.
-  virtual void multiply(const Batch<Real>& batch, int component, const double* matrix, Weights weights) = 0;
+  virtual void multiply(const Batch<Real>& batch, int component, In matrix, Weights weights) = 0;
 
   /// Adds the products times the orbitals' gradients and, for a meta-GGA, their Hessians.
   virtual void add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) = 0;

@@ -86,7 +86,7 @@ struct Tiles {
 
 /// A field times a constant, as the weight of each point of a tile.
 struct Weights {
-  const double* field;
+  Unmanaged<const double*> field;
   double scale;
 
   KOKKOS_FORCEINLINE_FUNCTION double operator()(const Tiles& tiles, const Tile& tile, int point) const {

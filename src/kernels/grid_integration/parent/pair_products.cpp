@@ -274,22 +274,22 @@ class ParentSteps final : public Steps<Real> {
                      [&](auto stored) { evaluate_points<decltype(stored)::value>(m_space, tiles, batch); });
   }
 
-  void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
+  void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
     scale_points(m_space, tiles, batch, weights, batch.orbitals[component], batch.products[0]);
     ForEachPair<Real, PairIntegral<Real>>{
-        tiles, batch, true, {batch.products[0], batch.orbitals[component], matrix}}
+        tiles, batch, true, {batch.products[0], batch.orbitals[component], matrix.data()}}
         .launch("miniapp::grid_integration::parent::pair_integrals", m_space);
   }
 
-  void load_matrix(const Batch<Real>& /*batch*/, const double* /*matrix*/, bool /*triangle*/) override {}
+  void load_matrix(const Batch<Real>& /*batch*/, In /*matrix*/, bool /*triangle*/) override {}
 
-  void add_field(const Batch<Real>& batch, int component, const double* matrix, double* field) override {
-    multiply_pairs(batch, {batch.orbitals[component], matrix, batch.products[0], true});
-    dot_points(m_space, tiles, batch, batch.products[0], batch.orbitals[component], field);
+  void add_field(const Batch<Real>& batch, int component, In matrix, Out field) override {
+    multiply_pairs(batch, {batch.orbitals[component], matrix.data(), batch.products[0], true});
+    dot_points(m_space, tiles, batch, batch.products[0], batch.orbitals[component], field.data());
   }
 
-  void multiply(const Batch<Real>& batch, int component, const double* matrix, Weights weights) override {
-    multiply_pairs(batch, {batch.orbitals[component], matrix, batch.products[component], false});
+  void multiply(const Batch<Real>& batch, int component, In matrix, Weights weights) override {
+    multiply_pairs(batch, {batch.orbitals[component], matrix.data(), batch.products[component], false});
     scale_points(m_space, tiles, batch, weights, batch.products[component], batch.products[component]);
   }
 

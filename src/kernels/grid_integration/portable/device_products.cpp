@@ -164,13 +164,13 @@ class PortableSteps final : public DeviceSteps<Real> {
 
   Variant variant() const override { return Variant::portable; }
 
-  void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
-    integrate(this->space(), this->tiles, batch, component, weights, matrix);
+  void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
+    integrate(this->space(), this->tiles, batch, component, weights, matrix.data());
   }
-  void add_field(const Batch<Real>& batch, int component, const double* /*matrix*/, double* field) override {
-    apply_matrix<true>(this->space(), this->tiles, batch, component, {}, field);
+  void add_field(const Batch<Real>& batch, int component, In /*matrix*/, Out field) override {
+    apply_matrix<true>(this->space(), this->tiles, batch, component, {}, field.data());
   }
-  void multiply(const Batch<Real>& batch, int component, const double* /*matrix*/, Weights weights) override {
+  void multiply(const Batch<Real>& batch, int component, In /*matrix*/, Weights weights) override {
     apply_matrix<false>(this->space(), this->tiles, batch, component, weights, nullptr);
   }
 };

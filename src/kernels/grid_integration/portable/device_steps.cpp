@@ -110,8 +110,8 @@ void DeviceSteps<Real>::evaluate(const Batch<Real>& batch, unsigned parts) {
 }
 
 template <class Real>
-void DeviceSteps<Real>::load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) {
-  expand_blocks(m_space, m_team_size, this->tiles, batch, matrix, triangle);
+void DeviceSteps<Real>::load_matrix(const Batch<Real>& batch, In matrix, bool triangle) {
+  expand_blocks(m_space, m_team_size, this->tiles, batch, matrix.data(), triangle);
 }
 
 template <class Real>

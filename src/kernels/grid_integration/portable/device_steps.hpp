@@ -15,7 +15,7 @@ class DeviceSteps : public Steps<Real> {
   void evaluate(const Batch<Real>& batch, unsigned parts) override;
   /// The triangle is the lower one, doubled off the diagonal, with zeros up to the next multiple of 64
   /// columns.
-  void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) override;
+  void load_matrix(const Batch<Real>& batch, In matrix, bool triangle) override;
   void add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) override;
 
  protected:

@@ -66,7 +66,7 @@ class HostSteps final : public Steps<Real> {
     with_parts(parts, [&](auto stored) { this->template evaluate_tile<decltype(stored)::value>(batch); });
   }
 
-  void add_matrix(const Batch<Real>& batch, int component, Weights weights, double* matrix) override {
+  void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
     const Real* orbitals = batch.orbitals[component];
     Real weight[most_points];
@@ -106,15 +106,15 @@ class HostSteps final : public Steps<Real> {
         });
       }
     }
-    scatter(tile, batch.dense, stride, matrix);
+    scatter(tile, batch.dense, stride, matrix.data());
   }
 
-  void load_matrix(const Batch<Real>& batch, const double* matrix, bool triangle) override {
+  void load_matrix(const Batch<Real>& batch, In matrix, bool triangle) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
     const int stride = round_up(tile.rows, dense_padding);
     const auto no_guard = [](const TileAtom&) { return 0; };
     for_each_block(tile, no_guard, [&](const TileAtom& early, const TileAtom& late, std::int64_t block) {
-      const double* __restrict__ from = matrix + std::max<std::int64_t>(block, 0);
+      const double* __restrict__ from = matrix.data() + std::max<std::int64_t>(block, 0);
       const int width = late.orbitals;
       const auto fill = [&](int i_step, int j_step, Real* __restrict__ to, double factor) {
         for (int i = 0; i < early.orbitals; ++i) {
@@ -136,7 +136,7 @@ class HostSteps final : public Steps<Real> {
     }
   }
 
-  void add_field(const Batch<Real>& batch, int component, const double* /*matrix*/, double* field) override {
+  void add_field(const Batch<Real>& batch, int component, In /*matrix*/, Out field) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
     std::vector<int> rows;
     for (int point = 0; point < tiles.points; point += panel) {
@@ -158,7 +158,7 @@ class HostSteps final : public Steps<Real> {
     }
   }
 
-  void multiply(const Batch<Real>& batch, int component, const double* /*matrix*/, Weights weights) override {
+  void multiply(const Batch<Real>& batch, int component, In /*matrix*/, Weights weights) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
     std::vector<int> rows;
     for (int point = 0; point < tiles.points; point += panel) {

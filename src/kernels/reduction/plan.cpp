@@ -9,13 +9,14 @@ namespace miniapp {
 
 using reduction::Add;
 using reduction::Or;
+using reduction::Result;
 using reduction::Table;
 
 namespace {
 
 template <class T>
 Table<T> as_table(const View<const T*>& values) {
-  return {values.data(), static_cast<std::int64_t>(values.size()), 1, 1};
+  return {values, static_cast<std::int64_t>(values.size()), 1, 1};
 }
 
 template <class T>
@@ -24,7 +25,7 @@ Table<T> as_table(const View<const T**>& rows, int columns) {
   require(width <= Reduction::widest_row, "rows of ", width, " columns are wider than ",
           Reduction::widest_row);
   require(columns >= 1 && columns <= width, "cannot sum ", columns, " of ", width, " columns");
-  return {rows.data(), static_cast<std::int64_t>(rows.extent(0)), width, columns};
+  return {flat(rows), static_cast<std::int64_t>(rows.extent(0)), width, columns};
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ struct Reduction::State {
   Kokkos::View<FixedPointSum*, Kokkos::SharedHostPinnedSpace> host_result;
 
   template <class Op, class T>
-  void launch(const Table<T>& table, typename Op::Total* result) const {
+  void launch(const Table<T>& table, Result<Op> result) const {
     if constexpr (MINIAPP_HAS_NATIVE) {
       if (variant == Variant::native) return reduction::reduce_native<Op>(work, table, result);
     }
@@ -54,7 +55,8 @@ struct Reduction::State {
   const typename Op::Total* wait_for(const Table<T>& table) const {
     using Total = typename Op::Total;
     const bool copied = variant == Variant::parent;
-    launch<Op>(table, reinterpret_cast<Total*>(copied ? device_result.data() : host_result.data()));
+    FixedPointSum* const result = copied ? device_result.data() : host_result.data();
+    launch<Op>(table, Result<Op>(reinterpret_cast<Total*>(result), table.columns));
     if (copied) Kokkos::deep_copy(work.space, host_result, device_result);
     work.space.fence("miniapp::reduction::result");
     return reinterpret_cast<const Total*>(host_result.data());
@@ -93,7 +95,7 @@ SumOf<T> Reduction::sum(const View<const T*>& values) {
 
 template <class T>
 void Reduction::sum(const View<const T*>& values, const View<SumOf<T>>& result) {
-  m_state->launch<Add<SumOf<T>>>(as_table(values), result.data());
+  m_state->launch<Add<SumOf<T>>>(as_table(values), flat(result));
 }
 
 template <class T>
@@ -104,7 +106,7 @@ std::vector<SumOf<T>> Reduction::column_sum(const View<const T**>& rows, int col
 
 template <class T>
 void Reduction::column_sum(const View<const T**>& rows, const View<SumOf<T>*>& result) {
-  m_state->launch<Add<SumOf<T>>>(as_table(rows, result.extent_int(0)), result.data());
+  m_state->launch<Add<SumOf<T>>>(as_table(rows, result.extent_int(0)), result);
 }
 
 template <class T>
@@ -114,7 +116,7 @@ bool Reduction::any(const View<const T*>& values) {
 
 template <class T>
 void Reduction::any(const View<const T*>& values, const View<int>& result) {
-  m_state->launch<Or>(as_table(values), result.data());
+  m_state->launch<Or>(as_table(values), flat(result));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type

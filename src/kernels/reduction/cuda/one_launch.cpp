@@ -49,7 +49,8 @@ __global__ void __launch_bounds__(512) reduce_kernel(Table<T> table, typename Op
   extern __shared__ __align__(16) char shared[];
   auto* cells = reinterpret_cast<typename Op::Total*>(shared);
   const int thread = threadIdx.x;
-  fold_stream<Op, Count>(table.values, table.rows * table.width, table.width, blockIdx.x, gridDim.x, cells);
+  fold_stream<Op, Count>(table.values.data(), table.rows * table.width, table.width, blockIdx.x, gridDim.x,
+                         cells);
 
   if (gridDim.x > 1) {
     if (thread < table.columns) {
@@ -69,23 +70,24 @@ __global__ void __launch_bounds__(512) reduce_kernel(Table<T> table, typename Op
 }  // namespace
 
 template <class Op, class T>
-void reduce_native(const Workspace& work, const Table<T>& table, typename Op::Total* result) {
+void reduce_native(const Workspace& work, const Table<T>& table, Result<Op> result) {
   using Total = typename Op::Total;
   constexpr int per_vector = 16 / sizeof(T);
-  const bool aligned = reinterpret_cast<std::uintptr_t>(table.values) % 16 == 0;
+  const bool aligned = reinterpret_cast<std::uintptr_t>(table.values.data()) % 16 == 0;
   const int blocks = work.teams_for(table.rows * table.width, work.threads * vectors_in_flight * per_vector);
   backend::launch_cuda(
       work.space, "miniapp::reduction::cuda",
       {static_cast<unsigned>(blocks), work.threads, sizeof(Total) * work.threads * per_vector},
-      aligned ? reduce_kernel<Op, per_vector, T> : reduce_kernel<Op, 1, T>, table, work.partials_as<Total>(),
-      work.finished_teams.data(), result);
+      aligned ? reduce_kernel<Op, per_vector, T> : reduce_kernel<Op, 1, T>, table,
+      work.partials_as<Total>().data(), work.finished_teams.data(), result.data());
 }
 
-template void reduce_native<Add<std::int64_t>>(const Workspace&, const Table<int>&, std::int64_t*);
-template void reduce_native<Add<double>>(const Workspace&, const Table<float>&, double*);
-template void reduce_native<Add<double>>(const Workspace&, const Table<double>&, double*);
-template void reduce_native<Add<FixedPointSum>>(const Workspace&, const Table<FixedPoint>&, FixedPointSum*);
-template void reduce_native<Or>(const Workspace&, const Table<int>&, int*);
-template void reduce_native<Or>(const Workspace&, const Table<std::uint8_t>&, int*);
+template void reduce_native<Add<std::int64_t>>(const Workspace&, const Table<int>&, Unmanaged<std::int64_t*>);
+template void reduce_native<Add<double>>(const Workspace&, const Table<float>&, Unmanaged<double*>);
+template void reduce_native<Add<double>>(const Workspace&, const Table<double>&, Unmanaged<double*>);
+template void reduce_native<Add<FixedPointSum>>(const Workspace&, const Table<FixedPoint>&,
+                                                Unmanaged<FixedPointSum*>);
+template void reduce_native<Or>(const Workspace&, const Table<int>&, Unmanaged<int*>);
+template void reduce_native<Or>(const Workspace&, const Table<std::uint8_t>&, Unmanaged<int*>);
 
 }  // namespace miniapp::reduction

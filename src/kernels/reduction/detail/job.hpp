@@ -43,11 +43,15 @@ struct Or {
 
 template <class T>
 struct Table {
-  const T* values;
+  Unmanaged<const T*> values;  ///< row after row
   std::int64_t rows;
   int width;
   int columns;  ///< how many are reduced
 };
+
+/// A reduction leaves a Total for each reduced column in this.
+template <class Op>
+using Result = Unmanaged<typename Op::Total*>;
 
 /// The launch shape and the memory that a plan keeps between calls.
 struct Workspace {
@@ -58,8 +62,8 @@ struct Workspace {
   View<unsigned> finished_teams;  ///< zero between calls
 
   template <class Total>
-  Total* partials_as() const {
-    return reinterpret_cast<Total*>(partials.data());
+  Unmanaged<Total*> partials_as() const {
+    return Unmanaged<Total*>(reinterpret_cast<Total*>(partials.data()), partials.size());
   }
   /// As many teams as have `per_team` items each to work on.
   int teams_for(std::int64_t items, std::int64_t per_team) const {

@@ -10,7 +10,7 @@ namespace miniapp::reduction {
 constexpr int parent_threads = 128;
 
 template <class Op, class T, class Out>
-void parent_pass(const ExecutionSpace& space, const Table<T>& table, int team_count, Out* out) {
+void parent_pass(const ExecutionSpace& space, const Table<T>& table, int team_count, Out out) {
   using Total = typename Op::Total;
   const int columns = table.columns;
   const auto policy =
@@ -45,13 +45,13 @@ void parent_pass(const ExecutionSpace& space, const Table<T>& table, int team_co
 }
 
 template <class Op, class T>
-void reduce_parent(const Workspace& work, const Table<T>& table, typename Op::Total* result) {
+void reduce_parent(const Workspace& work, const Table<T>& table, Result<Op> result) {
   // The parent adds floats in single precision.
   using Native = std::conditional_t<std::is_same_v<T, float>, Add<float>, Op>;
   using Total = typename Native::Total;
   const int team_count =
       std::min(work.teams_for(table.rows, parent_threads), divide_up(work.most_teams, table.columns));
-  auto* partials = work.partials_as<Total>();
+  const auto partials = work.partials_as<Total>();
   parent_pass<Native>(work.space, table, team_count, partials);
   parent_pass<Native>(work.space, Table<Total>{partials, team_count, table.columns, table.columns}, 1,
                       result);

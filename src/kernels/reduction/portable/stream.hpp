@@ -9,7 +9,7 @@ namespace miniapp::reduction {
 
 /// A thread per contiguous piece, with a row of accumulators that the compiler vectorises over.
 template <class Op, class T>
-void host_pass(const Workspace& work, const Table<T>& table, int pieces, typename Op::Total* out) {
+void host_pass(const Workspace& work, const Table<T>& table, int pieces, Result<Op> out) {
   using Total = typename Op::Total;
   Kokkos::parallel_for(
       "miniapp::reduction::portable", RangePolicy(work.space, 0, pieces), KOKKOS_LAMBDA(std::int64_t piece) {
@@ -19,7 +19,7 @@ void host_pass(const Workspace& work, const Table<T>& table, int pieces, typenam
         const std::int64_t end = Kokkos::min((piece + 1) * rows, table.rows) * table.width;
         Total cells[most_cells] = {};
         for (std::int64_t first = piece * rows * table.width; first < end; first += step) {
-          const T* values = table.values + first;
+          const T* values = table.values.data() + first;
           const auto count = static_cast<int>(Kokkos::min<std::int64_t>(step, end - first));
           for (int i = 0; i < count; ++i) cells[i] = Op::join(cells[i], Op::lift(values[i]));
         }
@@ -32,7 +32,7 @@ constexpr int loads_in_flight = 8;
 
 /// An accumulator per thread, with several independent loads issued before the first is used.
 template <class Op, class T>
-void device_pass(const Workspace& work, const Table<T>& table, int team_count, typename Op::Total* out) {
+void device_pass(const Workspace& work, const Table<T>& table, int team_count, Result<Op> out) {
   using Total = typename Op::Total;
   const int threads = work.threads / table.width * table.width;
   const auto policy = teams(work.space, team_count, threads)
@@ -60,9 +60,9 @@ void device_pass(const Workspace& work, const Table<T>& table, int team_count, t
 }
 
 template <class Op, class T>
-void reduce_portable(const Workspace& work, const Table<T>& table, typename Op::Total* result) {
+void reduce_portable(const Workspace& work, const Table<T>& table, Result<Op> result) {
   using Total = typename Op::Total;
-  const auto pass = [&](const auto& from, int team_count, Total* to) {
+  const auto pass = [&](const auto& from, int team_count, Result<Op> to) {
     if constexpr (on_host) {
       host_pass<Op>(work, from, team_count, to);
     } else {
@@ -73,7 +73,7 @@ void reduce_portable(const Workspace& work, const Table<T>& table, typename Op::
   const int team_count =
       work.teams_for(table.rows * table.width, on_host ? host_piece : work.threads * loads_in_flight);
   if (team_count == 1) return pass(table, 1, result);
-  auto* partials = work.partials_as<Total>();
+  const auto partials = work.partials_as<Total>();
   pass(table, team_count, partials);
   pass(Table<Total>{partials, team_count, table.columns, table.columns}, 1, result);
 }

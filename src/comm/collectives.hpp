@@ -83,7 +83,7 @@ void allgather_rows(const Context& context, const Kokkos::View<Properties...>& a
   const Range own = ranks.share(rows);
   detail::communicate(context, array, {own.begin * row_bytes, own.end * row_bytes},
                       [&](std::span<std::byte> bytes) {
-                        ranks.transport->allgather(bytes.data(), row_bytes, detail::first_rows(ranks, rows));
+                        ranks.transport->allgather(bytes, row_bytes, detail::first_rows(ranks, rows));
                       });
 }
 
@@ -92,7 +92,7 @@ template <class T>
 void allgather_rows(const Context& context, std::vector<T>& values, std::int64_t width = 1) {
   const Communicator& ranks = context.communicator;
   if (!ranks.transport || values.empty()) return;
-  ranks.transport->allgather(reinterpret_cast<std::byte*>(values.data()), width * sizeof(T),
+  ranks.transport->allgather(std::as_writable_bytes(std::span(values)), width * sizeof(T),
                              detail::first_rows(ranks, std::ssize(values) / width));
 }
 

@@ -23,8 +23,8 @@ class NeighbourExchange {
         Staged(Kokkos::view_alloc(Kokkos::WithoutInitializing, "miniapp::exchange::staged"), bytes);
   }
 
-  std::byte* outgoing(int number) const { return m_routes.at(number).outgoing.data(); }
-  std::byte* incoming(int number) const { return m_routes.at(number).incoming.data(); }
+  const View<std::byte*>& outgoing(int number) const { return m_routes.at(number).outgoing; }
+  const View<std::byte*>& incoming(int number) const { return m_routes.at(number).incoming; }
 
   /// Sends what the kernels launched so far put in the outgoing buffers of these routes, and calls
   /// `meanwhile` while it travels. Kernels launched afterwards find it in the incoming buffers.

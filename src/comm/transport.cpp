@@ -18,7 +18,7 @@ std::pair<std::vector<T>, std::vector<std::int64_t>> joined(Transport* transport
   std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
   std::vector<T> all(firsts.back());
   std::ranges::copy(own, all.begin() + firsts[transport->rank()]);
-  transport->allgather(reinterpret_cast<std::byte*>(all.data()), sizeof(T), firsts);
+  transport->allgather(std::as_writable_bytes(std::span(all)), sizeof(T), firsts);
   return {all, firsts};
 }
 

@@ -57,7 +57,7 @@ class Transport {
   /// From rank 0.
   virtual void broadcast(std::span<std::byte> bytes) = 0;
   /// Rank r holds rows first_rows[r] to first_rows[r + 1] of the array. Afterwards each holds all.
-  virtual void allgather(std::byte* rows, std::size_t row_bytes,
+  virtual void allgather(std::span<std::byte> rows, std::size_t row_bytes,
                          std::span<const std::int64_t> first_rows) = 0;
 
   /// Starts messages between pairs of ranks. Their bytes must be left alone until `finish_messages` returns.

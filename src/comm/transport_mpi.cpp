@@ -90,13 +90,14 @@ class MpiTransport final : public Transport {
 
   void broadcast(std::span<std::byte> bytes) override { broadcast_from(0, bytes); }
 
-  void allgather(std::byte* rows, std::size_t row_bytes, std::span<const std::int64_t> first_rows) override {
+  void allgather(std::span<std::byte> rows, std::size_t row_bytes,
+                 std::span<const std::int64_t> first_rows) override {
     const Busy busy(*this);
     const auto offset = [&](int rank) { return first_rows[rank] * row_bytes; };
     if (offset(m_size) == 0) return;
     if (offset(m_size) > std::numeric_limits<int>::max()) {
       for (int rank = 0; rank < m_size; ++rank)
-        broadcast_from(rank, {rows + offset(rank), rows + offset(rank + 1)});
+        broadcast_from(rank, rows.subspan(offset(rank), offset(rank + 1) - offset(rank)));
       return;
     }
     std::vector<int> firsts(m_size), counts(m_size);
@@ -104,7 +105,7 @@ class MpiTransport final : public Transport {
       firsts[rank] = static_cast<int>(offset(rank));
       counts[rank] = static_cast<int>(offset(rank + 1) - offset(rank));
     }
-    check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, rows, counts.data(), firsts.data(), MPI_BYTE,
+    check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, rows.data(), counts.data(), firsts.data(), MPI_BYTE,
                          MPI_COMM_WORLD));
   }
 

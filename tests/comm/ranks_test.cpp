@@ -103,7 +103,9 @@ TEST_F(OnRanks, MinimaAndTotalsReachEveryRank) {
 TEST_F(OnRanks, NeighboursPassBuffersBothWaysRoundARing) {
   const int ahead = wrap(context.communicator.rank + 1, context.communicator.size);
   const int behind = wrap(context.communicator.rank - 1, context.communicator.size);
-  const auto as_view = [](std::byte* bytes) { return View<double*>(reinterpret_cast<double*>(bytes), 1); };
+  const auto as_view = [](const View<std::byte*>& bytes) {
+    return View<double*>(reinterpret_cast<double*>(bytes.data()), 1);
+  };
   NeighbourExchange ring(context);
   ring.add_route(0, sizeof(double), ahead, behind);
   ring.add_route(1, sizeof(double), behind, ahead);

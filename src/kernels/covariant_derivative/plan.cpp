@@ -36,11 +36,10 @@ void CovariantShift::apply(int direction, const SpinorField& in, SpinorField& ou
   require(direction >= 0 && direction < 8, "the direction is ", direction, ", but must be from 0 to 7");
   m_plan->check(in.stored(), out.stored());
   if (m_plan->sites.domain.sites() == 0) return;
-  const gauge::SpinorValues &from = in.stored().values, &to = out.stored().values;
-  gauge::with_spinor(from.storage, from.spins, [&](auto spinor) {
-    m_plan->variant == Variant::parent
-        ? gauge::parent::shift(spinor, *m_plan, direction, from.data, to.data)
-        : gauge::portable::shift(spinor, *m_plan, direction, from.data, to.data);
+  const gauge::Spinors &from = in.stored(), &to = out.stored();
+  gauge::with_spinor(from.values.storage, from.values.spins, [&](auto spinor) {
+    m_plan->variant == Variant::parent ? gauge::parent::shift(spinor, *m_plan, direction, from, to)
+                                       : gauge::portable::shift(spinor, *m_plan, direction, from, to);
   });
 }
 
@@ -58,9 +57,9 @@ void GaugeLaplacian::apply(const SpinorField& in, SpinorField& out) {
   const Kokkos::Profiling::ScopedRegion region("miniapp::covariant_derivative::laplacian");
   m_plan->check(in.stored(), out.stored());
   if (m_plan->sites.domain.sites() == 0) return;
-  const gauge::SpinorValues &from = in.stored().values, &to = out.stored().values;
-  gauge::with_spinor(from.storage, from.spins,
-                     [&](auto spinor) { gauge::portable::laplacian(spinor, *m_plan, from.data, to.data); });
+  const gauge::Spinors &from = in.stored(), &to = out.stored();
+  gauge::with_spinor(from.values.storage, from.values.spins,
+                     [&](auto spinor) { gauge::portable::laplacian(spinor, *m_plan, from, to); });
 }
 
 }  // namespace miniapp

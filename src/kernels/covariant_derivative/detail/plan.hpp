@@ -42,7 +42,7 @@ struct Plan {
       const int ahead = hop.forward ? 1 : -1;
       neighbours.add_route(direction, face * spinor_bytes(stored.storage, spins),
                            grid.neighbour(rank, hop.axis, -ahead), grid.neighbour(rank, hop.axis, ahead));
-      hop.halo = neighbours.incoming(direction);
+      hop.halo = neighbours.incoming(direction).data();
     }
   }
 
@@ -68,7 +68,7 @@ struct Plan {
     for (const int direction : directions) {
       const Hop& opposite = hops[CovariantShift::adjoint(direction)];
       for_each_site("miniapp::covariant_derivative::pack", space, sites, opposite.face(sites.domain),
-                    team_size, PackFace<T, Spins>{opposite, in, neighbours.outgoing(direction)});
+                    team_size, PackFace<T, Spins>{opposite, in, neighbours.outgoing(direction).data()});
     }
     neighbours.exchange(directions, interior);
   }

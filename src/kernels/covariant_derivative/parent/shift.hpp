@@ -42,7 +42,9 @@ struct Exterior {
 };
 
 template <class T, int Spins>
-void shift(Spinor<T, Spins>, const Plan& plan, int direction, const std::byte* in, std::byte* out) {
+void shift(Spinor<T, Spins>, const Plan& plan, int direction, const Spinors& from, const Spinors& to) {
+  const std::byte* const in = from.bytes.data();
+  std::byte* const out = to.bytes.data();
   const Hop& hop = plan.hops[direction];
   plan.exchange<T, Spins>({direction % 4, direction % 4 + 4}, in, [&] {
     Kokkos::parallel_for("miniapp::covariant_derivative::parent_interior",

@@ -59,13 +59,17 @@ void apply(const std::string& name, const Plan& plan, const std::vector<int>& di
 }
 
 template <class T, int Spins>
-void shift(Spinor<T, Spins>, const Plan& plan, int direction, const std::byte* in, std::byte* out) {
+void shift(Spinor<T, Spins>, const Plan& plan, int direction, const Spinors& from, const Spinors& to) {
+  const std::byte* const in = from.bytes.data();
+  std::byte* const out = to.bytes.data();
   const Shift<T, Spins> stencil{plan.hops[direction], in, out};
   apply<T, Spins>("shift", plan, {direction}, plan.sites.domain.extents[2], stencil, stencil);
 }
 
 template <class T, int Spins, int Form>
-void laplacian_of_form(const Plan& plan, const std::byte* in, std::byte* out) {
+void laplacian_of_form(const Plan& plan, const Spinors& from, const Spinors& to) {
+  const std::byte* const in = from.bytes.data();
+  std::byte* const out = to.bytes.data();
   apply<T, Spins>("laplacian", plan, {3, 7, 2, 6, 1, 5, 0, 4}, plan.slab,
                   Laplacian<T, Spins, Form>{plan.hops, in, out},
                   Laplacian<T, Spins, any_form>{plan.hops, in, out});
@@ -73,11 +77,11 @@ void laplacian_of_form(const Plan& plan, const std::byte* in, std::byte* out) {
 
 /// Unlike a shift, this is not bound by memory alone, so its interior is compiled for each form of link.
 template <class T, int Spins>
-void laplacian(Spinor<T, Spins>, const Plan& plan, const std::byte* in, std::byte* out) {
+void laplacian(Spinor<T, Spins>, const Plan& plan, const Spinors& from, const Spinors& to) {
   const int reals = plan.links.stored().reals;
-  if (reals == 18) return laplacian_of_form<T, Spins, 18>(plan, in, out);
-  if (reals == 12) return laplacian_of_form<T, Spins, 12>(plan, in, out);
-  laplacian_of_form<T, Spins, 8>(plan, in, out);
+  if (reals == 18) return laplacian_of_form<T, Spins, 18>(plan, from, to);
+  if (reals == 12) return laplacian_of_form<T, Spins, 12>(plan, from, to);
+  laplacian_of_form<T, Spins, 8>(plan, from, to);
 }
 
 }  // namespace miniapp::gauge::portable

@@ -36,7 +36,12 @@ struct Lincs<Real>::State {
   void run(Step<Real> step) {
     for (const auto& solver : solvers) {
       solver->apply(step);
-      if (step.virial_rows) step.virial_rows += solver->virial_rows() * virial_row;
+      if (step.with_virial()) {
+        step.virial_rows = Kokkos::subview(
+            step.virial_rows,
+            std::pair<std::size_t, std::size_t>(solver->virial_rows(), step.virial_rows.extent(0)),
+            Kokkos::ALL);
+      }
     }
   }
 };
@@ -128,12 +133,12 @@ void Lincs<Real>::apply(const Cell& box, const ConstVectors& before, const Vecto
   state.run({Box<Real>(box),
              state.settings,
              false,
-             before.data(),
-             x.data(),
-             v.size() > 0 ? v.data() : nullptr,
+             flat(before),
+             flat(x),
+             flat(v),
              static_cast<Real>(1 / dt),
-             with_virial ? state.virial_rows.data() : nullptr,
-             {state.faults.data()}});
+             with_virial ? state.virial_rows : View<double**>(),
+             {state.faults}});
   if (with_virial) state.reduction.template column_sum<double>(state.virial_rows, virial);
 }
 
@@ -144,14 +149,13 @@ void Lincs<Real>::project_velocities(const Cell& box, const ConstVectors& x, con
   validate_box(box);
   state.check_size(x, "x");
   state.check_size(v, "v");
-  state.run(
-      {Box<Real>(box), state.settings, true, x.data(), v.data(), nullptr, 0, nullptr, {state.faults.data()}});
+  state.run({Box<Real>(box), state.settings, true, flat(x), flat(v), {}, 0, {}, {state.faults}});
 }
 
 template <class Real>
 std::optional<LincsFault> Lincs<Real>::take_fault() {
   State& state = *m_state;
-  for (const auto& solver : state.solvers) solver->find_faults({state.faults.data()});
+  for (const auto& solver : state.solvers) solver->find_faults({state.faults});
   const auto first = download(state.context.space, state.faults);
   Kokkos::deep_copy(state.context.space, state.faults, FaultLog::none);
   // Divergence throws bonds about, so it is the better explanation when both are logged.

@@ -78,11 +78,11 @@ struct CoupledKernel {
         case Phase::couple: for_each_slot([&](int slot) { couple(work, slot); }); break;
         case Phase::term:
         case Phase::triangle_term: for_each_slot([&](int slot) { next_term(work, slot, phase); }); break;
-        case Phase::move: move(team, block, work, sum, step.moved, 1); break;
+        case Phase::move: move(team, block, work, sum, step.moved.data(), 1); break;
         case Phase::correct: for_each_slot([&](int slot) { correct(work, slot); }); break;
         case Phase::finish:
-          if (step.velocities) move(team, block, work, total, step.velocities, step.inverse_dt);
-          if (step.virial_rows) virial(team, block, work);
+          if (step.with_velocities()) move(team, block, work, total, step.velocities.data(), step.inverse_dt);
+          if (step.with_virial()) virial(team, block, work);
       }
       team.team_barrier();
     }
@@ -96,8 +96,8 @@ struct CoupledKernel {
   KOKKOS_FORCEINLINE_FUNCTION void start(const Work& work, int slot) const {
     Real u[3];
     Real bond[3];
-    difference(step.before, slot, u);
-    difference(step.moved, slot, bond);
+    difference(step.before.data(), slot, u);
+    difference(step.moved.data(), slot, bond);
     step.to_minimum_image(u);
     if (!step.projecting) step.to_minimum_image(bond);
     const Real scale = reduced[slot] * inverse_sqrt(dot(u, u));
@@ -133,7 +133,7 @@ struct CoupledKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION void correct(const Work& work, int slot) const {
     Real bond[3];
-    difference(step.moved, slot, bond);
+    difference(step.moved.data(), slot, bond);
     step.to_minimum_image(bond);
     const Real length = lengths[slot];
     const Real p_squared = 2 * length * length - dot(bond, bond);

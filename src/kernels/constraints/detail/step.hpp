@@ -22,7 +22,7 @@ constexpr int virial_row = 8;
 struct FaultLog {
   static constexpr std::uint64_t none = ~std::uint64_t{0};
   static constexpr int causes = 2;
-  std::uint64_t* first;
+  Unmanaged<std::uint64_t*> first;
 
   KOKKOS_INLINE_FUNCTION void record(LincsFault::Cause cause, int i, int j) const {
     const auto low = static_cast<std::uint64_t>(Kokkos::min(i, j));
@@ -35,13 +35,16 @@ template <class Real>
 struct Step {
   Box<Real> box;
   LincsSettings settings;
-  bool projecting;     ///< `moved` holds velocities, whose parts along the bonds are to be removed
-  const Real* before;  ///< the positions that give the bonds' directions
-  Real* moved;
-  Real* velocities;  ///< or null
+  bool projecting;                ///< `moved` holds velocities, whose parts along the bonds are to be removed
+  Unmanaged<const Real*> before;  ///< the positions that give the bonds' directions
+  Unmanaged<Real*> moved;
+  Unmanaged<Real*> velocities;  ///< may be empty
   Real inverse_dt;
-  double* virial_rows;  ///< a row per team; or null
+  Unmanaged<double**> virial_rows;  ///< has a row per team, or none
   FaultLog faults;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool with_velocities() const { return velocities.size() > 0; }
+  KOKKOS_FORCEINLINE_FUNCTION bool with_virial() const { return virial_rows.extent(0) > 0; }
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void to_minimum_image(T (&d)[3]) const {
@@ -52,7 +55,7 @@ struct Step {
   template <class Sum>
   KOKKOS_INLINE_FUNCTION void store_virial(std::int64_t row, const Sum& sum) const {
     const double scale = 0.5 * inverse_dt * inverse_dt;
-    for (int k = 0; k < virial_components; ++k) virial_rows[row * virial_row + k] = scale * sum[k];
+    for (int k = 0; k < virial_components; ++k) virial_rows(row, k) = scale * sum[k];
   }
 };
 

@@ -61,8 +61,8 @@ struct SmallGroupKernel {
         };
       };
       Group group;
-      solve(group, g, reader(step.before), reader(step.moved));
-      if (step.virial_rows) group.add_virial(virial, generate<T>([&](int lane) { return lane < live; }));
+      solve(group, g, reader(step.before.data()), reader(step.moved.data()));
+      if (step.with_virial()) group.add_virial(virial, generate<T>([&](int lane) { return lane < live; }));
 
       Real shifts[coordinates][lanes<T>];
       for (int k = 0; k < coordinates; ++k) store(group.shift[k / 3][k % 3], shifts[k]);
@@ -73,10 +73,10 @@ struct SmallGroupKernel {
             vectors[start(lane, k / 3) + k % 3] += scale * shifts[k][lane];
         }
       };
-      add_shifts(step.moved, 1);
-      if (step.velocities) add_shifts(step.velocities, step.inverse_dt);
+      add_shifts(step.moved.data(), 1);
+      if (step.with_velocities()) add_shifts(step.velocities.data(), step.inverse_dt);
     }
-    if (step.virial_rows) {
+    if (step.with_virial()) {
       double sums[virial_components];
       for (int k = 0; k < virial_components; ++k) sums[k] = sum_of_lanes(virial[k]);
       step.store_virial(team, sums);
@@ -103,7 +103,7 @@ struct SmallGroupKernel {
     for (int n = 0; n < coordinates; ++n) {
       loaded[0][n] = step.before[address(n)];
       loaded[1][n] = step.moved[address(n)];
-      velocity[n] = step.velocities ? step.velocities[address(n)] : 0;
+      velocity[n] = step.with_velocities() ? step.velocities[address(n)] : 0;
     }
     MINIAPP_UNROLL
     for (int n = 0; n < coordinates; ++n) {
@@ -126,9 +126,10 @@ struct SmallGroupKernel {
     for (int n = 0; n < coordinates; ++n) {
       if (static_cast<int>(slot(n)) >= live * coordinates) break;
       step.moved[address(n)] = moved[slot(n)] + shifts[slot(n)];
-      if (step.velocities) step.velocities[address(n)] = velocity[n] + step.inverse_dt * shifts[slot(n)];
+      if (step.with_velocities())
+        step.velocities[address(n)] = velocity[n] + step.inverse_dt * shifts[slot(n)];
     }
-    if (step.virial_rows) {
+    if (step.with_virial()) {
       Sums<T, virial_components> virial;
       if (thread < live) group.add_virial(virial.value, T(1));
       team.team_reduce(Kokkos::Sum<Sums<T, virial_components>>(virial));

@@ -22,6 +22,10 @@ miniapp_executable(miniapp_tests KOKKOS
 target_link_libraries(miniapp_tests PRIVATE miniapp_host_tests GTest::gtest ${CMAKE_DL_LIBS})
 target_include_directories(miniapp_tests PRIVATE .)
 
+# CONTRIBUTING.md's example is one folder and this one line. tests/python/test_new_kind.py runs the result.
+miniapp_kind(${PROJECT_SOURCE_DIR}/examples/stream_triad)
+miniapp_executable(miniapp_with_triad ${PROJECT_SOURCE_DIR}/src/app/main.cpp)
+
 # The functionals' oracle. Their tests skip without it.
 find_path(LIBXC_INCLUDE_DIR xc.h)
 find_library(LIBXC_LIBRARY NAMES libxc.a xc)

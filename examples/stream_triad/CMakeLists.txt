@@ -1,0 +1,3 @@
+miniapp_folder(
+  USES core math harness
+  KOKKOS_SOURCES workload.cpp)

@@ -130,3 +130,9 @@ def test_an_empty_reduction_verifies(miniapp, operation):
     file = miniapp.write({"kind": "reduction", "operation": operation, "length": 0})
     (result,) = miniapp.run(file, "--variant", "all").results["job"].values()
     assert not np.any(result)
+
+
+def test_native_is_the_back_ends_own_variant_or_else_portable(miniapp):
+    outcome = miniapp.run(WATER, "--only", "reduction_sum", "--variant", "native")
+    (kernel,) = outcome.workload["kernels"]
+    assert kernel["variant"] == ("cuda" if miniapp.has_back_end("Cuda") else "portable")

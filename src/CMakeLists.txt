@@ -1,4 +1,4 @@
-# A folder may use only those before it. tests/python/test_layout.py holds every #include to that.
+# A folder may use only those before it. tests/python/test_source_layout.py holds every #include to that.
 
 # The library that is installed.
 add_subdirectory(core)

@@ -23,7 +23,9 @@ def test_the_harness_gives_a_new_kind_the_programs_options(with_triad, precision
     (kernel,) = outcome.workload["kernels"]
     assert (kernel["name"], kernel["variant"], kernel["precision"]) == ("triad", "portable", precision)
     assert (kernel["flops"], kernel["bytes"]) == (2 * 2 * LENGTH, 3 * 2 * LENGTH * real_bytes)
-    assert outcome.workload["figure_of_merit"]["value"] == pytest.approx(kernel["bytes"] / kernel["seconds"]["median"])
+    assert outcome.workload["figure_of_merit"]["value"] == pytest.approx(
+        kernel["bytes"] / kernel["seconds"]["median"]
+    )
 
 
 def test_the_kind_is_known_only_where_it_is_registered(miniapp, with_triad):

@@ -1,7 +1,10 @@
-# A project of its own, which uses an installed miniapp.
+# The examples are a project of their own, which uses an installed miniapp.
 cmake_minimum_required(VERSION 3.22)
-project(miniapp_example LANGUAGES C CXX)
+project(miniapp_examples LANGUAGES CXX)
 
+set(CMAKE_CXX_EXTENSIONS OFF) # Kokkos asks for this.
 find_package(miniapp 0.1 REQUIRED)
-add_executable(constrain_a_bond constrain_a_bond.cpp)
-target_link_libraries(constrain_a_bond PRIVATE miniapp::miniapp)
+foreach(example IN ITEMS apply_a_hamiltonian apply_a_laplacian constrain_a_bond integrate_an_overlap sum_a_series)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE miniapp::miniapp)
+endforeach()

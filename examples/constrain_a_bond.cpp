@@ -15,7 +15,8 @@ int main(int argc, char** argv) {
   Kokkos::deep_copy(Kokkos::subview(before, 1, 0), 0.1);
   Kokkos::deep_copy(Kokkos::subview(x, 1, 0), 0.117);
   const miniapp::Cell no_box{};
-  lincs.apply(no_box, before, x, 0.002, {}, {});
+  constexpr double dt = 0.002;  // ps
+  lincs.apply(no_box, before, x, dt);
 
   const auto moved = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), x);
   std::printf("O at %.6f nm, H at %.6f nm\n", moved(0, 0), moved(1, 0));

@@ -1,5 +1,6 @@
 # Makes the package, unpacks it away from the checkout, and uses it: the program on an input that came with it,
-# and the library from the example that came with it. Run with BUILD, COMPILER and CPACK set.
+# and the library from the examples that came with it.
+# Run with BUILD, COMPILER and CPACK set.
 
 execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
@@ -11,15 +12,27 @@ function(expect pattern)
   endif()
 endfunction()
 
+# Builds a project against the package, in a folder of this name.
+function(build_project source folder)
+  expect("Build files have been written" ${CMAKE_COMMAND} -S ${source} -B ${folder}
+         -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${COMPILER})
+  expect("Linking" ${CMAKE_COMMAND} --build ${folder} --parallel 2)
+endfunction()
+
 expect("generated" ${CPACK} --config ${BUILD}/CPackConfig.cmake -B ${work})
 file(GLOB package ${work}/*.tar.gz)
 file(ARCHIVE_EXTRACT INPUT ${package} DESTINATION ${work}/unpacked)
 file(GLOB prefix ${work}/unpacked/*)
 
 expect("PASS: every workload" ${prefix}/bin/miniapp ${prefix}/share/miniapp/inputs/forms.h5 --repeat 1 --no-tune)
-expect("Build files have been written" ${CMAKE_COMMAND} -S ${prefix}/share/doc/miniapp/examples -B example
-       -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${COMPILER})
-expect("constrain_a_bond" ${CMAKE_COMMAND} --build example)
+
+build_project(${prefix}/share/doc/miniapp/examples examples)
 # The bond is 0.1 long again, and the centre of mass has stayed at 0.117 / 17.
-expect("O at 0.001000 nm, H at 0.101000 nm" ${work}/example/constrain_a_bond)
+expect("O at 0.001000 nm, H at 0.101000 nm" ${work}/examples/constrain_a_bond)
+# The first lines of each of these derive its answer.
+expect("The energy is 0.750000 Ha" ${work}/examples/apply_a_hamiltonian)
+expect("The eigenvalue is -4.000000" ${work}/examples/apply_a_laplacian)
+expect("The overlap is 0.606531" ${work}/examples/integrate_an_overlap)
+expect("The sum of 1 to 100000 is 5000050000" ${work}/examples/sum_a_series)
+
 file(REMOVE_RECURSE ${work})

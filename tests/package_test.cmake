@@ -1,5 +1,5 @@
 # Makes the package, unpacks it away from the checkout, and uses it: the program on an input that came with it,
-# and the library from the examples that came with it.
+# and the library from the examples that came with it and from a program written against the first release.
 # Run with BUILD, COMPILER and CPACK set.
 
 execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -35,4 +35,6 @@ expect("The eigenvalue is -4.000000" ${work}/examples/apply_a_laplacian)
 expect("The overlap is 0.606531" ${work}/examples/integrate_an_overlap)
 expect("The sum of 1 to 100000 is 5000050000" ${work}/examples/sum_a_series)
 
+build_project(${CMAKE_CURRENT_LIST_DIR}/released_api released_api)
+expect("0 of [1-9][0-9]* checks failed" ${work}/released_api/released_api)
 file(REMOVE_RECURSE ${work})

@@ -79,6 +79,10 @@ endfunction()
 # miniapp_kind(FOLDER [KIND...]) registers a folder's kinds of workload: by default one, of the folder's name.
 function(miniapp_kind folder)
   cmake_path(GET folder FILENAME name)
+  get_property(kinds GLOBAL PROPERTY miniapp_kinds)
+  if(name IN_LIST kinds) # as when the example, which the tests register, has been copied into src/workloads/
+    return()
+  endif()
   add_subdirectory(${folder} ${name})
   cmake_path(ABSOLUTE_PATH folder)
   miniapp_target_of(${folder} target)

@@ -7,7 +7,7 @@ set_target_properties(miniapp_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS miniapp_program)
 install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/miniapp)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CONTRIBUTING.md CITATION.cff LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set_target_properties(miniapp_kernels PROPERTIES EXPORT_NAME miniapp)
 get_property(families GLOBAL PROPERTY miniapp_families)

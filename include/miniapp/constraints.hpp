@@ -9,15 +9,16 @@
 namespace miniapp {
 
 struct LincsSettings {
-  int expansion_order = 4;  ///< terms of the series; twice as many within triangles of constraints
-  int iterations = 1;       ///< corrections for the rotation of bonds
+  /// The series has this many terms, and twice as many within triangles of constraints.
+  int expansion_order = 4;
+  int iterations = 1;  ///< LINCS corrects this many times for the rotation of bonds.
 };
 
-/// A constraint that LINCS could not hold.
+/// A fault names a constraint that LINCS could not hold.
 struct LincsFault {
   enum class Cause {
-    turned,    ///< the bond turned by more than 30 degrees in one step
-    diverged,  ///< the series grows, in the coupled group that holds this constraint
+    turned,    ///< The bond turned by more than 30 degrees in one step.
+    diverged,  ///< The series grows in the coupled group that holds this constraint.
   };
   Cause cause = Cause::turned;
   std::array<int, 2> atoms = {};
@@ -25,7 +26,7 @@ struct LincsFault {
   std::string message() const;
 };
 
-/// Bond constraints by GROMACS's LINCS, in any consistent units. Real is float or double.
+/// This plan constrains bonds by GROMACS's LINCS, in any consistent units. Real is float or double.
 ///
 /// A box is lower triangular, with a row of zeros for each direction that is not periodic. Positions are
 /// never wrapped. Every variant but `parent` gives the same bits on every run. A rank owns whole coupled
@@ -41,21 +42,21 @@ class Lincs {
 
   Variant variant() const;
 
-  /// Replaces the topology with one of any size.
+  /// The new topology replaces the old one, and may have any size.
   void set(const Topology& topology);
 
-  /// One leap-frog step's constraints.
-  /// @param before  positions that satisfy the constraints
-  /// @param x       the unconstrained positions `dt` later, constrained in place
-  /// @param v       velocities, corrected in place; may be empty
-  /// @param virial  receives xx, xy, xz, yy, yz, zz; may be empty
+  /// `apply` enforces the constraints for one leap-frog step.
+  /// @param before  holds positions that satisfy the constraints.
+  /// @param x       holds the unconstrained positions `dt` later, which are constrained in place.
+  /// @param v       holds the velocities, which are corrected in place. It may be empty.
+  /// @param virial  receives xx, xy, xz, yy, yz, zz. It may be empty.
   void apply(const Cell& box, const ConstVectors& before, const Vectors& x, double dt, const Vectors& v = {},
              const View<double*>& virial = {});
 
-  /// Removes from the velocities their parts along the bonds at `x`, as velocity Verlet needs.
+  /// The velocities lose their components along the bonds at `x`, as velocity Verlet needs.
   void project_velocities(const Cell& box, const ConstVectors& x, const Vectors& v);
 
-  /// Waits, then gives the first fault since the last call of this function, if there was one.
+  /// The call waits for the kernels, then returns the first fault since the previous call, if there was one.
   std::optional<LincsFault> take_fault();
 
  private:

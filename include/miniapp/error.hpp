@@ -4,7 +4,7 @@
 
 namespace miniapp {
 
-/// An argument or a file that cannot be used. The message names the cause in one line.
+/// An argument or a file cannot be used. The message names the cause in one line.
 class InputError : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;

@@ -5,7 +5,8 @@
 
 namespace miniapp {
 
-/// Integrals of atom-centred orbitals over a periodic real-space grid at the Gamma point, as in ABACUS.
+/// This plan integrates atom-centred orbitals over a periodic real-space grid at the Gamma point, as in
+/// ABACUS.
 ///
 /// Below, p_i is orbital i summed over its periodic images, and <f> is the sum of f over the grid times the
 /// volume per point. Units are Hartree atomic units. Matrices are symmetric and laid out by `layout()`.
@@ -16,8 +17,8 @@ namespace miniapp {
 template <class Real>
 class GridIntegration {
  public:
-  using Input = View<const double*>;  ///< a field on the grid, or a matrix
-  using Output = View<double*>;       ///< overwritten
+  using Input = View<const double*>;  ///< An input is a field on the grid, or a matrix.
+  using Output = View<double*>;       ///< An output is overwritten.
 
   /// With `cache_values`, the orbitals' values on the whole grid are kept for the potential matrix and
   /// density.
@@ -28,30 +29,32 @@ class GridIntegration {
   const PairLayout& layout() const;
   std::int64_t cache_bytes() const;
 
-  /// Takes new positions, one per atom. The layout changes with them.
+  /// `positions` holds a new position for each atom. The layout changes with them.
   void move_atoms(const std::vector<Vector3>& positions);
 
-  /// Writes out p_i as values(i, point) and its gradient as gradients(axis, i, point). Either may be empty.
+  /// `orbitals` writes p_i as values(i, point) and its gradient as gradients(axis, i, point). Either may be
+  /// empty.
   void orbitals(const View<double**>& values, const View<double***>& gradients);
 
-  /// H_ij = <p_i V p_j>. A meta-GGA adds <W grad p_i . grad p_j>; otherwise `w` is empty.
+  /// The matrix is H_ij = <p_i V p_j>. A meta-GGA adds <W grad p_i . grad p_j>; otherwise `w` is empty.
   void potential_matrix(const Input& v, const Output& matrix, const Input& w = {});
 
-  /// rho = sum_ij D_ij p_i p_j.
+  /// The density is rho = sum_ij D_ij p_i p_j.
   void density(const Input& matrix, const Output& rho);
 
-  /// t = sum_ij D_ij grad p_i . grad p_j, with no factor 1/2: twice the usual kinetic energy density.
+  /// The result is t = sum_ij D_ij grad p_i . grad p_j. With no factor 1/2, it is twice the usual kinetic
+  /// energy density.
   void kinetic_density(const Input& matrix, const Output& t);
 
-  /// Derivatives of E = <V rho> + <W t> through the orbitals alone, with V, W, D and the volume per point
-  /// fixed.
-  /// @param forces  -dE/dX, a row per atom
-  /// @param stress  -(1/volume) dE/de_ab for the strain x_a += e_ab x_b, as xx, xy, xz, yy, yz, zz
+  /// `force_stress` differentiates E = <V rho> + <W t> through the orbitals alone, with V, W, D and the
+  /// volume per point fixed.
+  /// @param forces  receives -dE/dX, a row per atom.
+  /// @param stress  receives -(1/volume) dE/de_ab for the strain x_a += e_ab x_b, as xx, xy, xz, yy, yz, zz.
   void force_stress(const Input& v, const Input& matrix, const View<double* [3]>& forces,
                     const Output& stress, const Input& w = {});
 
-  /// The size of the problem: over all grid points, the number of pairs i <= j with p_i and p_j both
-  /// non-zero.
+  /// The result measures the problem's size. It counts, over all grid points, the pairs i <= j with p_i and
+  /// p_j both non-zero.
   double count_products();
 
  private:

@@ -6,8 +6,8 @@
 
 namespace miniapp {
 
-/// The plane waves exp(i (G + k) . r) with |G + k|^2 / 2 <= cutoff, and the grid on which they meet a
-/// potential.
+/// A basis holds the plane waves exp(i (G + k) . r) with |G + k|^2 / 2 <= cutoff, and the grid on which they
+/// meet a potential.
 ///
 /// The grid must hold a sphere of twice the radius, so that products do not alias. If it is smaller, the
 /// constructor throws InputError with the size needed.
@@ -15,11 +15,11 @@ class PlaneWaves {
  public:
   using Miller = std::array<int, 3>;
 
-  /// For complex bands. `cutoff` is in Hartree, and `k` in reciprocal lattice vectors.
+  /// This basis is for complex bands. `cutoff` is in Hartree, and `k` in reciprocal lattice vectors.
   PlaneWaves(const Cell& cell, GridShape grid, double cutoff, Vector3 k = {});
 
-  /// For real bands at the Gamma point, where phi(-G) = conj phi(G). Of each pair +-G it keeps the one whose
-  /// last non-zero Miller index is positive.
+  /// This basis is for real bands at the Gamma point, where phi(-G) = conj phi(G). Of each pair +-G it keeps
+  /// the one whose last non-zero Miller index is positive.
   static PlaneWaves gamma(const Cell& cell, GridShape grid, double cutoff);
 
   const Cell& cell() const { return m_cell; }
@@ -27,10 +27,10 @@ class PlaneWaves {
   bool real() const { return m_real; }
   int size() const { return static_cast<int>(m_miller.size()); }
 
-  /// Each wave's G in reciprocal lattice vectors, in ascending order. This is the order of a band's
-  /// coefficients.
+  /// The list holds each wave's G in reciprocal lattice vectors, in ascending order. This is the order of a
+  /// band's coefficients.
   const std::vector<Miller>& miller() const { return m_miller; }
-  /// G + k, per bohr.
+  /// The result is G + k, in inverse bohr.
   Vector3 wave_vector(const Miller& g) const;
 
  private:

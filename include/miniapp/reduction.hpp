@@ -7,31 +7,32 @@
 
 namespace miniapp {
 
-/// A number times 2^32, truncated: Tinker9's energies and virials. Sums of these do not depend on order.
+/// Tinker9 stores an energy or a virial as the number times 2^32, truncated. Sums of these do not depend on
+/// order.
 struct FixedPoint {
   std::int64_t scaled;
 };
 
-/// A sum of FixedPoint numbers in 128 bits, so that overflow shows.
+/// A sum of FixedPoint numbers has 128 bits, so that overflow shows.
 struct FixedPointSum {
   std::uint64_t low;
   std::int64_t high;
 
-  /// Whether the sum lies outside FixedPoint's range of +-2^31.
+  /// The sum has overflowed if it lies outside FixedPoint's range of +-2^31.
   KOKKOS_INLINE_FUNCTION bool overflowed() const { return high != static_cast<std::int64_t>(low) >> 63; }
 
-  /// Throws std::overflow_error if the sum has overflowed.
+  /// `value` throws std::overflow_error if the sum has overflowed.
   FixedPoint value() const;
 };
 
-/// The type of a sum: 64 bits for int, double for float and double, FixedPointSum for FixedPoint.
+/// A sum is a 64-bit integer for int, a double for float and double, and a FixedPointSum for FixedPoint.
 template <class T>
 using SumOf = std::conditional_t<std::is_same_v<T, FixedPoint>, FixedPointSum,
                                  std::conditional_t<std::is_integral_v<T>, std::int64_t, double>>;
 
-/// Reductions of this rank's values, of any length. The same input gives the same bits on every call.
+/// This plan reduces any number of this rank's values. The same input gives the same bits on every call.
 ///
-/// Each comes in two forms. One waits and returns the result; the other leaves it on the device.
+/// Each reduction comes in two forms. One waits and returns the result; the other leaves it on the device.
 class Reduction {
  public:
   static constexpr int widest_row = 16;
@@ -46,13 +47,13 @@ class Reduction {
   template <class T>
   void sum(const View<const T*>& values, const View<SumOf<T>>& result);
 
-  /// The sums of the first columns of rows up to `widest_row` wide. The other columns may hold anything.
+  /// These sum the first columns of rows up to `widest_row` wide. The other columns may hold anything.
   template <class T>
   std::vector<SumOf<T>> column_sum(const View<const T**>& rows, int columns);
   template <class T>
   void column_sum(const View<const T**>& rows, const View<SumOf<T>*>& result);
 
-  /// Whether any value is not zero. T is int or std::uint8_t; the device's result is 0 or 1.
+  /// These say whether any value is not zero. T is int or std::uint8_t; the device's result is 0 or 1.
   template <class T>
   bool any(const View<const T*>& values);
   template <class T>

@@ -6,17 +6,17 @@
 
 namespace miniapp {
 
-/// R(r) at r = 0, spacing, 2 spacing, ... Times the real spherical harmonics it makes 2 l + 1 orbitals, in
-/// the order m = 0, +1, -1, +2, -2, +3, -3 and with ABACUS's signs.
+/// The table holds R(r) at r = 0, spacing, 2 spacing, ... Times the real spherical harmonics it makes 2 l + 1
+/// orbitals, in the order m = 0, +1, -1, +2, -2, +3, -3 and with ABACUS's signs.
 struct RadialFunction {
   int l = 0;  ///< 0 to 3
   std::vector<double> values;
 };
 
-/// The orbitals of one element. They are zero from the last tabulated radius on.
+/// A species holds the orbitals of one element. They are zero from the last tabulated radius on.
 struct Species {
   double spacing = 0;                     ///< bohr
-  std::vector<RadialFunction> functions;  ///< of one length, in order of l
+  std::vector<RadialFunction> functions;  ///< They have one length, and are in order of l.
 
   int orbitals() const;
   double cutoff() const;
@@ -24,7 +24,7 @@ struct Species {
 
 struct Atom {
   int species = 0;
-  Vector3 position = {};  ///< bohr; may lie outside the cell
+  Vector3 position = {};  ///< It is in bohr, and may lie outside the cell.
 };
 
 struct Structure {

@@ -5,7 +5,7 @@
 
 namespace miniapp {
 
-/// Two atoms, numbered from 0, and the distance to hold between them.
+/// A constraint holds two atoms, numbered from 0, at a fixed distance.
 struct Constraint {
   std::array<int, 2> atoms = {};
   double length = 0;

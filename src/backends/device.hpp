@@ -9,18 +9,19 @@ namespace miniapp::backend {
 
 struct Capacity {
   std::int64_t total = 0;
-  std::int64_t available = 0;  ///< how much more this process could have
+  std::int64_t available = 0;  ///< This process could allocate this many more bytes.
 };
 
-/// Throws ResourceError unless a device is there that the build can use. This alone is called before Kokkos
-/// starts.
+/// `require_device` throws ResourceError unless it finds a device that the build can use. It alone is called
+/// before Kokkos starts.
 void require_device();
 std::string device_name();
 /// The identifier tells this GPU from any other. A CPU's is empty.
 std::string device_id();
-/// Gives the bytes of the memory that kernels work in.
+/// The result counts the bytes of the memory that kernels work in.
 Capacity device_memory();
-/// Gives all the bytes in use on a GPU, by libraries and other processes too, or 0 if that cannot be asked.
+/// The result counts all bytes in use on a GPU, by libraries and other processes too. It is 0 if that cannot
+/// be asked.
 std::int64_t device_memory_in_use();
 
 }  // namespace miniapp::backend

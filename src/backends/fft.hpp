@@ -6,25 +6,28 @@
 
 namespace miniapp::backend {
 
-/// A batch of transforms within one array of complex numbers.
+/// A layout describes a batch of transforms within one array of complex numbers.
 struct FftLayout {
-  std::vector<int> lengths;  ///< one for lines, two for planes
+  std::vector<int> lengths;  ///< Lines have one length, and planes have two.
   std::int64_t count;
-  std::int64_t stride;    ///< between a transform's elements
-  std::int64_t distance;  ///< between transforms
-  /// Planes of real numbers, whose last axis holds length / 2 + 1 complex numbers in either form.
+  std::int64_t stride;    ///< A transform's elements are this far apart.
+  std::int64_t distance;  ///< Successive transforms start this far apart.
+  /// If set, the data are planes of real numbers, whose last axis holds length / 2 + 1 complex numbers in
+  /// either form.
   bool real = false;
-  /// On the host, run on the calling thread. Threads may then share the plan, each with its own array.
+  /// If set, transforms on the host run on the calling thread. Threads may then share the plan, each with its
+  /// own array.
   bool serial = false;
 };
 
-/// Unscaled transforms in place, by the back end's library: exp(+i...) backward and exp(-i...) forward.
+/// The back end's library transforms in place and without scaling, with exp(+i...) backward and exp(-i...)
+/// forward.
 template <class Real>
 class Fft {
  public:
   using Complex = Kokkos::complex<Real>;
 
-  using Array = Unmanaged<Complex*>;  ///< starts at the first transform, and covers the whole batch
+  using Array = Unmanaged<Complex*>;  ///< It starts at the first transform, and covers the whole batch.
 
   /// Planning may overwrite `data`. Arrays that are transformed later must be aligned like it.
   Fft(const ExecutionSpace& space, const FftLayout& layout, const Array& data);
@@ -39,7 +42,7 @@ class Fft {
   std::shared_ptr<Plan> m_plan;
 };
 
-/// The library that does the transforms, for reports.
+/// The result names the FFT library, for reports.
 std::string fft_library();
 
 }  // namespace miniapp::backend

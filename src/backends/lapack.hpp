@@ -1,7 +1,7 @@
 #pragma once
 
-// The two LAPACK routines in use, by their Fortran names, which every vendor's library has. The last
-// arguments are the lengths of the strings.
+// The two LAPACK routines in use are declared by their Fortran names, which every vendor's library has. The
+// last arguments are the lengths of the strings.
 
 #include <cstddef>
 

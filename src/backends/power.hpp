@@ -9,8 +9,8 @@
 namespace miniapp::backend {
 
 struct PowerLimits {
-  std::optional<std::string> source =
-      {};  ///< for energy and the cap, the interface that gives them, such as RAPL
+  /// The source names the interface that gives the energy and the cap, such as RAPL.
+  std::optional<std::string> source = {};
   std::optional<double> cap_watts = {};
   std::optional<double> max_clock_hertz = {};
   std::optional<double> memory_clock_hertz = {};
@@ -22,7 +22,7 @@ class PowerMeter {
 
   virtual PowerLimits limits() const = 0;
   virtual std::optional<double> clock_hertz() const = 0;
-  /// A running total, from some time in the past.
+  /// The energy is a running total from some time in the past.
   virtual std::optional<double> joules() = 0;
 
   std::optional<double> joules_since(std::optional<double> earlier) {
@@ -31,7 +31,7 @@ class PowerMeter {
   }
 };
 
-/// Gives the meter of the device that kernels run on.
+/// The meter reads the device that kernels run on.
 PowerMeter& power_meter();
 
 }  // namespace miniapp::backend

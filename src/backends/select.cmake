@@ -1,4 +1,4 @@
-# Chooses the back end's folder, and for each part of the interface the file that implements it.
+# This script chooses the back end's folder, and for each part of the interface the file that implements it.
 #
 # A GPU's folder is named as Kokkos names the device, in lower case. Its backend.cmake overrides the settings
 # below, and whichever parts it lacks come from host/. docs/porting.md describes both.
@@ -19,16 +19,16 @@ endforeach()
 
 set(backend_parts fft dense eigensolver device power)
 foreach(part IN LISTS backend_parts)
-  set(backend_${part}_libraries "") # what the back end's own PART.cpp links
+  set(backend_${part}_libraries "") # The back end's own PART.cpp links these.
 endforeach()
-set(backend_packages "")            # what an installed library must find again for its fft.cpp and dense.cpp
-set(backend_toolkit "")             # the vendor's toolkit and its version, for reports
-set(backend_native_families "")     # the families that have a folder kernels/FAMILY/<back end>/
-set(backend_native_name native)     # what reports call that variant
-set(backend_mpi_device_query "")    # Open MPI's function that says whether it takes this device's memory
-set(backend_compile_options "")     # for sources that include Kokkos
+set(backend_packages "")            # An installed library must find these again for fft.cpp and dense.cpp.
+set(backend_toolkit "")             # Reports give this as the vendor's toolkit and its version.
+set(backend_native_families "")     # These families have a folder kernels/FAMILY/<back end>/.
+set(backend_native_name native)     # Reports call the native variant by this name.
+set(backend_mpi_device_query "")    # This function of Open MPI says whether it takes the device's memory.
+set(backend_compile_options "")     # These apply to sources that include Kokkos.
 set(backend_warnings_as_errors -Werror)
-set(backend_program_sources "")     # what every executable needs
+set(backend_program_sources "")     # Every executable needs these.
 set(backend_program_libraries "")
 set(backend_program_link_options "")
 if(NOT MINIAPP_BACKEND STREQUAL "host")

@@ -11,10 +11,11 @@ namespace miniapp::backend {
 /// A back end may give Variant::native a name of its own, which reports then use.
 const char* name_of(Variant variant);
 
-/// Lists what --variant accepts, which is the same in every build.
+/// The option --variant accepts these names, which are the same in every build.
 std::vector<std::string> variant_names();
 
-/// Gives the variants that one of those names stands for. Throws InputError if it is another back end's.
+/// `variants_named` returns the variants that one of those names stands for. It throws InputError if the name
+/// is another back end's.
 std::vector<Variant> variants_named(const std::string& name);
 
 }  // namespace miniapp::backend

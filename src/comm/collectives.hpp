@@ -1,15 +1,15 @@
 #pragma once
 
-// Operations that all ranks of a context make together, on contiguous device arrays and on host vectors. With
-// no transport they do nothing. Otherwise they wait for the context's kernels, and return with the data in
-// place.
+// All ranks of a context call these operations together, on contiguous device arrays and on host vectors.
+// With no transport they do nothing. Otherwise they wait for the context's kernels, and return with the data
+// in place.
 
 #include "comm/transport.hpp"
 #include "core/kernel.hpp"
 
 namespace miniapp {
 
-/// The communicator of the ranks that a transport joins, or of this process alone if it is empty.
+/// The communicator spans the ranks that a transport joins, or this process alone if the transport is empty.
 inline Communicator communicator_of(const std::shared_ptr<Transport>& transport) {
   if (!transport || transport->size() == 1) return {};
   return {transport->rank(), transport->size(), transport};
@@ -24,8 +24,8 @@ struct RealPart {
 template <class T>
 struct RealPart<Kokkos::complex<T>> : RealPart<T> {};
 
-/// Calls act(bytes) on an array, or on a copy of it on the host if the transport needs one. Only the bytes in
-/// `own` hold anything beforehand.
+/// `communicate` calls act(bytes) on an array, or on a copy of it on the host if the transport needs one.
+/// Only the bytes in `own` hold anything beforehand.
 template <class Array, class Act>
 void communicate(const Context& context, const Array& array, Range own, const Act& act) {
   Transport& transport = *context.communicator.transport;
@@ -58,7 +58,8 @@ inline std::vector<std::int64_t> first_rows(const Communicator& ranks, std::int6
 
 }  // namespace detail
 
-/// In place, for double, float, their complex numbers, and std::int64_t. Every rank gets the same bits.
+/// The sum replaces the array, which holds double, float, their complex numbers, or std::int64_t. Every rank
+/// gets the same bits.
 template <class... Properties>
 void sum_over_ranks(const Context& context, const Kokkos::View<Properties...>& array) {
   using T = typename detail::RealPart<typename Kokkos::View<Properties...>::value_type>::Type;
@@ -87,7 +88,7 @@ void allgather_rows(const Context& context, const Kokkos::View<Properties...>& a
                       });
 }
 
-/// The same, for rows of `width` values.
+/// This form gathers a host vector whose rows have `width` values.
 template <class T>
 void allgather_rows(const Context& context, std::vector<T>& values, std::int64_t width = 1) {
   const Communicator& ranks = context.communicator;
@@ -96,7 +97,7 @@ void allgather_rows(const Context& context, std::vector<T>& values, std::int64_t
                              detail::first_rows(ranks, std::ssize(values) / width));
 }
 
-/// Gives every rank the values of rank 0. All must have the same number of them.
+/// Every rank receives the values of rank 0. All must have the same number of them.
 template <class... Properties>
 void broadcast(const Context& context, const Kokkos::View<Properties...>& array) {
   const Communicator& ranks = context.communicator;

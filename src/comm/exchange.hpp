@@ -5,12 +5,12 @@
 
 namespace miniapp {
 
-/// Buffers that a rank passes to its neighbours again and again, while its kernels go on.
+/// A rank passes these buffers to its neighbours repeatedly, while its kernels go on.
 class NeighbourExchange {
  public:
   explicit NeighbourExchange(const Context& context) : m_context(context) {}
 
-  /// Adds a route, on which this rank sends to rank `to` and gets as many bytes from rank `from`. Both may be
+  /// On the new route, this rank sends to rank `to` and gets as many bytes from rank `from`. Both may be
   /// this rank itself. All ranks give one number to one route.
   void add_route(int number, std::size_t bytes, int to, int from) {
     Route& route = m_routes[number] = {to, from};
@@ -26,7 +26,7 @@ class NeighbourExchange {
   const View<std::byte*>& outgoing(int number) const { return m_routes.at(number).outgoing; }
   const View<std::byte*>& incoming(int number) const { return m_routes.at(number).incoming; }
 
-  /// Sends what the kernels launched so far put in the outgoing buffers of these routes, and calls
+  /// `exchange` sends what the kernels launched so far put in the outgoing buffers of these routes, and calls
   /// `meanwhile` while it travels. Kernels launched afterwards find it in the incoming buffers.
   void exchange(std::span<const int> numbers, const std::function<void()>& meanwhile) const {
     const ExecutionSpace& space = m_context.space;
@@ -60,7 +60,8 @@ class NeighbourExchange {
   }
 
  private:
-  /// Twice a route's length, in host memory that the device can copy at full speed.
+  /// A staging buffer is twice a route's length. It is pinned host memory, which the device copies at full
+  /// speed.
   using Staged = Kokkos::View<std::byte* [2], Kokkos::LayoutLeft, Kokkos::SharedHostPinnedSpace>;
 
   struct Route {

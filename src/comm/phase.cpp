@@ -9,9 +9,11 @@ namespace miniapp {
 
 namespace {
 
+constexpr std::size_t text_capacity = 256;
+
 int own_rank = -1;
-/// One is rewritten while a signal may be reading the other.
-std::array<std::array<char, 256>, 2> texts{};
+/// One text is rewritten while a signal handler may be reading the other.
+std::array<std::array<char, text_capacity>, 2> texts{};
 std::atomic<int> current = 0;
 
 }  // namespace

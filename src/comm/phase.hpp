@@ -1,6 +1,6 @@
 #pragma once
 
-// Which rank this is and what it is doing, for the message with which it may have to end them all.
+// A process records its rank and what it is doing, for the message that it prints if it must end all ranks.
 
 #include <string>
 #include <string_view>
@@ -11,7 +11,8 @@ namespace miniapp {
 void name_rank(int rank);
 void enter_phase(const std::string& phase);
 
-/// As in "rank 2 (reading the input): ", or empty for a process that is alone. Safe in a signal handler.
+/// The result reads like "rank 2 (reading the input): ", or is empty for a process that is alone. A signal
+/// handler may call this.
 std::string_view whereabouts();
 
 }  // namespace miniapp

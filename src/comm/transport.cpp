@@ -8,7 +8,7 @@ namespace miniapp {
 
 namespace {
 
-/// Every rank's items, and where those of each begin.
+/// The result holds every rank's items, and the index at which each rank's begin.
 template <class T>
 std::pair<std::vector<T>, std::vector<std::int64_t>> joined(Transport* transport, std::span<const T> own) {
   if (!transport) return {{own.begin(), own.end()}, {0, std::ssize(own)}};

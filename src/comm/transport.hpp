@@ -1,6 +1,6 @@
 #pragma once
 
-// How ranks talk to each other, for code that is compiled without Kokkos. Device arrays go through
+// Ranks communicate through this interface in code that is compiled without Kokkos. Device arrays go through
 // comm/collectives.hpp.
 
 #include <cstdint>
@@ -22,10 +22,11 @@ class Transport {
     std::span<std::byte> bytes;
   };
 
-  /// Is told when this rank starts to communicate, and when it stops. Waiting for the others counts.
+  /// An observer is told when this rank starts to communicate, and when it stops. Waiting for the others
+  /// counts.
   using Observer = std::function<void(bool busy)>;
 
-  /// Marks the transport as busy for as long as it lives. Nested ones count once.
+  /// This guard marks the transport as busy for as long as it lives. Nested guards count once.
   class Busy {
    public:
     explicit Busy(Transport& transport) : m_transport(transport) {
@@ -45,33 +46,35 @@ class Transport {
 
   virtual int rank() const = 0;
   virtual int size() const = 0;
-  /// The name and version of what carries the data.
+  /// The result is the name and version of the library that carries the data.
   virtual std::string library() const = 0;
-  /// Whether the arrays below may be in a GPU's memory.
+  /// The result is true if the arrays below may be in a GPU's memory.
   virtual bool takes_device_memory() const = 0;
 
-  // In place. Every rank gets the same bits.
+  // The sums replace the values. Every rank gets the same bits.
   virtual void sum(std::span<double> values) = 0;
   virtual void sum(std::span<float> values) = 0;
   virtual void sum(std::span<std::int64_t> values) = 0;
-  /// From rank 0.
+  /// Every rank receives the bytes of rank 0.
   virtual void broadcast(std::span<std::byte> bytes) = 0;
   /// Rank r holds rows first_rows[r] to first_rows[r + 1] of the array. Afterwards each holds all.
   virtual void allgather(std::span<std::byte> rows, std::size_t row_bytes,
                          std::span<const std::int64_t> first_rows) = 0;
 
-  /// Starts messages between pairs of ranks. Their bytes must be left alone until `finish_messages` returns.
+  /// Each message passes between a pair of ranks. Its bytes must be left alone until `finish_messages`
+  /// returns.
   virtual void start_messages(std::span<const Message> sends, std::span<const Message> receives) = 0;
   virtual void finish_messages() = 0;
 
-  /// For a rank that cannot go on, wherever the others are. Of all the ranks that call this, one is told to
-  /// `explain`. Returns if every rank has called it, and otherwise ends them all with `status`.
+  /// A rank that cannot go on calls `fail`, wherever the others are. Of all the ranks that do so, one is told
+  /// to `explain`. The function returns if every rank has called it, and otherwise ends them all with
+  /// `status`.
   virtual void fail(int status, const std::function<void()>& explain) = 0;
 
-  /// Replaces the observer, and returns the one before.
+  /// `observe` replaces the observer, and returns the previous one.
   Observer observe(Observer observer) { return std::exchange(m_observer, std::move(observer)); }
 
-  /// Host memory for data on its way to or from a device. Valid until the next call.
+  /// The result is host memory for data on its way to or from a device. It is valid until the next call.
   std::span<std::byte> staging(std::size_t bytes) {
     if (m_staging.size() < bytes) m_staging.resize(bytes);
     return {m_staging.data(), bytes};
@@ -83,21 +86,21 @@ class Transport {
   std::vector<std::byte> m_staging;
 };
 
-/// Joins the ranks that a launcher such as mpirun or srun started together with this process, for as long as
-/// a result of this function lives; having left, it cannot join again. Empty without a launcher or without
-/// MPI.
+/// The process joins the ranks that a launcher such as mpirun or srun started with it, for as long as a
+/// result of this function lives. Once it has left, it cannot join again. The result is empty without a
+/// launcher or without MPI.
 std::shared_ptr<Transport> join_ranks();
 
 // These do nothing with an empty transport.
 
-/// The values of all ranks, rank after rank. Ranks may give different numbers of them.
+/// The result holds the values of all ranks, rank after rank. Ranks may give different numbers of them.
 std::vector<double> values_of_ranks(Transport* transport, std::span<const double> own);
 std::vector<std::string> texts_of_ranks(Transport* transport, const std::string& own);
-/// The largest or the least of the ranks' values, or NaN if any of them is.
+/// These return the largest or the least of the ranks' values, or NaN if any of them is.
 double largest_of_ranks(Transport* transport, double own);
 double least_of_ranks(Transport* transport, double own);
 double total_of_ranks(Transport* transport, double own);
-/// Returns once every rank has called it.
+/// The call returns once every rank has made it.
 void wait_for_ranks(Transport* transport);
 
 }  // namespace miniapp

@@ -49,10 +49,11 @@ void check(int status) {
   throw ResourceError(text("MPI: ", cause.data()));
 }
 
-/// Calls act(first, count) on pieces that are short enough for MPI's counts.
+/// `in_pieces` calls act(first, count) on pieces that are short enough for MPI's counts.
 template <class T, class Act>
 void in_pieces(std::span<T> values, const Act& act) {
-  constexpr std::size_t longest = (std::size_t{1} << 30U) / sizeof(T);
+  constexpr std::size_t most_bytes = std::size_t{1} << 30U;
+  constexpr std::size_t longest = most_bytes / sizeof(T);
   for (std::size_t first = 0; first < values.size(); first += longest)
     check(act(values.data() + first, static_cast<int>(std::min(longest, values.size() - first))));
 }
@@ -130,6 +131,11 @@ class MpiTransport final : public Transport {
   // A failing rank tells all the others, and says whether it had already heard of a failure. After a second
   // of listening, the lowest rank that had not is the one to explain.
   void fail(int status, const std::function<void()>& explain) override {
+    static constexpr auto poll_interval = 1ms;
+    constexpr auto wait_for_earlier_failures = 10ms;
+    constexpr auto wait_for_other_failures = 1s;
+    constexpr auto wait_for_abort = 10s;
+    constexpr auto wait_for_explanation = 1s;
     enum Tag { first, later };
     int heard = 0;
     int speaker = m_size;
@@ -146,23 +152,23 @@ class MpiTransport final : public Transport {
     const auto listen_for = [&](std::chrono::milliseconds time) {
       const auto end = std::chrono::steady_clock::now() + time;
       while (heard < m_size && std::chrono::steady_clock::now() < end) {
-        if (!listen()) std::this_thread::sleep_for(1ms);
+        if (!listen()) std::this_thread::sleep_for(poll_interval);
       }
     };
 
-    listen_for(10ms);
+    listen_for(wait_for_earlier_failures);
     const Tag tag = heard == 0 ? first : later;
     std::vector<MPI_Request> notices(m_size);
     for (int rank = 0; rank < m_size; ++rank)
       MPI_Isend(nullptr, 0, MPI_BYTE, rank, tag, m_failures, &notices[rank]);
-    listen_for(1s);
+    listen_for(wait_for_other_failures);
     if (speaker == m_rank) {
       explain();
     } else {
-      listen_for(10s);  // the speaker ends this rank sooner
+      listen_for(wait_for_abort);  // The speaker ends this rank sooner.
     }
     if (heard < m_size || !m_requests.empty()) {
-      if (speaker != m_rank) std::this_thread::sleep_for(1s);
+      if (speaker != m_rank) std::this_thread::sleep_for(wait_for_explanation);
       MPI_Abort(MPI_COMM_WORLD, status);
     }
     MPI_Waitall(m_size, notices.data(), MPI_STATUSES_IGNORE);

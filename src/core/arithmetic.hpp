@@ -16,10 +16,10 @@ constexpr Integer round_up(Integer count, Step step) {
   return divide_up(count, step) * static_cast<Integer>(step);
 }
 
-/// The remainder in [0, period), for negative indices too.
+/// The result is the remainder in [0, period), for negative indices too.
 constexpr int wrap(int index, int period) { return (index % period + period) % period; }
 
-/// Seeded random numbers that depend on an index and not on the order of drawing: SplitMix64.
+/// SplitMix64 gives seeded random numbers that depend on an index and not on the order of drawing.
 struct Random {
   std::uint64_t seed = 0;
 
@@ -29,14 +29,14 @@ struct Random {
     z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
     return z ^ (z >> 31U);
   }
-  /// Uniform in [-1, 1).
+  /// The result is uniform in [-1, 1): it is the top 53 bits times 2^-52, less 1.
   constexpr double uniform(std::uint64_t index) const {
     return static_cast<double>(bits(index) >> 11U) * 0x1p-52 - 1;
   }
   constexpr std::int64_t below(std::int64_t limit, std::uint64_t index) const {
     return static_cast<std::int64_t>(bits(index) % static_cast<std::uint64_t>(limit));
   }
-  /// An independent sequence.
+  /// Each number selects an independent sequence.
   constexpr Random stream(std::uint64_t number) const { return {bits(number)}; }
 };
 

@@ -21,7 +21,8 @@ void for_ranges(std::int64_t count, const std::function<void(Range)>& work, std:
   if (count <= 0) return;
   if (count <= shortest || !Kokkos::is_initialized()) return work({0, count});
   const Kokkos::DefaultHostExecutionSpace host;
-  const std::int64_t length = std::max(shortest, divide_up(count, 8 * host.concurrency()));
+  constexpr int ranges_per_thread = 8;
+  const std::int64_t length = std::max(shortest, divide_up(count, ranges_per_thread * host.concurrency()));
   std::vector<std::exception_ptr> errors(divide_up(count, length));
   std::int64_t next = 0;
   Kokkos::parallel_for("miniapp::host_loop", Kokkos::RangePolicy(host, 0, host.concurrency()), [&](int) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a file of kernels needs: policies, allocations and copies that all name the execution space instance.
+// Kernels take their policies, allocations and copies from here. All of them name the execution space
+// instance.
 
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@
 
 namespace miniapp {
 
-/// Whether kernels run on the host's processor.
+/// This is true if kernels run on the host's processor.
 constexpr bool on_host = std::is_same_v<ExecutionSpace::memory_space, Kokkos::HostSpace>;
 
 using RangePolicy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>>;
@@ -20,34 +21,38 @@ using Team = TeamPolicy::member_type;
 template <class DataType>
 using HostView = Kokkos::View<DataType, Kokkos::LayoutRight, Kokkos::HostSpace>;
 
-/// A view that does not keep its array alive. It costs a kernel no more than a pointer and the extents.
+/// An unmanaged view does not keep its array alive. It costs a kernel no more than a pointer and the extents.
 template <class DataType>
 using Unmanaged =
     Kokkos::View<DataType, Kokkos::LayoutRight, ExecutionSpace::memory_space, Kokkos::MemoryUnmanaged>;
 
-/// Gives the variant that runs when `wanted` is asked of a kernel that has, or lacks, a native one.
+/// The result is the variant that runs when `wanted` is asked of a kernel that has, or lacks, a native one.
 constexpr Variant nearest_variant(Variant wanted, bool has_native) {
   if (has_native && (wanted == Variant::best || wanted == Variant::native)) return Variant::native;
   return wanted == Variant::parent ? wanted : Variant::portable;
 }
 
-/// Teams of `threads` threads on a device, and of one on the host.
+/// A team has `threads` threads on a device, and one on the host.
 inline TeamPolicy teams(const ExecutionSpace& space, std::int64_t count, int threads) {
   return {space, static_cast<int>(count), on_host ? 1 : threads};
 }
 
+/// Every scratch array starts at a multiple of this many bytes.
+constexpr int scratch_array_alignment = 16;
+
 template <class T>
 KOKKOS_INLINE_FUNCTION T* take_scratch(const Team& team, std::size_t count) {
-  return static_cast<T*>(team.team_scratch(0).get_shmem_aligned(count * sizeof(T), 16));
+  return static_cast<T*>(
+      team.team_scratch(0).get_shmem_aligned(count * sizeof(T), int{scratch_array_alignment}));
 }
 
-/// The scratch memory to request for one take_scratch.
+/// A kernel must request this much scratch memory for one take_scratch.
 template <class T>
 constexpr std::size_t scratch_bytes(std::size_t count) {
-  return count * sizeof(T) + 16;
+  return count * sizeof(T) + scratch_array_alignment;
 }
 
-/// Calls body(std::integral_constant<int, i>) for i from I to Count - 1.
+/// `static_for` calls body(std::integral_constant<int, i>) for i from I to Count - 1.
 template <int Count, int I = 0, class Body>
 KOKKOS_FORCEINLINE_FUNCTION void static_for(const Body& body) {
   if constexpr (I < Count) {
@@ -56,7 +61,7 @@ KOKKOS_FORCEINLINE_FUNCTION void static_for(const Body& body) {
   }
 }
 
-/// Calls body(row, i) for i below `length` in each row. Host threads take whole rows.
+/// The kernel calls body(row, i) for i below `length` in each row. Host threads take whole rows.
 template <class Body>
 void for_each_in_rows(const std::string& label, const ExecutionSpace& space, std::int64_t rows, int length,
                       const Body& body) {
@@ -68,7 +73,7 @@ void for_each_in_rows(const std::string& label, const ExecutionSpace& space, std
       });
 }
 
-/// An array that is not initialised.
+/// The new array is not initialised.
 template <class DataType, class... Extents>
 View<DataType> allocate(const ExecutionSpace& space, const std::string& label, Extents... extents) {
   return View<DataType>(Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label), extents...);
@@ -79,7 +84,7 @@ View<DataType> zeros(const ExecutionSpace& space, const std::string& label, Exte
   return View<DataType>(Kokkos::view_alloc(space, label), extents...);
 }
 
-/// The elements of a contiguous view, as one row. The view stays their owner.
+/// The result shows the elements of a contiguous view as one row. The view stays their owner.
 template <class Source>
 auto flat(const Source& view) {
   return View<typename Source::value_type*>(view.data(), view.size());
@@ -107,7 +112,7 @@ std::vector<To> converted(const std::vector<From>& values) {
   return {values.begin(), values.end()};
 }
 
-/// A few numbers that a reduction adds component by component.
+/// A reduction adds these few numbers component by component.
 template <class T, int Count>
 struct Sums {
   T value[Count] = {};
@@ -120,7 +125,7 @@ struct Sums {
   }
 };
 
-/// Adds the upper triangle of a b^T (xx, xy, xz, yy, yz, zz) to six sums.
+/// The six sums gain the upper triangle of a b^T (xx, xy, xz, yy, yz, zz).
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void add_outer_product(T* sums, const T (&a)[3], const T (&b)[3]) {
   sums[0] += a[0] * b[0];

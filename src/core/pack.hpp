@@ -1,6 +1,6 @@
 #pragma once
 
-// Arithmetic that is written once for a type T, which is either a number or a SIMD register of numbers.
+// This arithmetic is written once for a type T, which is either a number or a SIMD register of numbers.
 
 #include "core/kernel.hpp"
 
@@ -18,7 +18,7 @@ struct PackTraits {
 };
 
 #ifdef MINIAPP_HOST_SIMD
-/// The widest register of the execution space.
+/// A pack is the widest SIMD register of the execution space.
 template <class Real>
 using Pack = Kokkos::Experimental::simd<Real>;
 
@@ -37,7 +37,7 @@ constexpr int lanes = PackTraits<T>::lanes;
 template <class T>
 using ScalarOf = typename PackTraits<T>::Scalar;
 
-/// The T whose lane i is element(i).
+/// Lane i of the result is element(i).
 template <class T, class Element>
 KOKKOS_FORCEINLINE_FUNCTION T generate(const Element& element) {
   if constexpr (std::is_arithmetic_v<T>) {
@@ -81,8 +81,8 @@ KOKKOS_FORCEINLINE_FUNCTION double sum_of_lanes(const T& value) {
   return sum;
 }
 
-/// Whether a <= b in every lane. Compare registers only through this: Kokkos 5.0.2 has > and >= the wrong way
-/// round for AVX-512.
+/// The result is true if a <= b in every lane. Registers must be compared only through this function, because
+/// Kokkos 5.0.2 has > and >= the wrong way round for AVX-512.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool all_at_most(const T& a, const T& b) {
   if constexpr (std::is_arithmetic_v<T>) {
@@ -106,7 +106,7 @@ KOKKOS_FORCEINLINE_FUNCTION T inverse_sqrt(const T& x) {
   }
 }
 
-/// The nearest whole number, with ties going either way.
+/// The result is the nearest whole number. Ties may go either way.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T nearest_whole(const T& x) {
   if constexpr (std::is_arithmetic_v<T>) {

@@ -7,7 +7,7 @@
 
 namespace miniapp {
 
-/// Its arguments, printed one after another. (fmt stays out of the files that a device compiler reads.)
+/// `text` prints its arguments one after another. (fmt stays out of the files that a device compiler reads.)
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream out;
@@ -15,7 +15,7 @@ std::string text(const Parts&... parts) {
   return out.str();
 }
 
-/// Throws InputError with the given message unless the condition holds.
+/// `require` throws InputError with the given message unless the condition holds.
 template <class... Parts>
 void require(bool condition, const Parts&... message) {
   if (!condition) throw InputError(text(message...));

@@ -1,4 +1,4 @@
-# NVIDIA's GPUs. There is no dense.cpp, since Kokkos Kernels calls cuBLAS.
+# This back end is for NVIDIA's GPUs. There is no dense.cpp, since Kokkos Kernels calls cuBLAS.
 
 find_package(CUDAToolkit REQUIRED)
 set(backend_packages CUDAToolkit)
@@ -12,7 +12,7 @@ set(backend_native_families grid_integration local_hamiltonian reduction)
 set(backend_native_name cuda)
 set(backend_mpi_device_query MPIX_Query_cuda_support)
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # Kokkos then sends its dependents through nvcc
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # Kokkos then sends its dependents through nvcc.
   set(backend_compile_options --expt-relaxed-constexpr)
   set(backend_warnings_as_errors "SHELL:-Werror all-warnings")
 endif()

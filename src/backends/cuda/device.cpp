@@ -12,13 +12,13 @@ void require_device() {
                              "); tools/build.sh openmp builds for the CPU"));
   }
   // Kokkos would abort on an older GPU, and on a newer one would time code that was not compiled for it.
-  constexpr int built_for = __CUDA_ARCH_LIST__ / 10;
+  constexpr int built_major = __CUDA_ARCH_LIST__ / 100, built_minor = __CUDA_ARCH_LIST__ / 10 % 10;
   cudaDeviceProp device{};
   for (int n = 0; n < count; ++n) {
     check_cuda(cudaGetDeviceProperties(&device, n), "asking about the GPU");
-    if (device.major == built_for / 10 && device.minor >= built_for % 10) return;
+    if (device.major == built_major && device.minor >= built_minor) return;
   }
-  throw ResourceError(text("this build is for compute capability ", built_for / 10, ".", built_for % 10,
+  throw ResourceError(text("this build is for compute capability ", built_major, ".", built_minor,
                            ", but the ", device.name, " has ", device.major, ".", device.minor,
                            "; rebuild with its Kokkos_ARCH_* flag"));
 }
@@ -28,7 +28,8 @@ std::string device_name() { return ExecutionSpace().cuda_device_prop().name; }
 std::string device_id() {
   const cudaUUID_t uuid = ExecutionSpace().cuda_device_prop().uuid;
   std::ostringstream id;
-  for (const unsigned char byte : uuid.bytes) id << std::hex << byte / 16 << byte % 16;
+  constexpr int hex_base = 16;
+  for (const unsigned char byte : uuid.bytes) id << std::hex << byte / hex_base << byte % hex_base;
   return id.str();
 }
 

@@ -17,7 +17,7 @@ void check(cusolverStatus_t status) {
 struct Eigensolver::State {
   ExecutionSpace space;
   View<int*> info;
-  View<double*> work = {};  ///< the eigenvalues first
+  View<double*> work = {};  ///< The eigenvalues come first, and cuSOLVER's workspace follows.
   std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> handle{nullptr, cusolverDnDestroy};
 };
 
@@ -35,8 +35,9 @@ std::vector<double> Eigensolver::solve(const Matrix& h, const Matrix& s) const {
   constexpr auto type = CUSOLVER_EIG_TYPE_1;
   constexpr auto job = CUSOLVER_EIG_MODE_VECTOR;
   constexpr auto triangle = CUBLAS_FILL_MODE_LOWER;
+  constexpr int workspace_alignment = 32;  // doubles
   const int n = h.extent_int(0);
-  const std::size_t start = round_up(n, 32);
+  const std::size_t start = round_up(n, workspace_alignment);
   int size = 0;
   check(cusolverDnDsygvd_bufferSize(handle.get(), type, job, triangle, n, h.data(), n, s.data(), n,
                                     work.data(), &size));

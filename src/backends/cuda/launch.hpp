@@ -10,7 +10,7 @@ inline void check_cuda(cudaError_t status, const std::string& what) {
   if (status != cudaSuccess) throw ResourceError(what + ": " + cudaGetErrorString(status));
 }
 
-/// Calls launch(std::integral_constant<int, value>), for a value that is one of the Choices.
+/// `with_constant` calls launch(std::integral_constant<int, value>), for a value that is one of the Choices.
 template <int... Choices, class Launch>
 void with_constant(int value, const Launch& launch) {
   ((value == Choices ? launch(std::integral_constant<int, Choices>()) : void()), ...);
@@ -22,7 +22,8 @@ struct CudaLaunch {
   std::size_t shared_bytes = 0;
 };
 
-/// Launches a CUDA kernel on the instance's stream, so that Kokkos Tools see it like any other kernel.
+/// `launch_cuda` launches a kernel on the instance's stream, so that Kokkos Tools see it like any other
+/// kernel.
 template <class... Parameters, class... Arguments>
 void launch_cuda(const ExecutionSpace& space, const std::string& label, const CudaLaunch& shape,
                  void (*kernel)(Parameters...), const Arguments&... arguments) {

@@ -17,18 +17,20 @@ class NvmlMeter final : public PowerMeter {
 
   PowerLimits limits() const override {
     if (m_device == nullptr) return {};
-    return {"NVML", read<unsigned>(1e-3, "nvmlDeviceGetEnforcedPowerLimit"),
-            read<unsigned>(1e6, "nvmlDeviceGetMaxClockInfo", multiprocessor_clock),
-            read<unsigned>(1e6, "nvmlDeviceGetClockInfo", memory_clock)};
+    return {"NVML", read<unsigned>(milliwatt, "nvmlDeviceGetEnforcedPowerLimit"),
+            read<unsigned>(megahertz, "nvmlDeviceGetMaxClockInfo", multiprocessor_clock),
+            read<unsigned>(megahertz, "nvmlDeviceGetClockInfo", memory_clock)};
   }
   std::optional<double> clock_hertz() const override {
-    return read<unsigned>(1e6, "nvmlDeviceGetClockInfo", multiprocessor_clock);
+    return read<unsigned>(megahertz, "nvmlDeviceGetClockInfo", multiprocessor_clock);
   }
   std::optional<double> joules() override {
-    return read<unsigned long long>(1e-3, "nvmlDeviceGetTotalEnergyConsumption");
+    return read<unsigned long long>(millijoule, "nvmlDeviceGetTotalEnergyConsumption");
   }
 
  private:
+  // NVML reports in these units, and numbers its clocks in this way.
+  static constexpr double milliwatt = 1e-3, millijoule = 1e-3, megahertz = 1e6;
   static constexpr int multiprocessor_clock = 1;
   static constexpr int memory_clock = 2;
 

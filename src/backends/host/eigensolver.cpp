@@ -1,4 +1,4 @@
-// LAPACK. A device with no eigensolver of its own falls back on it through a copy.
+// LAPACK solves on the host. A device with no eigensolver of its own falls back on it through a copy.
 
 #include "backends/eigensolver.hpp"
 
@@ -22,7 +22,9 @@ std::vector<double> Eigensolver::solve(const Matrix& h, const Matrix& s) const {
   const auto a = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), h);
   const auto b = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), s);
   const int n = h.extent_int(0), type = 1;
-  const int work_size = 1 + 64 * n + 2 * n * n, integers_size = 3 + 5 * n;
+  // dsygvd needs at least 1 + 6 n + 2 n^2 reals and 3 + 5 n integers. More reals let it work in blocks.
+  constexpr int work_per_row = 64;
+  const int work_size = 1 + work_per_row * n + 2 * n * n, integers_size = 3 + 5 * n;
   if (std::ssize(work) < work_size) work.resize(work_size);
   std::vector<int> integers(integers_size);
   std::vector<double> values(n);

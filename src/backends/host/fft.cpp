@@ -1,4 +1,5 @@
-// FFTW, on the host's threads. A device with no FFT library of its own falls back on it through a copy.
+// FFTW transforms on the host's threads. A device with no FFT library of its own falls back on it through a
+// copy.
 
 #include "backends/fft.hpp"
 
@@ -29,7 +30,7 @@ struct Fftw;
 MINIAPP_FFTW(double, fftw);
 MINIAPP_FFTW(float, fftwf);
 
-/// The complex numbers along a layout's last axis.
+/// The result counts the complex numbers along a layout's last axis.
 std::int64_t last_axis(const FftLayout& layout) {
   return layout.real ? layout.lengths.back() / 2 + 1 : layout.lengths.back();
 }
@@ -43,7 +44,7 @@ struct Fft<Real>::Plan {
 
   ExecutionSpace space;
   FftLayout layout;
-  std::int64_t piece;  ///< the transforms that a thread does at a time
+  std::int64_t piece;  ///< A thread does this many transforms at a time.
   HostView<Complex*> host_copy = {};
   Handle backward{nullptr, Library::destroy};
   Handle forward{nullptr, Library::destroy};
@@ -56,7 +57,9 @@ struct Fft<Real>::Plan {
     const std::int64_t row = last_axis(layout) * layout.stride;
     if (layout.lengths.size() == 2) axes.insert(axes.begin(), {layout.lengths[0], in * row, out * row});
     const fftw_iodim64 batch{piece, in * layout.distance, out * layout.distance};
-    const bool aligned = piece == layout.count || piece * layout.distance * sizeof(Complex) % 16 == 0;
+    constexpr int simd_alignment = 16;  // bytes
+    const bool aligned =
+        piece == layout.count || piece * layout.distance * sizeof(Complex) % simd_alignment == 0;
     const unsigned flags = FFTW_MEASURE | (aligned ? 0 : FFTW_UNALIGNED);
 
     const auto rank = static_cast<int>(axes.size());
@@ -87,7 +90,8 @@ struct Fft<Real>::Plan {
 template <class Real>
 Fft<Real>::Fft(const ExecutionSpace& space, const FftLayout& layout, const Array& array) {
   Complex* data = array.data();
-  std::int64_t piece = layout.lengths.size() == 1 ? 16 : 1;
+  constexpr int most_lines_per_piece = 16;
+  std::int64_t piece = layout.lengths.size() == 1 ? most_lines_per_piece : 1;
   while (layout.count % piece != 0) --piece;
   m_plan = std::make_shared<Plan>(Plan{space, layout, on_host && layout.serial ? layout.count : piece});
   if constexpr (!on_host) {

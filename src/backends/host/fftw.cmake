@@ -1,4 +1,4 @@
-# The target miniapp::fftw: FFTW in both precisions. The installed package uses this too.
+# The target miniapp::fftw is FFTW in both precisions. The installed package uses this too.
 
 find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ${FFTW_ROOT} ENV FFTW_ROOT PATH_SUFFIXES include REQUIRED)
 find_library(FFTW_DOUBLE_LIBRARY fftw3 HINTS ${FFTW_ROOT} ENV FFTW_ROOT PATH_SUFFIXES lib lib64 REQUIRED)

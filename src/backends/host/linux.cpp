@@ -7,7 +7,7 @@
 #include <fstream>
 #include <limits>
 
-// Null unless the BLAS in the process is OpenBLAS.
+// These functions are null unless the BLAS in the process is OpenBLAS.
 extern "C" {
 [[gnu::weak]] int openblas_get_num_threads();
 [[gnu::weak]] void openblas_set_num_threads(int);
@@ -22,10 +22,12 @@ namespace fs = std::filesystem;
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
 std::int64_t kibibytes(const std::string& value, std::int64_t fallback) {
-  return value.empty() ? fallback : 1024 * std::stoll(value);
+  constexpr int bytes_per_kibibyte = 1024;
+  return value.empty() ? fallback : bytes_per_kibibyte * std::stoll(value);
 }
 
-/// The tightest limit from the process's control group upwards, which is how batch systems ration memory.
+/// Batch systems ration memory by control groups. The result is the tightest limit from the process's group
+/// upwards.
 std::int64_t control_group_limit() {
   std::int64_t tightest = unlimited;
   std::ifstream groups("/proc/self/cgroup");

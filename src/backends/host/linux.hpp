@@ -6,16 +6,17 @@
 
 namespace miniapp::backend {
 
-/// Gives the host's memory, within the limits of the process's control group and of its address space.
+/// The result is the host's memory, within the limits of the process's control group and of its address
+/// space.
 Capacity host_memory();
 std::string processor_name();
 
 /// OpenBLAS otherwise takes every core, however few threads the back end has. Other libraries are left alone.
 void limit_blas_threads(int most);
 
-/// Gives the value on a file's first "key: value" line with that key, or nothing.
+/// The result is the value on a file's first "key: value" line with that key, or is empty.
 std::string look_up(const std::string& file, const std::string& key);
-/// Gives one of this process's sizes, such as "VmRSS".
+/// The key names one of this process's sizes, such as "VmRSS".
 std::int64_t process_bytes(const std::string& key);
 
 }  // namespace miniapp::backend

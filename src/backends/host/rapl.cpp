@@ -10,6 +10,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Linux reports in these units.
+constexpr double kilohertz = 1e3, microwatt = 1e-6, microjoule = 1e-6;
+
 std::optional<double> read_number(const fs::path& file, double unit) {
   double value = 0;
   return std::ifstream(file) >> value ? std::optional(unit * value) : std::nullopt;
@@ -30,27 +33,27 @@ class RaplMeter final : public PowerMeter {
   }
 
   PowerLimits limits() const override {
-    PowerLimits limits{.max_clock_hertz = read_number(m_clocks / "cpuinfo_max_freq", 1e3)};
+    PowerLimits limits{.max_clock_hertz = read_number(m_clocks / "cpuinfo_max_freq", kilohertz)};
     for (const Package& package : m_packages) {
       limits.source = "RAPL";
-      if (const auto cap = read_number(package.zone / "constraint_0_power_limit_uw", 1e-6))
+      if (const auto cap = read_number(package.zone / "constraint_0_power_limit_uw", microwatt))
         limits.cap_watts = limits.cap_watts.value_or(0) + *cap;
     }
     return limits;
   }
 
   std::optional<double> clock_hertz() const override {
-    return read_number(m_clocks / "scaling_cur_freq", 1e3);
+    return read_number(m_clocks / "scaling_cur_freq", kilohertz);
   }
 
   std::optional<double> joules() override {
     std::optional<double> total;
     for (Package& package : m_packages) {
-      const auto count = read_number(package.zone / "energy_uj", 1e-6);
+      const auto count = read_number(package.zone / "energy_uj", microjoule);
       if (!count) return std::nullopt;
       if (*count < package.last_count)
         package.wrapped +=
-            read_number(package.zone / "max_energy_range_uj", 1e-6).value_or(package.last_count);
+            read_number(package.zone / "max_energy_range_uj", microjoule).value_or(package.last_count);
       package.last_count = *count;
       total = total.value_or(0) + package.wrapped + *count;
     }
@@ -61,7 +64,7 @@ class RaplMeter final : public PowerMeter {
   struct Package {
     fs::path zone;
     double last_count = 0;
-    double wrapped = 0;  ///< what the counter has lost by starting again
+    double wrapped = 0;  ///< The counter has lost this many joules by wrapping around.
   };
 
   fs::path m_clocks;

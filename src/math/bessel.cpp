@@ -9,11 +9,14 @@
 namespace miniapp {
 
 double spherical_bessel(int l, double x) {
-  if (x < 0.5 + 0.7 * l) {  // where the recurrence would lose digits
+  // At small x the recurrence would lose digits, so the power series takes its place.
+  constexpr double series_limit_at_l0 = 0.5, series_limit_per_l = 0.7;
+  constexpr int series_terms = 18;
+  if (x < series_limit_at_l0 + series_limit_per_l * l) {
     double term = 1;
     for (int n = 1; n <= l; ++n) term *= x / (2 * n + 1);
     double sum = term;
-    for (int n = 1; n < 18; ++n) sum += term *= -x * x / (2 * n * (2 * (l + n) + 1));
+    for (int n = 1; n < series_terms; ++n) sum += term *= -x * x / (2 * n * (2 * (l + n) + 1));
     return sum;
   }
   const double inverse = 1 / x;
@@ -25,6 +28,7 @@ double spherical_bessel(int l, double x) {
 
 std::vector<Table> bessel_sums(int l, const Table& x, const std::vector<Table>& tables, double spacing,
                                int points) {
+  constexpr int least_points_per_range = 8;
   std::vector<Table> sums(tables.size(), Table(points));
   for_ranges(
       tables.empty() ? 0 : points,
@@ -37,7 +41,7 @@ std::vector<Table> bessel_sums(int l, const Table& x, const std::vector<Table>& 
             sums[t][point] = std::transform_reduce(j.begin(), j.end(), tables[t].begin(), 0.0);
         }
       },
-      8);
+      least_points_per_range);
   return sums;
 }
 

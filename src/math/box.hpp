@@ -7,7 +7,7 @@
 
 namespace miniapp {
 
-/// Throws InputError unless the rows can be a Box's.
+/// `validate_box` throws InputError unless the rows describe a Box.
 void validate_box(const Cell& box);
 
 struct RoundToNearest {
@@ -17,12 +17,12 @@ struct RoundToNearest {
   }
 };
 
-/// The periodic box of molecular dynamics. It is lower triangular, with a row of zeros for each direction
+/// The periodic box of molecular dynamics is lower triangular, with a row of zeros for each direction
 /// that is not periodic.
 template <class Real>
 struct Box {
   Real row[3][3] = {};
-  Real inverse_diagonal[3] = {};  ///< zero where not periodic
+  Real inverse_diagonal[3] = {};  ///< It is zero along a direction that is not periodic.
 
   explicit Box(const Cell& cell) {
     for (int k = 0; k < 3; ++k) {
@@ -31,8 +31,8 @@ struct Box {
     }
   }
 
-  /// Takes whole rows off a displacement to leave its minimum image, and returns how many of each it took.
-  /// Components that are SIMD registers need a `round` of their own.
+  /// The displacement loses whole box vectors to become its minimum image. The result counts how many of
+  /// each. Components that are SIMD registers need a `round` of their own.
   template <class Vector, class Round = RoundToNearest>
   [[gnu::always_inline]] constexpr auto to_minimum_image(Vector& d, const Round& round = {}) const {
     using T = std::remove_cvref_t<decltype(d[0])>;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Short discrete Fourier transforms that stay in registers, for kernels that fuse transforms with other work.
-// Complex is Kokkos::complex, or a type like it that holds a SIMD register of complex numbers.
+// These short discrete Fourier transforms stay in registers, for kernels that fuse transforms with other
+// work. Complex is Kokkos::complex, or a type like it that holds a SIMD register of complex numbers.
 
 #include <numeric>
 
@@ -10,31 +10,32 @@
 
 namespace miniapp {
 
-/// cos(2 pi k / n - quarters pi / 2), which the compiler can evaluate.
+/// The result is cos(2 pi k / n - quarters pi / 2), which the compiler can evaluate.
 constexpr double twiddle_cosine(int k, int n, int quarters = 0) {
-  const int fourths = wrap(4 * k - quarters * n, 4 * n);  // the angle, in units of a turn / 4 n
+  const int fourths = wrap(4 * k - quarters * n, 4 * n);  // A full turn is 4 n of these units of angle.
   const int folded = fourths > 2 * n ? 4 * n - fourths : fourths;
-  const double x = pi / 2 * (n - folded) / n;  // the cosine is sin(x), with |x| <= pi / 2
+  const double x = pi / 2 * (n - folded) / n;  // The cosine is sin(x), with |x| <= pi / 2.
+  constexpr int taylor_degree = 27;
   double sum = 1;
-  for (int term = 27; term > 1; term -= 2) sum = 1 - sum * x * x / (term * (term - 1));
+  for (int term = taylor_degree; term > 1; term -= 2) sum = 1 - sum * x * x / (term * (term - 1));
   return x * sum;
 }
 constexpr double twiddle_sine(int k, int n) { return twiddle_cosine(k, n, 1); }
 
-/// The one zero that the compiler may drop from a sum.
+/// Negative zero is the one zero that the compiler may drop from a sum.
 template <class Complex>
 KOKKOS_FORCEINLINE_FUNCTION Complex neutral_zero() {
   constexpr typename Complex::value_type zero = -0.0;
   return {zero, zero};
 }
 
-/// z times i, or times -i.
+/// The result is z times i for a positive Sign, and otherwise z times -i.
 template <int Sign, class Complex>
 KOKKOS_FORCEINLINE_FUNCTION Complex times_i(const Complex& z) {
   return Sign > 0 ? Complex{-z.imag(), z.real()} : Complex{z.imag(), -z.real()};
 }
 
-/// z times exp(2 pi i K / N).
+/// The result is z times exp(2 pi i K / N).
 template <int K, int N, class Complex>
 KOKKOS_FORCEINLINE_FUNCTION Complex twiddled(const Complex& z) {
   using Real = typename Complex::value_type;
@@ -49,7 +50,7 @@ KOKKOS_FORCEINLINE_FUNCTION Complex twiddled(const Complex& z) {
   }
 }
 
-/// Replaces v with its transform: v_k = sum_j v_j exp(Sign 2 pi i j k / N).
+/// The transform replaces v: v_k = sum_j v_j exp(Sign 2 pi i j k / N).
 template <int Sign, int N, class Complex>
 KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
   using Real = typename Complex::value_type;
@@ -59,7 +60,7 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
     const Complex difference = v[0] - v[1];
     v[0] = v[0] + v[1];
     v[1] = difference;
-  } else if constexpr (q == 1) {  // an odd prime: pair each j with N - j
+  } else if constexpr (q == 1) {  // N is an odd prime, so each j pairs with N - j.
     Complex sums[N / 2];
     Complex differences[N / 2];
     const Complex first = v[0];
@@ -81,7 +82,8 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
       v[k] = even + odd;
       v[N - k] = even - odd;
     });
-  } else {  // q transforms of length p, then p of length q. Coprime factors need no twiddles.
+  } else {
+    // There are q transforms of length p, then p of length q. Coprime factors need no twiddles.
     constexpr bool coprime = std::gcd(p, q) == 1;
     Complex middle[p][q];
     static_for<q>([&](auto column) {

@@ -73,7 +73,7 @@ void Graph::index_by_atom() {
 
 void Graph::refuse_duplicates() const {
   for_ranges(m_by_atom.size(), [&](Range some) {
-    std::vector<std::pair<int, int>> partners;  // each with its constraint
+    std::vector<std::pair<int, int>> partners;  // Each entry is a bonded atom and its constraint.
     for (auto atom = static_cast<int>(some.begin); atom < some.end; ++atom) {
       partners.clear();
       for (const int c : constraints_of(atom)) partners.emplace_back(other_atom(c, atom), c);
@@ -88,14 +88,14 @@ void Graph::refuse_duplicates() const {
 
 void Graph::find_groups() {
   reserve_large(m_groups.items, std::ssize(m_topology.constraints));
-  m_groups.first.reserve(m_topology.constraints.size() + 1);  // what is not used is never touched
+  m_groups.first.reserve(m_topology.constraints.size() + 1);  // Unused pages are never touched.
   std::vector<bool> reached(m_topology.masses.size());
   std::vector<bool> placed(m_topology.constraints.size());
   std::vector<int> pending;
   for (int root = 0; root < m_by_atom.size(); ++root) {
     if (reached[root] || constraints_of(root).empty()) continue;
     reached[root] = true;
-    for (pending = {root}; !pending.empty();) {  // depth first
+    for (pending = {root}; !pending.empty();) {  // The search is depth first.
       const int atom = pending.back();
       pending.pop_back();
       for (const int c : constraints_of(atom)) {

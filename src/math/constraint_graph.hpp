@@ -8,7 +8,7 @@
 
 namespace miniapp::constraints {
 
-/// Lists of indices, stored end to end.
+/// These lists of indices are stored end to end.
 struct Lists {
   std::vector<int> items;
   std::vector<std::int64_t> first{0};
@@ -17,19 +17,20 @@ struct Lists {
   std::span<const int> operator[](std::int64_t list) const {
     return {items.data() + first[list], items.data() + first[list + 1]};
   }
-  /// Ends the list that `items` has been growing.
+  /// `close` ends the list that has been growing in `items`.
   void close() { first.push_back(std::ssize(items)); }
 };
 
-/// Which constraints are coupled to which.
+/// The graph says which constraints are coupled to which.
 class Graph {
  public:
-  /// Throws InputError, naming the constraint or the atom, if the topology is not valid. Keeps a reference.
+  /// The graph keeps a reference to the topology. If that is not valid, the constructor throws InputError,
+  /// naming the constraint or the atom.
   explicit Graph(const Topology& topology);
 
   const Topology& topology() const { return m_topology; }
   std::span<const int> constraints_of(int atom) const { return m_by_atom[atom]; }
-  /// The coupled groups, each a list of constraints in which neighbours lie close together.
+  /// Each coupled group is a list of constraints in which neighbours lie close together.
   const Lists& groups() const { return m_groups; }
 
   int other_atom(int constraint, int atom) const;

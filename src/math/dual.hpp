@@ -4,7 +4,7 @@
 
 namespace miniapp {
 
-/// A number with its derivatives in N variables, which arithmetic carries along.
+/// A dual number carries its derivatives in N variables through arithmetic.
 template <int N>
 struct Dual {
   double value = 0;
@@ -14,7 +14,7 @@ struct Dual {
   KOKKOS_FORCEINLINE_FUNCTION Dual(double constant) : value(constant) {}
   KOKKOS_FORCEINLINE_FUNCTION Dual(double at, int variable) : value(at) { slope[variable] = 1; }
 
-  /// A function of this number, given its value and derivative.
+  /// The chain rule gives a function of this number from that function's value and derivative.
   KOKKOS_FORCEINLINE_FUNCTION Dual chain(double result, double derivative) const {
     Dual out(result);
     for (int n = 0; n < N; ++n) out.slope[n] = derivative * slope[n];

@@ -10,7 +10,7 @@
 
 namespace miniapp {
 
-/// A periodic grid cut into blocks of `shape` points. The last block along an axis may be short.
+/// A periodic grid is cut into blocks of `shape` points. The last block along an axis may be short.
 struct GridBlocks {
   static constexpr Range everywhere{0, std::numeric_limits<std::int64_t>::max()};
 
@@ -21,14 +21,15 @@ struct GridBlocks {
     return {divide_up(grid[0], shape[0]), divide_up(grid[1], shape[1]), divide_up(grid[2], shape[2])};
   }
 
-  /// Along one axis, a periodic image of a block: its first and last point, counted on from the home cell.
+  /// A span is a block's periodic image along one axis. Its first and last points are counted from the home
+  /// cell.
   struct Span {
     int block;
     double low, high;
   };
 
-  /// Calls visit(block index, spans) for each periodic image of each block that has a point within `reach` of
-  /// `centre` along every axis. Both are in grid steps. Blocks outside `wanted` are left out.
+  /// The search calls visit(block index, spans) for each periodic image of each block that has a point within
+  /// `reach` of `centre` along every axis. Both are in grid steps. Blocks outside `wanted` are left out.
   template <class Visit>
   void for_each_near(const Vector3& centre, const Vector3& reach, const Visit& visit,
                      Range wanted = everywhere) const {
@@ -58,18 +59,18 @@ struct GridBlocks {
   }
 };
 
-/// Gives the first point of a block's image, in grid steps from the home cell's origin.
+/// The corner is the first point of a block's image, in grid steps from the home cell's origin.
 constexpr Vector3 corner_of(const std::array<GridBlocks::Span, 3>& spans) {
   return {spans[0].low, spans[1].low, spans[2].low};
 }
 
-/// Says how far a sphere reaches along each axis, in the steps whose dual is given.
+/// The result says how far a sphere reaches along each axis, in the steps whose dual is given.
 inline Vector3 reach_in_steps(const Cell& dual_steps, double radius) {
   return radius * Vector3{norm(dual_steps[0]), norm(dual_steps[1]), norm(dual_steps[2])};
 }
 
-/// Calls visit(index, displacement) for every periodic image of a grid point within `radius` of `centre`.
-/// Points whose index is outside `wanted` are left out.
+/// The search calls visit(index, displacement) for every periodic image of a grid point within `radius` of
+/// `centre`. Points whose index is outside `wanted` are left out.
 template <class Visit>
 void for_each_point_near(const Cell& cell, const GridShape& grid, const Vector3& centre, double radius,
                          const Visit& visit, Range wanted = GridBlocks::everywhere) {

@@ -6,14 +6,15 @@
 
 namespace miniapp {
 
-/// The solid harmonics of math/harmonics.hpp for any l up to `highest`, at index l^2 + m. T is double or a
-/// Dual.
+/// A recurrence gives the solid harmonics of math/harmonics.hpp for any l up to `highest`, at index l^2 + m.
+/// T is double or a Dual.
 template <class T>
 constexpr void solid_harmonics(const T& x, const T& y, const T& z, int highest, T* harmonics) {
   const T r_squared = x * x + y * y + z * z;
-  T real = 1.0;  // and imaginary part of (x + i y)^m
+  // `real` and `imaginary` are the parts of (x + i y)^m.
+  T real = 1.0;
   T imaginary = 0.0;
-  double first = 0.5 / std::sqrt(pi);  // the normalised Legendre factor at l = m
+  double first = 0.5 / std::sqrt(pi);  // This is the normalised Legendre factor at l = m.
   for (int m = 0; m <= highest; ++m) {
     T legendre = m == 0 ? first : std::sqrt(2.0) * first;
     T previous = 0.0;

@@ -1,13 +1,13 @@
 #pragma once
 
-// Real solid harmonics |d|^l Y_lm(d/|d|) for l up to 3, in ABACUS's order (m = 0, +1, -1, +2, ...) and signs.
-// Each is a short polynomial, which the compiler differentiates.
+// The real solid harmonics |d|^l Y_lm(d/|d|) for l up to 3 have ABACUS's order (m = 0, +1, -1, +2, ...) and
+// signs. Each is a short polynomial, which the compiler differentiates.
 
 #include "core/kernel.hpp"
 
 namespace miniapp {
 
-/// A factor, and the powers of the coordinates.
+/// A monomial is a factor times powers of the coordinates.
 struct Monomial {
   double factor;
   int x, y, z;
@@ -19,7 +19,8 @@ struct Monomial {
   }
 };
 
-/// One of the at most three terms of harmonic l^2 + m, differentiated along two axes (-1 for none).
+/// Harmonic l^2 + m has at most three terms. The result is one of them, differentiated along two axes (-1 for
+/// none).
 constexpr Monomial harmonic_term(int lm, int term, int axis, int second_axis) {
   constexpr double s = 0.28209479177387814;   // sqrt(1 / 4 pi)
   constexpr double p = 0.4886025119029199;    // sqrt(3 / 4 pi)
@@ -29,7 +30,8 @@ constexpr Monomial harmonic_term(int lm, int term, int axis, int second_axis) {
   constexpr double f1 = 0.4570457994644658;   // sqrt(21 / 32 pi)
   constexpr double f2 = 1.445305721320277;    // sqrt(105 / 16 pi)
   constexpr double f3 = 0.5900435899266435;   // sqrt(35 / 32 pi)
-  constexpr Monomial none{0, 0, 0, 0};  // spelt out, because GCC 13 crashes on a partly initialised table
+  // The table spells out its empty terms, because GCC 13 crashes on a partly initialised one.
+  constexpr Monomial none{0, 0, 0, 0};
   const Monomial terms[16][3] = {
       {{s, 0, 0, 0}, none, none},
       {{p, 0, 0, 1}, none, none},
@@ -51,10 +53,10 @@ constexpr Monomial harmonic_term(int lm, int term, int axis, int second_axis) {
   return terms[lm][term].derivative(axis).derivative(second_axis);
 }
 
-/// Harmonic LM at d, or its derivative along one or two axes.
+/// The result is harmonic LM at d, or its derivative along one or two axes.
 template <int LM, int Axis = -1, int SecondAxis = -1, class T>
 KOKKOS_FORCEINLINE_FUNCTION T solid_harmonic(const T (&d)[3]) {
-  T sum(-0.0);  // the one zero that the compiler may drop from a sum
+  T sum(-0.0);  // Negative zero is the one zero that the compiler may drop from a sum.
   static_for<3>([&](auto term) {
     constexpr Monomial monomial = harmonic_term(LM, decltype(term)::value, Axis, SecondAxis);
     if constexpr (monomial.factor != 0) {

@@ -21,26 +21,27 @@ constexpr Vector3 cross(const Vector3& a, const Vector3& b) {
 }
 inline double norm(const Vector3& a) { return std::sqrt(dot(a, a)); }
 
-/// The sum of the rows, each times its coordinate.
+/// The result is the sum of the rows, each times its coordinate.
 template <class Number>
 constexpr Vector3 combine(const std::array<Number, 3>& coordinates, const Cell& rows) {
   return coordinates[0] * rows[0] + coordinates[1] * rows[1] + coordinates[2] * rows[2];
 }
 
-/// The product of each row with a vector: fractional coordinates, if the rows are the dual cell.
+/// The result holds each row's product with a vector. These are fractional coordinates if the rows are the
+/// dual cell.
 constexpr Vector3 project(const Cell& rows, const Vector3& a) {
   return {dot(rows[0], a), dot(rows[1], a), dot(rows[2], a)};
 }
 
 inline double volume(const Cell& cell) { return std::abs(dot(cell[0], cross(cell[1], cell[2]))); }
 
-/// The rows b with a_i . b_j = 1 if i = j, else 0: the reciprocal cell without its 2 pi.
+/// The dual's rows b have a_i . b_j = 1 if i = j, else 0. It is the reciprocal cell without its 2 pi.
 constexpr Cell dual(const Cell& cell) {
   const double scale = 1 / dot(cell[0], cross(cell[1], cell[2]));
   return {scale * cross(cell[1], cell[2]), scale * cross(cell[2], cell[0]), scale * cross(cell[0], cell[1])};
 }
 
-/// The steps from a grid point to its three neighbours.
+/// The rows are the steps from a grid point to its three neighbours.
 constexpr Cell grid_steps(const Cell& cell, const GridShape& grid) {
   return {1.0 / grid[0] * cell[0], 1.0 / grid[1] * cell[1], 1.0 / grid[2] * cell[2]};
 }
@@ -59,7 +60,8 @@ constexpr std::array<int, 3> point_at(const GridShape& grid, std::int64_t index)
 }
 
 inline void validate(const Cell& cell) {
-  require(volume(cell) > 1e-6 * norm(cell[0]) * norm(cell[1]) * norm(cell[2]),
+  constexpr double least_relative_volume = 1e-6;
+  require(volume(cell) > least_relative_volume * norm(cell[0]) * norm(cell[1]) * norm(cell[2]),
           "the cell is singular: its vectors must be finite and span a volume");
 }
 

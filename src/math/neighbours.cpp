@@ -47,7 +47,7 @@ NeighbourSearch::NeighbourSearch(const Structure& structure, const Reach& reach)
 std::vector<Neighbour> NeighbourSearch::around(int atom, int first) const {
   const std::vector<double>& reaches = m_reaches[m_structure.atoms[atom].species];
   const Vector3& own_corner = m_corners[atom];
-  const Vector3 half{0.5, 0.5, 0.5};  // a bin stretches from its corner to the next
+  const Vector3 half{0.5, 0.5, 0.5};  // A bin stretches from its corner to the next.
   std::vector<Neighbour> found;
   const auto search_bin = [&](std::int64_t bin, const auto& spans) {
     const Vector3 corner = corner_of(spans) - own_corner;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Atom-centred orbitals g(|d|) S(d): a spline times a solid harmonic. Values and derivatives come from the
-// same spline, and nothing is singular at the atom.
+// An atom-centred orbital is g(|d|) S(d), a spline times a solid harmonic. Values and derivatives come from
+// the same spline, and nothing is singular at the atom.
 
 #include "core/pack.hpp"
 #include "math/harmonics.hpp"
@@ -10,17 +10,17 @@
 
 namespace miniapp {
 
-/// A species as kernels see it.
+/// Kernels see a species through this table.
 struct SpeciesTable {
   const Cubic* splines;  ///< [function][piece]
-  int pieces;            ///< per function, the zero piece included
+  int pieces;            ///< Each function has this many, including the zero piece.
   int functions[highest_l + 1];
   int orbitals;
   double inverse_spacing;
   double cutoff_squared;
 };
 
-/// Owns the tables of several species in the execution space's memory.
+/// This object owns the tables of several species in the execution space's memory.
 struct SpeciesTables {
   SpeciesTables(const ExecutionSpace& space, const std::vector<Species>& species) {
     std::vector<SpeciesTable> all;
@@ -42,7 +42,7 @@ struct SpeciesTables {
   View<SpeciesTable*> tables;
 };
 
-/// An orbital at a point, with its derivatives up to some order. The higher ones are not set.
+/// An orbital at a point has its value and its derivatives up to some order. The higher ones are not set.
 template <class T>
 struct Orbital {
   T value;
@@ -52,7 +52,8 @@ struct Orbital {
 
 namespace detail {
 
-/// g, and the factors that give its derivatives: d_a g = slope d_a; d_a d_b g = slope [a = b] + bend d_a d_b.
+/// The radial part g comes with the factors that give its derivatives:
+/// d_a g = slope d_a, and d_a d_b g = slope [a = b] + bend d_a d_b.
 template <class T>
 struct Radial {
   T value, slope, bend;
@@ -85,12 +86,13 @@ KOKKOS_FORCEINLINE_FUNCTION Orbital<T> product_rule(const Radial<T>& g, const T 
 
 }  // namespace detail
 
-/// Calls use(index, orbital) for each orbital of a species, at displacement d from the atom, with
+/// The loop calls use(index, orbital) for each orbital of a species, at displacement d from the atom, with
 /// derivatives up to Order. T is double or Pack<double>.
 template <int Order, class T, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_orbital(const SpeciesTable& species, const T (&d)[3],
                                                   const Use& use) {
-  const T r_squared = dot(d, d) + T(1e-60);  // at the atom, slope and bend then take their limits
+  constexpr double least_r_squared = 1e-60;  // With it, slope and bend take their limits at the atom.
+  const T r_squared = dot(d, d) + T(double{least_r_squared});
   const T inverse_r = inverse_sqrt(r_squared);
   const T r = Order == 0 ? Kokkos::sqrt(r_squared) : r_squared * inverse_r;
   const T x = Kokkos::min(r * T(species.inverse_spacing), T(species.pieces - 1.0));

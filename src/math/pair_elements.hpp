@@ -7,7 +7,8 @@ namespace miniapp {
 
 inline std::int64_t atom_count(const PairLayout& layout) { return std::ssize(layout.first_pair) - 1; }
 
-/// Calls visit(offset, i, j, how many elements of the symmetric matrix it stands for) in the rows of `atoms`.
+/// The loop calls visit(offset, i, j, multiplicity) for each stored element in the rows of `atoms`. The
+/// multiplicity is the number of elements of the symmetric matrix that it stands for.
 template <class Visit>
 void for_each_element(const PairLayout& layout, Range atoms, const Visit& visit) {
   std::int64_t offset = layout.offset[layout.first_pair[atoms.begin]];

@@ -9,10 +9,11 @@
 namespace miniapp {
 
 Vector3 sphere_reach(const Cell& cell, GridShape grid, double cutoff, Vector3 k) {
+  constexpr int largest_k = 1000;  // reciprocal lattice vectors
   validate(cell);
   validate(grid);
   require(cutoff > 0 && std::isfinite(cutoff), "the cutoff is ", cutoff, ", not positive");
-  require(norm(k) < 1000, "the k-point must be finite, and is given in reciprocal lattice vectors");
+  require(norm(k) < largest_k, "the k-point must be finite, and is given in reciprocal lattice vectors");
 
   Vector3 reach{};
   Vector3 needed{};
@@ -23,8 +24,9 @@ Vector3 sphere_reach(const Cell& cell, GridShape grid, double cutoff, Vector3 k)
   require(grid[0] >= needed[0] && grid[1] >= needed[1] && grid[2] >= needed[2], "the grid ", grid[0], " x ",
           grid[1], " x ", grid[2], " is too small for a cutoff of ", cutoff, " Ha, which needs at least ",
           needed[0], " x ", needed[1], " x ", needed[2]);
-  require(8 * reach[0] * reach[1] * reach[2] < std::numeric_limits<int>::max() / 2.0,
-          "a band would have over 2^29 plane waves");
+  // The sphere's bounding box has sides of 2 reach.
+  constexpr double most_box_points = std::numeric_limits<int>::max() / 2.0;
+  require(8 * reach[0] * reach[1] * reach[2] < most_box_points, "a band would have over 2^29 plane waves");
   return reach;
 }
 

@@ -6,7 +6,7 @@
 
 namespace miniapp {
 
-/// Radial functions of one spacing and length, as kernels see them: splines of f(r) / r^l, to be multiplied
+/// Kernels see radial functions of one spacing and length as splines of f(r) / r^l, to be multiplied
 /// by solid harmonics.
 class RadialTables {
  public:
@@ -24,7 +24,8 @@ class RadialTables {
   const View<Cubic*>& pieces() const { return m_pieces; }
   int length() const { return m_length; }
 
-  /// The value, with its derivative in r^2 / 2. That derivative times the vector is the gradient.
+  /// The result is the value, with its derivative in r^2 / 2. That derivative times the vector is the
+  /// gradient.
   KOKKOS_INLINE_FUNCTION Dual<1> operator()(int function, double r) const {
     const double x = r * m_inverse_spacing;
     const int piece = Kokkos::min(static_cast<int>(x), m_length - 1);

@@ -10,7 +10,7 @@ std::vector<Cubic> radial_spline(const std::vector<double>& values, double spaci
   std::vector<double> y = values;
   if (l > 0) {
     for (std::size_t i = 1; i <= last; ++i) y[i] /= std::pow(static_cast<double>(i) * spacing, l);
-    y[0] = (4 * y[1] - y[2]) / 3;  // the even parabola through the next two values
+    y[0] = (4 * y[1] - y[2]) / 3;  // An even parabola through the next two values gives the first.
   }
 
   // The slopes per piece solve s[i-1] + 4 s[i] + s[i+1] = 3 (y[i+1] - y[i-1]), by elimination.

@@ -4,7 +4,7 @@
 
 namespace miniapp {
 
-/// One piece of a spline: c[0] + c[1] t + c[2] t^2 + c[3] t^3, with t from 0 to 1 across the piece.
+/// One piece of a spline is c[0] + c[1] t + c[2] t^2 + c[3] t^3, with t from 0 to 1 across the piece.
 struct alignas(32) Cubic {
   double c[4] = {};
 };
@@ -23,13 +23,14 @@ template <class T>
   return T(2.0) * c[2] + T(6.0) * t * c[3];
 }
 
-/// The cubic spline of f(r) / r^l, from four or more values of f at r = 0, spacing, 2 spacing, ...
+/// The result is the cubic spline of f(r) / r^l, from four or more values of f at r = 0, spacing, 2 spacing,
+/// ...
 ///
 /// That quotient is even in r, so the spline has no slope at 0; it has no curvature at the last value.
 /// There are as many pieces as values: the last piece is zero, and stands for everything beyond the table.
 std::vector<Cubic> radial_spline(const std::vector<double>& values, double spacing, int l);
 
-/// A spline's value, `x` pieces from its start.
+/// The result is the spline's value, `x` pieces from its start.
 double evaluate(const std::vector<Cubic>& spline, double x);
 
 }  // namespace miniapp

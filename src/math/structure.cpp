@@ -17,13 +17,14 @@ double Species::cutoff() const { return spacing * static_cast<double>(functions.
 void validate(const Species& species) {
   require(species.spacing > 0 && std::isfinite(species.spacing), "the radial spacing must be positive");
   require(!species.functions.empty(), "a species needs at least one radial function");
+  constexpr std::size_t least_spline_values = 4;
   int previous_l = 0;
   for (const auto& [l, values] : species.functions) {
     require(l >= 0 && l <= highest_l, "angular momentum l = ", l, " is not supported: l must be 0 to ",
             highest_l);
     require(l >= previous_l, "radial functions must be in order of l, but l = ", l,
             " follows l = ", previous_l);
-    require(values.size() >= 4 && values.size() == species.functions.front().values.size(),
+    require(values.size() >= least_spline_values && values.size() == species.functions.front().values.size(),
             "the radial functions of a species need the same number of values, and at least 4");
     require(std::ranges::all_of(values, [](double x) { return std::isfinite(x); }),
             "a radial function holds a value that is not finite");
@@ -32,8 +33,8 @@ void validate(const Species& species) {
 }
 
 void validate(const Structure& structure) {
-  constexpr double farthest = 1e6;  // in cells: beyond, wrapping an atom loses its position
-  constexpr double widest = 20;     // in cells: beyond, the images of one atom number over 60,000
+  constexpr double farthest = 1e6;  // Beyond this many cells, wrapping an atom loses its position.
+  constexpr double widest = 20;     // An orbital that reaches more cells than this has over 60,000 images.
   validate(structure.cell);
   const Cell inverse = dual(structure.cell);
   for (const auto& species : structure.species) {

@@ -10,7 +10,7 @@ constexpr int highest_l = 3;
 void validate(const Species& species);
 void validate(const Structure& structure);
 
-/// The index of each atom's first orbital, and last the number of orbitals.
+/// The result holds the index of each atom's first orbital, and then the number of orbitals.
 std::vector<std::int64_t> first_orbitals(const Structure& structure);
 
 }  // namespace miniapp

@@ -13,9 +13,10 @@ namespace {
 /// describe.
 Species momentum_tables(const Species& orbitals, double largest) {
   constexpr double spacing = 0.05;
+  constexpr int spare_points = 5;
   Species transformed = in_momentum_space(orbitals, spacing, largest);
   for (auto& function : transformed.functions)
-    function.values.resize(static_cast<int>(largest / spacing) + 5);
+    function.values.resize(static_cast<int>(largest / spacing) + spare_points);
   return transformed;
 }
 

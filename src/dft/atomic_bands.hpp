@@ -8,8 +8,8 @@
 
 namespace miniapp::dft {
 
-/// The plane-wave coefficients of some atomic orbitals, a row each. Of n orbitals, band b is the Bloch sum of
-/// orbital floor(b n / bands).
+/// Each row of the result holds the plane-wave coefficients of one atomic orbital. Of n orbitals, band b is
+/// the Bloch sum of orbital floor(b n / bands).
 View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const Structure& structure,
                                              const PlaneWaves& waves, int bands);
 

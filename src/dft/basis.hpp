@@ -8,40 +8,41 @@
 
 namespace miniapp::dft {
 
-/// Does one named part of the work, so that a caller can time it. Parts do not nest.
+/// A Measure runs one named part of the work, so that a caller can time it. Parts do not nest.
 using Measure = std::function<void(const std::string& part, const std::function<void()>& work)>;
 
-/// How hard an iterative eigensolver tries. A direct one ignores it.
+/// The effort says how hard an iterative eigensolver tries. A direct one ignores it.
 struct Effort {
   int least_steps = 0;
   int most_steps = 0;
-  double tolerance = 0;  ///< on Eigenvalues::error
+  double tolerance = 0;  ///< The tolerance applies to Eigenvalues::error.
 };
 
 struct Eigenvalues {
-  std::vector<double> values;  ///< one per band, in ascending order
-  double error = 0;            ///< roughly, of a normalised band
+  std::vector<double> values;  ///< Each band has one, and they are in ascending order.
+  double error = 0;            ///< This estimates the error of a normalised band.
 };
 
-/// The bands of a model, in atomic orbitals or in plane waves. Every rank holds all of them.
+/// A basis holds the bands of a model, in atomic orbitals or in plane waves. Every rank holds all of them.
 class Basis {
  public:
   virtual ~Basis() = default;
 
   virtual Variant variant() const = 0;
   virtual std::int64_t cache_bytes() const { return 0; }
-  /// Takes up the model's present positions.
+  /// The basis takes up the model's present positions.
   virtual void place_atoms() = 0;
 
-  /// Finds the bands in a local potential.
+  /// `solve` finds the bands in a local potential.
   virtual Eigenvalues solve(const Field& v, const Effort& effort) = 0;
   virtual void density(const Field& rho) = 0;
 
-  // These follow `density`.
+  // These must be called after `density`.
 
-  /// The kinetic and non-local energy.
+  /// The bare energy is the kinetic plus the non-local energy.
   virtual double bare_energy() = 0;
-  /// Of the sum of the occupied eigenvalues, less what Potential::add_derivatives has.
+  /// The derivatives are those of the sum of the occupied eigenvalues, less what Potential::add_derivatives
+  /// adds.
   virtual void add_derivatives(const Field& v, const Field& rho, Derivatives& derivatives) = 0;
 };
 

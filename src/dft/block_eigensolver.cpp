@@ -6,7 +6,10 @@ namespace miniapp::dft {
 
 namespace {
 
-/// W = (H X - eigenvalues X), damped where the kinetic energy dominates H.
+/// The search space has the blocks X, W and P, each with a row per band.
+constexpr int lobpcg_blocks = 3;
+
+/// The residuals W = H X - eigenvalues X are damped where the kinetic energy dominates H.
 void precondition(const ExecutionSpace& space, const Sphere& sphere, const View<double*>& eigenvalues,
                   const View<Complex**>& x, const View<Complex**>& hx, const View<Complex**>& w) {
   for_each_in_rows(
@@ -19,16 +22,17 @@ void precondition(const ExecutionSpace& space, const Sphere& sphere, const View<
       });
 }
 
-/// Gives each row from `bands` on a tiny part in a direction of its own, of energy `ceiling`. However
+/// Each row from `bands` on gains a tiny component in a direction of its own, of energy `ceiling`. However
 /// dependent the rows are, S is then definite, and what is redundant has an eigenvalue near the ceiling.
-/// Returns the mean square of the first such block of rows.
+/// The result is the mean square of the first such block of rows.
 double regularise(const ExecutionSpace& space, const Matrix& h, const Matrix& s, int bands, double ceiling) {
   double mean_square = 0;
   Kokkos::parallel_reduce(
       "miniapp::dft::regularise", RangePolicy(space, bands, h.extent_int(0)),
       KOKKOS_LAMBDA(int i, double& sum) {
+        constexpr double relative_shift = 1e-11, absolute_shift = 1e-100;
         if (i < 2 * bands) sum += s(i, i) / bands;
-        const double square = 1e-11 * s(i, i) + 1e-100;
+        const double square = relative_shift * s(i, i) + absolute_shift;
         s(i, i) += square;
         h(i, i) += square * ceiling;
       },
@@ -46,17 +50,21 @@ BlockEigensolver::BlockEigensolver(const Context& context, const Sphere& sphere,
       m_ceiling(ceiling),
       m_measure(std::move(measure)),
       m_solver(context.space),
-      m_basis(allocate<double**>(context.space, "miniapp::dft::basis", 3 * bands, 2 * sphere.size())),
-      m_images(allocate<double**>(context.space, "miniapp::dft::images", 3 * bands, 2 * sphere.size())),
+      m_basis(
+          allocate<double**>(context.space, "miniapp::dft::basis", lobpcg_blocks * bands, 2 * sphere.size())),
+      m_images(allocate<double**>(context.space, "miniapp::dft::images", lobpcg_blocks * bands,
+                                  2 * sphere.size())),
       m_spare(allocate<double**>(context.space, "miniapp::dft::spare", bands, 2 * sphere.size())),
-      m_h(allocate<double*>(context.space, "miniapp::dft::subspace_h", std::int64_t{9} * bands * bands)),
+      m_h(allocate<double*>(context.space, "miniapp::dft::subspace_h",
+                            std::int64_t{lobpcg_blocks} * lobpcg_blocks * bands * bands)),
       m_s(allocate<double*>(context.space, "miniapp::dft::subspace_s", m_h.size())) {}
 
 void BlockEigensolver::start_from(const View<Complex**>& guess) {
   m_rows_at_start = std::max(m_bands, guess.extent_int(0));
   const Sphere sphere = m_sphere;
   const auto rows = as_complex(m_basis);
-  const double size = 0.01 / std::sqrt(sphere.size());
+  constexpr double noise_amplitude = 0.01;
+  const double size = noise_amplitude / std::sqrt(sphere.size());
   for_each_in_rows(
       "miniapp::dft::first_guess", m_context.space, m_rows_at_start, sphere.size(),
       KOKKOS_LAMBDA(int row, int g) {
@@ -84,7 +92,7 @@ Eigenvalues BlockEigensolver::solve(const Operator& hamiltonian, const Effort& e
                    as_complex(m_images), as_complex(w));
     });
     hamiltonian(w, rows_of(m_images, m_bands, m_bands));
-    error = rayleigh_ritz((step == 0 ? 2 : 3) * m_bands);
+    error = rayleigh_ritz((step == 0 ? lobpcg_blocks - 1 : lobpcg_blocks) * m_bands);
   }
   return {m_eigenvalues, error};
 }

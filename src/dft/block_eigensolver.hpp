@@ -6,9 +6,9 @@
 
 namespace miniapp::dft {
 
-/// The lowest real bands of an operator, by LOBPCG: Knyazev, SIAM J. Sci. Comput. 23, 517 (2001). Each step
-/// takes the best bands within the span of the last ones X, their preconditioned residuals W, and their last
-/// changes P.
+/// The solver finds the lowest real bands of an operator by LOBPCG: Knyazev, SIAM J. Sci. Comput. 23, 517
+/// (2001). Each step takes the best bands within the span of the last ones X, their preconditioned residuals
+/// W, and their last changes P.
 class BlockEigensolver {
  public:
   using Operator = std::function<void(const Matrix& bands, const Matrix& out)>;
@@ -16,17 +16,18 @@ class BlockEigensolver {
   /// `ceiling` is an energy far above the bands'.
   BlockEigensolver(const Context& context, const Sphere& sphere, int bands, double ceiling, Measure measure);
 
-  /// Takes up to three rows per band as the first guess, and adds seeded noise and any rows that are lacking.
+  /// The first guess has up to three rows per band. The solver adds seeded noise and any rows that are
+  /// lacking.
   void start_from(const View<Complex**>& guess);
 
-  /// Goes on from the bands of the last call.
+  /// The iteration continues from the bands of the last call.
   Eigenvalues solve(const Operator& hamiltonian, const Effort& effort);
 
   Matrix bands() const { return rows_of(m_basis, 0, m_bands); }
 
  private:
-  /// Turns the first rows into X, and those after the bands' into P. Returns the size of W, if it is among
-  /// them.
+  /// The Rayleigh-Ritz step turns the first rows into X, and those after the bands' into P. It returns the
+  /// size of W, if it is among them.
   double rayleigh_ritz(int rows);
 
   Context m_context;
@@ -36,7 +37,7 @@ class BlockEigensolver {
   double m_ceiling;
   Measure m_measure;
   backend::Eigensolver m_solver;
-  Matrix m_basis, m_images;  ///< X, W and P, and the operator times them
+  Matrix m_basis, m_images;  ///< These hold X, W and P, and the operator times them.
   Matrix m_spare;
   View<double*> m_h, m_s;
   std::vector<double> m_eigenvalues;

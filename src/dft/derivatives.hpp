@@ -8,7 +8,7 @@
 
 namespace miniapp::dft {
 
-/// The derivatives of an energy, which its terms add to.
+/// Each term of an energy adds its derivatives to these.
 struct Derivatives {
   std::vector<Vector3> by_position;
   std::array<double, 6> by_strain = {};  ///< xx, xy, xz, yy, yz, zz
@@ -17,15 +17,16 @@ struct Derivatives {
     for (std::size_t i = 0; i < gradients.size(); ++i)
       by_position[i] = by_position[i] + factor * gradients[i];
   }
-  /// Adds the first six numbers.
+  /// Only the tensor's first six numbers are added.
   void add_strain(std::span<const double> tensor, double factor = 1) {
     for (int n = 0; n < 6; ++n) by_strain[n] += factor * tensor[n];
   }
-  /// The derivative in the logarithm of the volume.
+  /// The argument is the derivative with respect to the logarithm of the volume.
   void add_dilation(double derivative) {
-    for (const int n : {0, 3, 5}) by_strain[n] += derivative;
+    constexpr int xx = 0, yy = 3, zz = 5;
+    for (const int n : {xx, yy, zz}) by_strain[n] += derivative;
   }
-  /// A term that depends on one displacement alone, and has this gradient in it.
+  /// The term depends on one displacement alone, and has this gradient in it.
   void add_pair(const Neighbour& pair, const Vector3& gradient) {
     by_position[pair.to] = by_position[pair.to] + gradient;
     by_position[pair.from] = by_position[pair.from] - gradient;

@@ -4,7 +4,8 @@ namespace miniapp::dft {
 
 namespace {
 
-/// Far more than a classical run uses: it costs nothing beside an SCF, and holds the bonds to rounding.
+/// These settings far exceed a classical run's. They cost nothing beside an SCF, and hold the bonds to
+/// rounding.
 constexpr LincsSettings lincs_settings{.expansion_order = 12, .iterations = 4};
 
 }  // namespace
@@ -56,14 +57,14 @@ void Dynamics::find_forces() {
 void Dynamics::half_kick() {
   const auto& masses = m_motion.topology.masses;
   const auto& gradients = m_derivatives.by_position;
-  Vector3 pull{};
+  Vector3 net_gradient{};
   double mass = 0;
   for (std::size_t i = 0; i < masses.size(); ++i) {
-    pull = pull + gradients[i];
+    net_gradient = net_gradient + gradients[i];
     mass += masses[i];
   }
   for (std::size_t i = 0; Vector3 & v : m_motion.velocities) {
-    v = v - m_motion.dt / 2 * (1 / masses[i] * gradients[i] - 1 / mass * pull);
+    v = v - m_motion.dt / 2 * (1 / masses[i] * gradients[i] - 1 / mass * net_gradient);
     ++i;
   }
 }

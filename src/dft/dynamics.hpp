@@ -6,14 +6,14 @@
 
 namespace miniapp::dft {
 
-/// Velocity Verlet on self-consistent forces, with bonds held by LINCS. The grid pulls a little on the whole
-/// system; the centre of mass is held against that, which does no work.
+/// The atoms move by velocity Verlet on self-consistent forces, with bonds held by LINCS. The grid pulls a
+/// little on the whole system; the centre of mass is held against that, which does no work.
 class Dynamics {
  public:
-  /// Iterates the SCF to its ground state.
+  /// This callback iterates the SCF to its ground state.
   using Converge = std::function<GroundState()>;
 
-  /// `scf` is of the structure, and its ground state is found here.
+  /// `scf` must describe the same structure. The constructor finds its ground state.
   Dynamics(const Context& context, Scf scf, const Structure& structure, Motion motion, Converge converge,
            Measure measure);
 

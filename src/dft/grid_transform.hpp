@@ -5,19 +5,20 @@
 
 namespace miniapp::dft {
 
-/// The half of a grid's waves that a real transform keeps, and a sphere within them.
+/// A real transform keeps half of a grid's waves, and the sphere lies within that half.
 struct HalfGrid {
   Sphere sphere;
   View<Complex***> values;
 
-  /// The coefficient of G or of -G.
+  /// The result is the coefficient of G for a `sign` of 1, or of -G for -1.
   KOKKOS_INLINE_FUNCTION Complex& at(int g, int sign) const {
     const PlaneWaves::Miller& m = sphere.miller(g);
     return values(wrap(sign * m[0], values.extent_int(0)), wrap(sign * m[1], values.extent_int(1)), m[2]);
   }
 };
 
-/// Between a real field and its Fourier coefficients on a sphere: f(r) is the sum of f(G) exp(i G . r).
+/// The transform converts between a real field and its Fourier coefficients on a sphere: f(r) is the sum of
+/// f(G) exp(i G . r).
 class GridTransform {
   template <class T>
   using Rows = Unmanaged<T**>;
@@ -31,7 +32,7 @@ class GridTransform {
         m_planes(space, {{grid[1], grid[2]}, grid[0], 1, plane(), true}, flat(m_half_grid.values)),
         m_lines(space, {{grid[0]}, plane(), plane(), 1}, flat(m_half_grid.values)) {}
 
-  /// Calls use(g, coefficient) for each wave.
+  /// `forward` calls use(g, coefficient) for each wave.
   template <class Use>
   void forward(const View<const double*>& field, const Use& use) const {
     copy_rows(Rows<const double>(field.data(), lines(), m_grid[2]), padded_rows());
@@ -44,7 +45,7 @@ class GridTransform {
         KOKKOS_LAMBDA(int g) { use(g, scale * half_grid.at(g, 1)); });
   }
 
-  /// Takes each wave's coefficient from source(g).
+  /// `backward` takes each wave's coefficient from source(g).
   template <class Source>
   void backward(const Source& source, const View<double*>& field) const {
     const HalfGrid half_grid = m_half_grid;

@@ -12,7 +12,7 @@ inline double dot_product(const ExecutionSpace& space, const View<double*>& a, c
   return sum;
 }
 
-/// Of a b over the cell.
+/// The result is the integral of a times b over the cell.
 inline double integral(const ExecutionSpace& space, const Cell& cell, const Field& a, const Field& b) {
   return dot_product(space, a, b) * volume(cell) / static_cast<double>(a.size());
 }

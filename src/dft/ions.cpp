@@ -10,6 +10,7 @@ constexpr double ewald_decay = 32;
 
 /// The local potential has a short range once valence erf(r) / r is added to it.
 std::vector<RadialFunction> form_factors(const Model& model) {
+  // The density's cutoff is four times the bands', so its waves have q^2 / 2 <= 4 cutoff.
   const int points = table_points(momentum_spacing, std::sqrt(8 * model.cutoff));
   std::vector<RadialFunction> functions;
   for (const auto& [valence, radii, weights, local, density, projectors] : model.pseudopotentials) {
@@ -24,15 +25,15 @@ std::vector<RadialFunction> form_factors(const Model& model) {
   return functions;
 }
 
-/// The potential of the unit charge exp(-exponent r^2), with its derivative in q^2 / 2. At q = 0 it is what
-/// remains once a uniform background has cancelled the pole.
+/// The result is the potential of the unit charge exp(-exponent r^2), with its derivative in q^2 / 2. At q =
+/// 0 it is what remains once a uniform background has cancelled the pole.
 KOKKOS_INLINE_FUNCTION Dual<1> gaussian_potential(const Vector3& q, double exponent) {
   if (dot(q, q) == 0) return -pi / exponent;
   const Dual<1> energy(dot(q, q) / 2, 0);
   return 2 * pi * exponential(-0.5 / exponent * energy) / energy;
 }
 
-/// The local potential of one ion, times the volume.
+/// The result is the local potential of one ion, times the volume.
 KOKKOS_INLINE_FUNCTION Dual<1> ion_potential(const RadialTables& tables, int species, double valence,
                                              const Vector3& q) {
   return tables(2 * species, Kokkos::sqrt(dot(q, q))) - valence * gaussian_potential(q, 1);
@@ -108,7 +109,8 @@ void Ions::add_derivatives(const Spectrum& electrons, Derivatives& derivatives) 
   // An atom's energy is the real part of the sum of its phases times its species' row of this.
   const auto couplings =
       allocate<Complex**>(m_space, "miniapp::dft::couplings", m_valences.size(), m_sphere.size());
-  Sums<double, 7> strain;  // and last the energy that falls as 1 / volume
+  // Six sums are the strain derivative, and the last is the energy that falls as 1 / volume.
+  Sums<double, 7> strain;
   Kokkos::parallel_reduce(
       "miniapp::dft::local_stress", RangePolicy(m_space, 0, m_sphere.size()),
       KOKKOS_CLASS_LAMBDA(int g, Sums<double, 7>& sums) {

@@ -31,12 +31,14 @@ double Mixer::add(const Field& input, const Field& output) {
 }
 
 void Mixer::mix(const Field& rho) const {
-  constexpr double step = 0.7;  // along the combined residual
+  constexpr double step = 0.7;  // The density moves this far along the combined residual.
   const int rows = std::min(m_count, depth), columns = 1;
   auto products = m_products;
   std::array<double, depth> weights{};
   for (int row = 0; row < rows; ++row) {
-    products[row][row] = (1 + 1e-10) * products[row][row] + 1e-100;  // definite, even if residuals repeat
+    // The shifts keep the matrix positive definite, even if residuals repeat.
+    constexpr double relative_shift = 1e-10, absolute_shift = 1e-100;
+    products[row][row] = (1 + relative_shift) * products[row][row] + absolute_shift;
     weights[row] = 1;
   }
   int info = 0;

@@ -4,7 +4,7 @@
 
 namespace miniapp::dft {
 
-/// Pulay's mixing: the combination of recent densities whose residual is least.
+/// Pulay's mixing takes the combination of recent densities whose residual is least.
 class Mixer {
  public:
   static constexpr int depth = 8;
@@ -13,15 +13,16 @@ class Mixer {
 
   void forget() { m_count = 0; }
 
-  /// Takes in an iteration's input and output, and returns the sum over the grid of |output - input|.
+  /// `add` records an iteration's input and output, and returns the sum over the grid of |output - input|.
   double add(const Field& input, const Field& output);
-  /// The next input.
+  /// `mix` writes the next input density to `rho`.
   void mix(const Field& rho) const;
 
  private:
   ExecutionSpace m_space;
-  View<double**> m_inputs, m_residuals;  ///< a row per iteration; the newest replaces the oldest
-  std::array<std::array<double, depth>, depth> m_products = {};  ///< of the residuals
+  View<double**> m_inputs, m_residuals;  ///< Each iteration has a row, and the newest replaces the oldest.
+  /// These are the inner products of the residuals.
+  std::array<std::array<double, depth>, depth> m_products = {};
   int m_count = 0;
 };
 

@@ -36,13 +36,15 @@ std::vector<double> Model::projector_strengths() const {
 }
 
 void validate(const Model& model) {
-  constexpr double closest = 0.5;
+  constexpr double closest = 0.5;  // bohr
+  constexpr int most_cells_in_projector_reach = 20;
   validate(model.structure);
-  // The Ewald sum reaches 32 / sqrt(2 cutoff) bohr. These bound the images that it and the projectors meet.
+  // The Ewald sum reaches 32 / sqrt(2 cutoff) bohr. The next limits bound the images that it and the
+  // projectors meet.
   require(model.cutoff >= 1, "the cutoff is ", model.cutoff, " Ha, below the limit of 1");
   double thinnest = 1;
   for (const Pseudopotential& one : model.pseudopotentials)
-    thinnest = std::max(thinnest, one.projector_reach() / 20);
+    thinnest = std::max(thinnest, one.projector_reach() / most_cells_in_projector_reach);
   for (const Vector3& row : dual(model.structure.cell))
     require(1 / norm(row) >= thinnest, "the cell is ", 1 / norm(row), " bohr thick, but needs ", thinnest);
   require(std::fmod(model.electrons(), 2) == 0, "an odd or fractional electron count, ", model.electrons(),
@@ -72,16 +74,19 @@ std::vector<Vector3> positions_of(const Structure& structure) {
 
 Species trial_orbitals(const Pseudopotential& pseudopotential) {
   constexpr int points = 200;
+  constexpr int reach_in_rms_radii = 4;
+  constexpr int s_and_p_electrons = 8;
   const auto& [valence, radii, weights, local, density, projectors] = pseudopotential;
   double mean_square = 0;
   for (std::size_t i = 0; i < radii.size(); ++i) mean_square += weights[i] * density[i] * radii[i] * radii[i];
   mean_square /= std::inner_product(weights.begin(), weights.end(), density.begin(), 0.0);
 
-  Species species{4 * std::sqrt(mean_square) / points, {}};
-  for (int l = 0; l <= (valence > 1 ? 1 : 0) + (valence > 8 ? 1 : 0); ++l) {
+  Species species{reach_in_rms_radii * std::sqrt(mean_square) / points, {}};
+  for (int l = 0; l <= (valence > 1 ? 1 : 0) + (valence > s_and_p_electrons ? 1 : 0); ++l) {
     Table values(points);
     for (int i = 0; i < points; ++i) {
       const double r = i * species.spacing;
+      // The Gaussian r^l exp(-a r^2) has <r^2> = (l + 3/2) / 2a, which is set to the atom's.
       values[i] = std::pow(r, l) * std::exp(-r * r * (l + 1.5) / (2 * mean_square));
     }
     species.functions.push_back({l, values});
@@ -91,7 +96,7 @@ Species trial_orbitals(const Pseudopotential& pseudopotential) {
 
 namespace {
 
-/// From functions that have been multiplied by r^2 and by the weights of the integral.
+/// The integrands have already been multiplied by r^2 and by the weights of the integral.
 Species transformed(const Table& radii, const std::vector<RadialFunction>& integrands, double spacing,
                     double largest) {
   Species species{spacing, {}};

@@ -1,6 +1,7 @@
 #pragma once
 
-// A Kohn-Sham problem at the Gamma point, with no spin and fixed occupations. Hartree atomic units.
+// A model is a Kohn-Sham problem at the Gamma point, with no spin and fixed occupations. It is in Hartree
+// atomic units.
 
 #include "math/bessel.hpp"
 #include "miniapp/structure.hpp"
@@ -13,16 +14,17 @@ struct Projector {
   Table values;  ///< r beta(r)
 };
 
-/// Norm-conserving, on a radial mesh of its own. Beyond the mesh the local potential is -valence / r.
+/// A pseudopotential is norm-conserving, and has a radial mesh of its own. Beyond the mesh the local
+/// potential is -valence / r.
 struct Pseudopotential {
   double valence = 0;
   Table radii;
-  Table weights;  ///< an integral over r is the sum of these times the integrand
+  Table weights;  ///< An integral over r is the sum of these times the integrand.
   Table local;
-  Table density;  ///< 4 pi r^2 rho of the free atom
+  Table density;  ///< The table holds 4 pi r^2 rho of the free atom.
   std::vector<Projector> projectors;
 
-  /// Where the projectors end.
+  /// The projectors end at this radius.
   double projector_reach() const;
 };
 
@@ -31,20 +33,20 @@ enum class BasisKind { orbitals, plane_waves };
 
 struct Model {
   BasisKind basis = BasisKind::orbitals;
-  Structure structure;                            ///< for plane waves, its orbitals are a first guess
+  Structure structure;                            ///< For plane waves, its orbitals are a first guess.
   std::vector<Pseudopotential> pseudopotentials;  ///< per species
   GridShape grid = {};
-  double cutoff = 0;  ///< of the bands' plane waves; the density's is four times this
+  double cutoff = 0;  ///< The bands' plane waves have this cutoff, and the density's four times it.
   Functional functional = Functional::pbe;
   int bands = 0;
 
   double electrons() const;
   int occupied() const { return static_cast<int>(electrons() / 2); }
-  /// Atom by atom, and 2 l + 1 for each projector.
+  /// The strengths are listed atom by atom, with 2 l + 1 for each projector.
   std::vector<double> projector_strengths() const;
 };
 
-/// Throws InputError, naming the cause, if the model is out of scope.
+/// `validate` throws InputError, naming the cause, if the model is out of scope.
 void validate(const Model& model);
 
 Model replicated(const Model& model, GridShape replicas);
@@ -52,9 +54,13 @@ Model replicated(const Model& model, GridShape replicas);
 std::vector<Vector3> positions_of(const Structure& structure);
 
 /// The tuned variants keep the orbitals' values between iterations if that cannot pass 1 GiB.
-inline bool caches_orbitals(double orbitals, double points) { return 8 * orbitals * points <= 0x1p30; }
+inline bool caches_orbitals(double orbitals, double points) {
+  constexpr double bytes_per_value = sizeof(double), most_cache_bytes = 0x1p30;
+  return bytes_per_value * orbitals * points <= most_cache_bytes;
+}
 
-/// Gaussians as wide as the free atom, with the angular momenta that its electrons need.
+/// The trial orbitals are Gaussians as wide as the free atom, with the angular momenta that its electrons
+/// need.
 Species trial_orbitals(const Pseudopotential& pseudopotential);
 
 /// Fourier transforms keep the harmonic, and turn R(r) into the integral of r^2 j_l(q r) R(r). These tabulate
@@ -62,7 +68,10 @@ Species trial_orbitals(const Pseudopotential& pseudopotential);
 Species in_momentum_space(const Species& orbitals, double spacing, double largest);
 Species projectors_in_momentum_space(const Pseudopotential& pseudopotential, double spacing, double largest);
 
-/// The points that such a table needs, with a few to spare for the end of a spline.
-inline int table_points(double spacing, double largest) { return static_cast<int>(largest / spacing) + 12; }
+/// Such a table needs this many points, with a few to spare for the end of a spline.
+inline int table_points(double spacing, double largest) {
+  constexpr int spare_points = 12;
+  return static_cast<int>(largest / spacing) + spare_points;
+}
 
 }  // namespace miniapp::dft

@@ -5,14 +5,14 @@
 
 namespace miniapp::dft {
 
-/// What dynamics needs besides a model, in Hartree atomic units.
+/// Dynamics needs these besides a model. They are in Hartree atomic units.
 struct Motion {
   Topology topology;
   std::vector<Vector3> velocities;
   double dt = 0;
 };
 
-/// Orthonormal axes, in which a cell is lower triangular.
+/// The frame has orthonormal axes in which a cell is lower triangular.
 struct TriangularFrame {
   explicit TriangularFrame(const Cell& cell) : axes(cell) {
     for (int a = 0; a < 3; ++a) {
@@ -25,7 +25,7 @@ struct TriangularFrame {
     }
   }
 
-  /// Vectors in this frame, three numbers each.
+  /// The result holds the vectors in this frame, three numbers each.
   std::vector<double> components(const std::vector<Vector3>& vectors) const {
     std::vector<double> all;
     for (const Vector3& vector : vectors) {
@@ -35,7 +35,7 @@ struct TriangularFrame {
   }
 
   Cell axes;
-  Cell box = {};  ///< the cell, in this frame
+  Cell box = {};  ///< The box is the cell in this frame.
 };
 
 }  // namespace miniapp::dft

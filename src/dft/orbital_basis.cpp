@@ -1,5 +1,5 @@
-// Linear combinations of atomic orbitals: H = T + B d B^T + V, where B holds the overlaps of the orbitals
-// with the projectors, and d their strengths. Only V goes through the grid.
+// The bands are linear combinations of atomic orbitals, and H = T + B d B^T + V, where B holds the overlaps
+// of the orbitals with the projectors, and d their strengths. Only V goes through the grid.
 
 #include "dft/basis.hpp"
 #include "dft/integral.hpp"
@@ -16,7 +16,7 @@ namespace {
 using Place = std::array<int, 2>;
 using Operator = TwoCentreTerms::Operator;
 
-/// The row and column of each element of a block-sparse matrix.
+/// The result holds the row and column of each element of a block-sparse matrix.
 std::vector<Place> places_of(const PairLayout& layout) {
   std::vector<Place> places(layout.size());
   for_each_element(layout, {0, atom_count(layout)}, [&](std::int64_t n, std::int64_t i, std::int64_t j, int) {
@@ -117,7 +117,8 @@ class OrbitalBasis final : public Basis {
     m_measure("force_stress", [&] {
       const auto forces = allocate<Vector3*>(space(), "miniapp::dft::forces", m_model.structure.atoms.size());
       const View<double* [3]> components(forces.data()->data(), forces.size());
-      const auto stress = allocate<double*>(space(), "miniapp::dft::stress", 6);
+      constexpr int stress_components = 6;
+      const auto stress = allocate<double*>(space(), "miniapp::dft::stress", stress_components);
       m_grid.force_stress(v, m_blocks, components, stress);
       sum_over_ranks(m_context, components);
       sum_over_ranks(m_context, stress);
@@ -156,11 +157,11 @@ class OrbitalBasis final : public Basis {
   TwoCentre m_overlap, m_kinetic, m_projection;
   View<double*> m_strengths;
   Matrix m_s, m_bare;
-  Matrix m_vectors;  ///< H, and then a row for each eigenvector
-  Matrix m_d;        ///< S for the eigensolver to overwrite, and then the density matrix
+  Matrix m_vectors;  ///< It holds H, and then a row for each eigenvector.
+  Matrix m_d;        ///< It holds S for the eigensolver to overwrite, and then the density matrix.
   Matrix m_bd;
   View<Place*> m_places;
-  View<double*> m_blocks;  ///< of V, and then of the density matrix
+  View<double*> m_blocks;  ///< These are the blocks of V, and then of the density matrix.
   std::vector<double> m_eigenvalues;
 };
 

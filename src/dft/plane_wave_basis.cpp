@@ -1,4 +1,4 @@
-// Real bands in plane waves: the local Hamiltonian plus the projectors, under a block eigensolver.
+// A block eigensolver finds real plane-wave bands of the local Hamiltonian plus the projectors.
 
 #include "comm/collectives.hpp"
 #include "dft/atomic_bands.hpp"
@@ -11,7 +11,10 @@ namespace miniapp::dft {
 
 namespace {
 
-/// The sum of G G^T |band(G)|^2 over the bands and the whole sphere.
+/// The eigensolver's ceiling lies this many Hartree above the cutoff.
+constexpr int ceiling_above_cutoff = 100;
+
+/// The flux is the sum of G G^T |band(G)|^2 over the bands and the whole sphere.
 Sums<double, 6> momentum_flux(const ExecutionSpace& space, const Sphere& sphere,
                               const View<Complex**>& bands) {
   Sums<double, 6> flux;
@@ -37,11 +40,12 @@ class PlaneWaveBasis final : public Basis {
         m_sphere(context.space, waves),
         m_local(context, waves, model.bands, variant),
         m_projectors(context, model, m_sphere),
-        m_solver(context, m_sphere, model.bands, model.cutoff + 100, measure),
+        m_solver(context, m_sphere, model.bands, model.cutoff + ceiling_above_cutoff, measure),
         m_occupations(
             upload(context.space, "miniapp::dft::occupations", std::vector(model.occupied(), 2.0))) {
-    const auto guesses =
-        std::min<std::int64_t>(first_orbitals(model.structure).back(), 3 * std::int64_t{model.bands});
+    constexpr int most_guesses_per_band = 3;
+    const auto guesses = std::min<std::int64_t>(first_orbitals(model.structure).back(),
+                                                most_guesses_per_band * std::int64_t{model.bands});
     m_solver.start_from(atomic_bands(context.space, model.structure, waves, static_cast<int>(guesses)));
   }
 
@@ -68,7 +72,8 @@ class PlaneWaveBasis final : public Basis {
 
   double bare_energy() override {
     const auto flux = momentum_flux(m_context.space, m_sphere, as_complex(occupied()));
-    return flux[0] + flux[3] + flux[5] + m_projectors.energy(occupied());
+    constexpr int xx = 0, yy = 3, zz = 5;
+    return flux[xx] + flux[yy] + flux[zz] + m_projectors.energy(occupied());
   }
 
   void add_derivatives(const Field& /*v*/, const Field& /*rho*/, Derivatives& derivatives) override {

@@ -9,11 +9,13 @@ namespace {
 
 PlaneWaves density_waves(const Model& model) {
   // These waves are never multiplied by others, so they need no room to spare. PlaneWaves insists on it.
-  const GridShape roomy{3 * model.grid[0], 3 * model.grid[1], 3 * model.grid[2]};
-  return PlaneWaves::gamma(model.structure.cell, roomy, 4 * model.cutoff);
+  constexpr int padding = 3;
+  constexpr int density_cutoff_ratio = 4;
+  const GridShape padded{padding * model.grid[0], padding * model.grid[1], padding * model.grid[2]};
+  return PlaneWaves::gamma(model.structure.cell, padded, density_cutoff_ratio * model.cutoff);
 }
 
-/// The spectrum, differentiated along one axis.
+/// The result is the coefficient of the derivative along one axis.
 KOKKOS_INLINE_FUNCTION Complex differentiated(const Sphere& sphere, int g, int axis, Complex coefficient) {
   return Complex(0, sphere.vector(g)[axis]) * coefficient;
 }
@@ -45,7 +47,9 @@ double Potential::build(const Field& rho, const Field& v) {
   const auto component = [&](int axis) { return Field(Kokkos::subview(work, axis, Kokkos::ALL)); };
 
   m_transform.forward(rho, KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
-  Sums<double, 8> waves;  // per volume: Hartree's strain derivative, its energy, and the ions' potential's
+  // Six sums are the Hartree energy's strain derivative. That energy follows, and then the energy in the
+  // ions' potential. All are per volume.
+  Sums<double, 8> waves;
   Kokkos::parallel_reduce(
       "miniapp::dft::hartree", RangePolicy(m_space, 0, sphere.size()),
       KOKKOS_LAMBDA(int g, Sums<double, 8>& sums) {
@@ -66,7 +70,7 @@ double Potential::build(const Field& rho, const Field& v) {
     m_transform.backward(
         KOKKOS_LAMBDA(int g) { return differentiated(sphere, g, axis, density(g)); }, component(axis));
   }
-  Sums<double, 7> xc;  // h grad rho, and the energy
+  Sums<double, 7> xc;  // Six sums are the tensor h grad rho, and the last is the energy.
   Kokkos::parallel_reduce(
       "miniapp::dft::exchange_correlation", points,
       KOKKOS_LAMBDA(std::int64_t i, Sums<double, 7>& sums) {
@@ -92,7 +96,7 @@ double Potential::build(const Field& rho, const Field& v) {
   m_strain = {};
   m_strain.add_strain(waves.value, volume(cell));
   m_strain.add_strain(xc.value, -per_point);
-  m_strain.add_dilation(unscreened);  // which is E_xc - <rho v_xc> - E_Hartree
+  m_strain.add_dilation(unscreened);  // This energy is E_xc - <rho v_xc> - E_Hartree.
   return unscreened + m_ions.energy();
 }
 

@@ -5,24 +5,25 @@
 
 namespace miniapp::dft {
 
-/// The local part of the Kohn-Sham potential: the ions', Hartree, and exchange and correlation. Whatever
+/// The local part of the Kohn-Sham potential has ionic, Hartree and exchange-correlation terms. Whatever
 /// passes through reciprocal space is cut to the density's sphere.
 class Potential {
  public:
-  /// Keeps a reference to the model.
+  /// The object keeps a reference to the model.
   Potential(const ExecutionSpace& space, const Model& model);
 
-  /// Takes up the model's present positions.
+  /// The ions take up the model's present positions.
   void place_atoms() { m_ions.place_atoms(); }
 
-  /// The sum of the free atoms' densities.
+  /// `rho` receives the sum of the free atoms' densities.
   void atomic_density(const Field& rho) const;
 
-  /// Builds the potential, and returns what the total energy has besides the sum of the occupied eigenvalues.
+  /// `build` writes the potential to `v`, and returns what the total energy has besides the sum of the
+  /// occupied eigenvalues.
   double build(const Field& rho, const Field& v);
 
-  /// Of the ions' terms at this density, and of the others at that of `build`. Strain stretches the density
-  /// and keeps the number of electrons.
+  /// The ions' terms are differentiated at this density, and the others at that of `build`. Strain stretches
+  /// the density and keeps the number of electrons.
   void add_derivatives(const Field& rho, Derivatives& derivatives) const;
 
  private:
@@ -32,7 +33,7 @@ class Potential {
   GridTransform m_transform;
   Ions m_ions;
   Spectrum m_density, m_potential;
-  View<double**> m_work;  ///< three fields for a gradient, or else one
+  View<double**> m_work;  ///< It holds three fields for a gradient, or else one.
   Derivatives m_strain;
 };
 

@@ -1,4 +1,4 @@
-// beta(G) = 4 pi / sqrt(volume) (-i)^l f(|G|) Y(G / |G|) exp(-i G . X).
+// A projector is beta(G) = 4 pi / sqrt(volume) (-i)^l f(|G|) Y(G / |G|) exp(-i G . X).
 
 #include "dft/projectors.hpp"
 
@@ -23,7 +23,7 @@ std::vector<RadialFunction> all_shells(const Model& model) {
   return shells;
 }
 
-/// The projectors, as a kernel evaluates them.
+/// A kernel evaluates the projectors through this object.
 struct Evaluator {
   Sphere sphere;
   RadialTables shells;
@@ -31,7 +31,7 @@ struct Evaluator {
   View<Projectors::Span*> spans;
   double scale;
 
-  /// Calls use(row, complex factor, radial function, solid harmonic) for each projector of an atom.
+  /// The loop calls use(row, complex factor, radial function, solid harmonic) for each projector of an atom.
   template <class T, class Use>
   KOKKOS_INLINE_FUNCTION void for_each(int atom, int g, const T (&q)[3], const Use& use) const {
     const auto [first_shell, last_shell, first_row] = spans(atom);
@@ -124,7 +124,8 @@ void Projectors::add_derivatives(const Matrix& bands, Derivatives& derivatives) 
   const Evaluator projectors{m_sphere, m_shells, m_angular_momenta, m_spans,
                              4 * pi / std::sqrt(volume(m_model.structure.cell))};
   const auto gradients = as_complex(m_rows);
-  const auto atoms = sum_for_each_atom<10>(  // by strain, by position, and twice the energy
+  // Six sums are the derivative by strain, three are that by position, and the last is twice the energy.
+  const auto atoms = sum_for_each_atom<10>(
       "miniapp::dft::projector_forces", m_context.space, m_spans.extent_int(0), m_sphere.size(),
       KOKKOS_LAMBDA(int atom, int g, Sums<double, 10>& sums) {
         const Vector3 q = projectors.sphere.vector(g);

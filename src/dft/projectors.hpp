@@ -7,34 +7,34 @@
 
 namespace miniapp::dft {
 
-/// The non-local potential on real plane-wave bands: the sum of |beta> strength <beta|.
+/// The non-local potential on real plane-wave bands is the sum of |beta> strength <beta|.
 class Projectors {
  public:
-  /// Keeps a reference to the model.
+  /// The object keeps a reference to the model.
   Projectors(const Context& context, const Model& model, const Sphere& sphere);
 
   std::int64_t size() const { return std::ssize(m_strengths); }
-  /// Takes up the model's present positions.
+  /// The projectors take up the model's present positions.
   void place_atoms();
 
-  /// Adds the potential's action on the bands to `out`.
+  /// `apply` adds the potential's action on the bands to `out`.
   void apply(const Matrix& bands, const Matrix& out);
 
-  // For bands that hold two electrons each.
+  // These take each band to hold two electrons.
   double energy(const Matrix& bands);
   void add_derivatives(const Matrix& bands, Derivatives& derivatives);
 
-  /// One atom's projectors.
+  /// A span locates one atom's projectors.
   struct Span {
     int first_shell, last_shell;
     int first_row;
   };
 
  private:
-  // A row per band, valid until the next call of either.
-  /// <beta | band>
+  // These return a row per band, which is valid until the next call of either.
+  /// The overlaps are <beta | band>.
   Matrix overlaps(const Matrix& bands);
-  /// strength <beta | band>
+  /// The amplitudes are strength <beta | band>.
   Matrix amplitudes(const Matrix& bands);
 
   Context m_context;

@@ -11,7 +11,7 @@ inline View<Complex**> as_complex(const Matrix& bands) {
   return View<Complex**>(reinterpret_cast<Complex*>(bands.data()), bands.extent(0), bands.extent(1) / 2);
 }
 
-/// products(i, j) = <left_i | right_j>, over the whole sphere.
+/// The result is products(i, j) = <left_i | right_j>, over the whole sphere.
 inline void inner_products(const Context& context, const Sphere& sphere, const Matrix& left,
                            const Matrix& right, const Matrix& products) {
   multiply(context, 2, left, transposed(right), 0, products);

@@ -11,7 +11,7 @@ namespace miniapp::dft {
 
 namespace {
 
-/// Scales a field so that its mean is `wanted`, and returns its mean before.
+/// `normalise` scales a field so that its mean is `wanted`, and returns its previous mean.
 double normalise(const ExecutionSpace& space, const Field& field, double wanted) {
   const RangePolicy points(space, 0, field.size());
   double sum = 0;
@@ -24,7 +24,7 @@ double normalise(const ExecutionSpace& space, const Field& field, double wanted)
   return mean;
 }
 
-/// Turns a density into what bonding adds to the free atoms', carried on as it changed in the last step.
+/// `rho` becomes what bonding adds to the free atoms' density, extrapolated linearly from the last step.
 void extrapolate_bonding(const ExecutionSpace& space, const Field& rho, const Field& atoms, const Field& last,
                          bool first) {
   Kokkos::parallel_for(
@@ -73,7 +73,8 @@ struct Scf::State {
     normalise(context.space, rho_in, mean_density());
   }
 
-  /// The bands in the potential of the input density, and the total energy.
+  /// `solve` finds the bands in the potential of the input density, and returns their eigenvalues and the
+  /// total energy.
   std::pair<Eigenvalues, double> solve(const Effort& effort) {
     double energy = 0;
     measure("potential", [&] { energy = potential.build(rho_in, v); });
@@ -93,7 +94,7 @@ struct Scf::State {
     measure("mixing", [&] {
       state.lost_electrons = 1 - normalise(context.space, rho_out, mean_density()) / mean_density();
       std::vector change{mixer.add(rho_in, rho_out) / static_cast<double>(rho_in.size()) / mean_density()};
-      broadcast(context, change);  // so that all ranks stop together
+      broadcast(context, change);  // All ranks then stop together.
       state.residual = change.front();
     });
     state.residual = std::max(state.residual, eigenvalues.error);

@@ -5,9 +5,10 @@
 namespace miniapp::dft {
 
 struct GroundState {
-  double energy = 0;  ///< Harris and Foulkes's, whose error is of second order in the residual
+  double energy = 0;  ///< This is the Harris-Foulkes energy, whose error is of second order in the residual.
   std::vector<double> eigenvalues;
-  /// The integral of |output density - input density| per electron, or the bands' error if that is larger.
+  /// The residual is the integral of |output density - input density| per electron, or the bands' error if
+  /// that is larger.
   double residual = 0;
   /// The density on the grid lacks this share of the electrons, and is scaled up to make them good.
   double lost_electrons = 0;
@@ -15,12 +16,12 @@ struct GroundState {
 
 /// In an exact solution, the first of these is the sum of the other two.
 struct BandEnergy {
-  double eigenvalues;   ///< of the occupied bands, twice each
-  double bare;          ///< kinetic and non-local
-  double in_potential;  ///< of the bands' own density, before it is scaled
+  double eigenvalues;   ///< The sum counts each occupied band twice.
+  double bare;          ///< This is the kinetic plus the non-local energy.
+  double in_potential;  ///< This is the potential energy of the bands' own density, before it is scaled.
 };
 
-/// The self-consistent field of a model. Densities and potentials stay on the device.
+/// An Scf iterates a model to its self-consistent field. Densities and potentials stay on the device.
 class Scf {
  public:
   Scf(const Context& context, const Model& model, Variant variant, const Measure& measure);
@@ -28,19 +29,20 @@ class Scf {
   Variant variant() const;
   std::int64_t cache_bytes() const;
 
-  /// Starts a series of iterations, from the free atoms or from the last input density.
+  /// A new series of iterations starts from the free atoms or from the last input density.
   void restart();
-  /// Mixes the densities, unless the series has just started, and solves for the bands and their density.
+  /// An iteration mixes the densities, unless the series has just started, and solves for the bands and their
+  /// density.
   const GroundState& iterate(const Effort& effort);
 
   BandEnergy band_energy();
-  /// Differentiates the last iteration's energy.
+  /// The derivatives are those of the last iteration's energy.
   Derivatives derivatives();
 
-  /// Extrapolates the density to new positions, as for the next of a series of equal steps.
+  /// The density is extrapolated to new positions, as for the next of a series of equal steps.
   void move_atoms(const std::vector<Vector3>& positions);
-  /// The energy at nearby positions, with no change in the input density. Its gradient is the ground state's.
-  /// The bands are then those of the new positions.
+  /// The result is the energy at nearby positions, with no change in the input density. Its gradient is the
+  /// ground state's. The bands are then those of the new positions.
   double frozen_energy(const std::vector<Vector3>& positions);
 
  private:

@@ -8,10 +8,10 @@
 namespace miniapp::dft {
 
 using Complex = Kokkos::complex<double>;
-using Field = View<double*>;      ///< on the grid
-using Spectrum = View<Complex*>;  ///< on a Sphere
+using Field = View<double*>;      ///< A field lies on the grid.
+using Spectrum = View<Complex*>;  ///< A spectrum lies on a Sphere.
 
-/// The plane waves of a real function, one of each pair +-G, as kernels see them.
+/// A sphere gives kernels the plane waves of a real function, one of each pair +-G.
 class Sphere {
  public:
   Sphere(const ExecutionSpace& space, const PlaneWaves& waves)
@@ -23,7 +23,7 @@ class Sphere {
       m_reach = std::max({m_reach, std::abs(g[0]), std::abs(g[1]), std::abs(g[2])});
   }
 
-  /// Prepares `phase`.
+  /// `place_atoms` tabulates the factors that `phase` needs.
   void place_atoms(const ExecutionSpace& space, const std::vector<Atom>& atoms) {
     std::vector<Complex> factors;
     for (const Atom& atom : atoms) {
@@ -35,14 +35,14 @@ class Sphere {
   }
 
   KOKKOS_INLINE_FUNCTION int size() const { return m_miller.extent_int(0); }
-  /// The index of G = 0.
+  /// The origin is the index of G = 0.
   KOKKOS_INLINE_FUNCTION int origin() const { return m_origin; }
-  /// How many waves of the whole sphere this one stands for.
+  /// Wave g stands for this many waves of the whole sphere.
   KOKKOS_INLINE_FUNCTION double weight(int g) const { return g == m_origin ? 1 : 2; }
   KOKKOS_INLINE_FUNCTION const PlaneWaves::Miller& miller(int g) const { return m_miller(g); }
   KOKKOS_INLINE_FUNCTION Vector3 vector(int g) const { return combine(m_miller(g), m_reciprocal); }
 
-  /// exp(-i G . X) of an atom.
+  /// The phase is exp(-i G . X) for an atom at X.
   KOKKOS_INLINE_FUNCTION Complex phase(int atom, int g) const {
     const std::int64_t row = 2 * m_reach + 1;
     const Complex* factors = &m_factors(3 * row * atom + m_reach);
@@ -58,18 +58,19 @@ class Sphere {
   View<Complex*> m_factors;  ///< [atom][axis][Miller index]
 };
 
-/// Adds factor q q^T to six sums.
+/// The six sums gain factor q q^T.
 KOKKOS_INLINE_FUNCTION void add_dyad(double* sums, double factor, const Vector3& q) {
   add_outer_product(sums, {factor * q[0], factor * q[1], factor * q[2]}, {q[0], q[1], q[2]});
 }
 
-/// For each atom, N sums over the sphere, which term(atom, g, sums) adds to.
+/// For each atom, the result holds N sums over the sphere, which term(atom, g, sums) adds to.
 template <int N, class Term>
 std::vector<Sums<double, N>> sum_for_each_atom(const std::string& label, const ExecutionSpace& space,
                                                int atoms, int waves, const Term& term) {
+  constexpr int threads_per_atom = 128;
   const auto sums = allocate<Sums<double, N>*>(space, label, atoms);
   Kokkos::parallel_for(
-      label, teams(space, atoms, 128), KOKKOS_LAMBDA(const Team& team) {
+      label, teams(space, atoms, threads_per_atom), KOKKOS_LAMBDA(const Team& team) {
         Sums<double, N> total;
         Kokkos::parallel_reduce(
             Kokkos::TeamThreadRange(team, waves),

@@ -1,6 +1,6 @@
 #pragma once
 
-// The dense algebra that both bases need.
+// Both bases share this dense algebra.
 
 #include "backends/eigensolver.hpp"
 #include "comm/collectives.hpp"
@@ -8,8 +8,8 @@
 
 namespace miniapp::dft {
 
-/// The lowest `count` states, as backend::Eigensolver::solve gives them. Rank 0 finds them for all, since
-/// degenerate vectors would differ between ranks.
+/// The result is the lowest `count` states, as backend::Eigensolver::solve gives them. Rank 0 finds them for
+/// all, since degenerate vectors would differ between ranks.
 inline std::vector<double> lowest_states(const Context& context, const backend::Eigensolver& solver,
                                          const Matrix& h, const Matrix& s, int count) {
   std::vector<double> values = context.communicator.rank == 0 ? solver.solve(h, s) : std::vector<double>();
@@ -22,7 +22,7 @@ inline std::vector<double> lowest_states(const Context& context, const backend::
   return values;
 }
 
-/// to(i, j) = from(i, j) times the factor of its row, or of its column.
+/// Each to(i, j) becomes from(i, j) times the factor of its row, or of its column.
 inline void scale(const ExecutionSpace& space, const Matrix& from, const View<double*>& factors, bool by_row,
                   const Matrix& to) {
   for_each_in_rows(

@@ -15,7 +15,7 @@ std::vector<int> first_functions(const std::vector<Shells>& species, const std::
   return first;
 }
 
-/// Calls use(term, its radial function) for each term of a block.
+/// The loop calls use(term, its radial function) for each term of a block.
 template <class Use>
 KOKKOS_INLINE_FUNCTION void for_each_term(const TwoCentre::Block& block, const View<TwoCentreTerm*>& terms,
                                           const RadialTables& radials, const Use& use) {

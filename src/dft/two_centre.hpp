@@ -7,7 +7,7 @@
 
 namespace miniapp::dft {
 
-/// A matrix of integrals between two sets of atom-centred functions, summed over periodic images.
+/// The matrix holds integrals between two sets of atom-centred functions, summed over periodic images.
 class TwoCentre {
  public:
   TwoCentre(const ExecutionSpace& space, const std::vector<Shells>& left, const std::vector<Shells>& right,
@@ -16,10 +16,10 @@ class TwoCentre {
   void place_atoms(const Structure& structure);
 
   void evaluate(const Matrix& matrix) const;
-  /// Of the sum of the matrix's elements, each times its weight.
+  /// The derivatives are those of the sum of the matrix's elements, each times its weight.
   void add_derivatives(const Matrix& weights, Derivatives& derivatives) const;
 
-  /// The block of an atom and one image of another.
+  /// A block couples an atom to one image of another.
   struct Block {
     int row, column;
     int first_term, last_term;

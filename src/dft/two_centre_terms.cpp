@@ -15,7 +15,8 @@ namespace {
 
 constexpr double largest_momentum = 100;
 
-/// Integrals of three harmonics over the sphere: Fejer's rule in the polar angle, exact to degree 15.
+/// A Gaunt coefficient is the integral of three harmonics over the sphere. Fejer's rule in the polar angle
+/// makes it exact to degree 15.
 class Gaunt {
  public:
   Gaunt() {
@@ -47,15 +48,17 @@ class Gaunt {
   std::vector<Node> m_nodes;
 };
 
-/// Adds the terms of two shells and one L. `first` has their first row and column, and the radial function.
+/// `add_terms` appends the terms of two shells and one L. `first` has their first row and column, and the
+/// radial function.
 void add_terms(std::vector<TwoCentreTerm>& terms, const TwoCentreTerm& first, int l1, int l2, int l) {
+  constexpr double negligible_factor = 1e-10;
   static const Gaunt gaunt;
   const double sign = (l1 - l2 - l) % 4 == 0 ? 1 : -1;
   for (int m1 = 0; m1 <= 2 * l1; ++m1) {
     for (int m2 = 0; m2 <= 2 * l2; ++m2) {
       for (int harmonic = l * l; harmonic <= l * l + 2 * l; ++harmonic) {
         const double factor = 8 * sign * gaunt(l1 * l1 + m1, l2 * l2 + m2, harmonic);
-        if (std::abs(factor) > 1e-10)
+        if (std::abs(factor) > negligible_factor)
           terms.push_back({first.row + m1, first.column + m2, first.radial, harmonic, factor});
       }
     }
@@ -74,7 +77,8 @@ ModelShells::ModelShells(const Model& model) {
     reach =
         std::max({reach, model.structure.species[s].cutoff(), model.pseudopotentials[s].projector_reach()});
   // The integrands hold no wave faster than cos(4 reach q), so a plain sum on this mesh is exact.
-  const double spacing = 1.5 / reach;
+  constexpr double spacing_times_reach = 1.5;
+  const double spacing = spacing_times_reach / reach;
   for (std::size_t s = 0; s < model.pseudopotentials.size(); ++s) {
     const Species& species = model.structure.species[s];
     const Pseudopotential& pseudopotential = model.pseudopotentials[s];

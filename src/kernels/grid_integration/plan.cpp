@@ -1,4 +1,4 @@
-// The plan: spells out each operation in steps, and feeds them the grid a batch of tiles at a time.
+// The plan spells out each operation in steps, and feeds them the grid a batch of tiles at a time.
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
@@ -25,7 +25,7 @@ std::unique_ptr<Steps<Real>> make_steps(const Context& context, Variant variant)
   return variant == Variant::parent ? make_parent_steps<Real>(context) : make_portable_steps<Real>(context);
 }
 
-/// Adds one component of a batch's orbitals to a dense [orbital][point] array.
+/// The kernel adds one component of a batch's orbitals to a dense [orbital][point] array.
 template <class Real>
 struct Unpack {
   Tiles tiles;
@@ -70,7 +70,7 @@ struct GridIntegration<Real>::State {
   void arrange() {
     const Arrangement& arrangement = steps->arrangement;
     context.space.fence("miniapp::grid_integration::arrange");
-    store.reset();  // first, so that two are never in memory
+    store.reset();  // The old store goes first, so that two are never in memory.
     store = std::make_unique<TileStore>(context, structure, layout, grid, arrangement.tile_shape,
                                         arrangement.fold);
     steps->tiles = store->view();
@@ -83,7 +83,7 @@ struct GridIntegration<Real>::State {
     require(std::cmp_equal(field.size(), point_count(grid)), name, " has ", field.size(), " values for ",
             point_count(grid), " grid points");
   }
-  /// Whether there is a meta-GGA term.
+  /// The result says whether there is a meta-GGA term.
   bool check_potentials(const Input& v, const Input& w) const {
     check_field(v, "the potential");
     if (w.size() > 0) check_field(w, "the meta-GGA potential");
@@ -94,14 +94,14 @@ struct GridIntegration<Real>::State {
             " elements, but its layout has ", layout.size());
   }
 
-  /// The sum of D_ij p_i p_j over the value, or over the gradient's components.
+  /// The field receives the sum of D_ij p_i p_j, where p is the value or runs over the gradient's components.
   void contract(const Input& matrix, Parts parts, const Output& field) {
     check_matrix(matrix);
     check_field(field, "the density");
     Kokkos::deep_copy(context.space, field, 0);
     batches.for_each({parts, 0, true}, [&](const Batch<Real>& batch) {
       steps->load_matrix(batch, matrix, true);
-      for (int c = parts == values ? 0 : 1; c < (parts == values ? 1 : 4); ++c) {
+      for (int c = parts == values ? 0 : 1; c < (parts == values ? 1 : first_order_components); ++c) {
         steps->add_field(batch, c, matrix, field);
       }
     });
@@ -178,7 +178,8 @@ void GridIntegration<Real>::orbitals(const View<double**>& value_rows, const Vie
       upload(space, "miniapp::grid_integration::first_orbital", state.layout.first_orbital);
   const Steps<Real>& steps = *state.steps;
   state.batches.for_each({parts, 0, false}, [&](const Batch<Real>& batch) {
-    for (int c = (parts & values) != 0 ? 0 : 1; c < ((parts & gradients) != 0 ? 4 : 1); ++c) {
+    for (int c = (parts & values) != 0 ? 0 : 1; c < ((parts & gradients) != 0 ? first_order_components : 1);
+         ++c) {
       double* out = c == 0 ? value_rows.data() : gradient_rows.data() + (c - 1) * size;
       const Unpack<Real> unpack{steps.tiles, batch, steps.arrangement.panel, c, first_orbital.data(), out};
       const std::int64_t items = std::int64_t{batch.tile_count} * steps.tiles.points;
@@ -203,7 +204,7 @@ void GridIntegration<Real>::potential_matrix(const Input& v, const Output& matri
   state.batches.for_each(
       {meta_gga ? values | gradients : values, 0, state.steps->arrangement.tile_per_thread},
       [&](const Batch<Real>& batch) {
-        for (int c = 0; c < (meta_gga ? 4 : 1); ++c) {
+        for (int c = 0; c < (meta_gga ? first_order_components : 1); ++c) {
           state.steps->add_matrix(batch, c, {c == 0 ? v : w, scale}, matrix);
         }
       });
@@ -228,12 +229,12 @@ void GridIntegration<Real>::force_stress(const Input& v, const Input& matrix, co
   State& state = *m_state;
   const bool meta_gga = state.check_potentials(v, w);
   state.check_matrix(matrix);
-  require(forces.extent(0) == state.structure.atoms.size() && stress.size() == 6,
+  require(forces.extent(0) == state.structure.atoms.size() && stress.size() == stress_components,
           "forces need a row per atom, and the stress 6 components");
   Kokkos::deep_copy(state.context.space, forces, 0);
   Kokkos::deep_copy(state.context.space, state.stress_rows, 0);
 
-  const int components = meta_gga ? 4 : 1;
+  const int components = meta_gga ? first_order_components : 1;
   const unsigned multiplied = meta_gga ? values | gradients : values;
   const unsigned derivatives = meta_gga ? gradients | hessians : gradients;
   const double scale = 2 * state.point_volume();

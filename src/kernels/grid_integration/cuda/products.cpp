@@ -1,4 +1,4 @@
-// The CUDA variant: the portable steps, with the dense products on the tensor cores. Each warp skips the
+// The CUDA variant runs the portable steps, with the dense products on the tensor cores. Each warp skips the
 // parts of its square that lie above the diagonal or past the tile's last row.
 
 #include "kernels/grid_integration/cuda/tensor_cores.hpp"
@@ -20,7 +20,9 @@ static_assert(stage_depth == dense_padding && device_panel == warp_side);
 /// A block of 2 x 2 warps integrates a square of a tile's matrix.
 template <class Real, int Stages>
 struct Integrate {
-  static constexpr int threads = 4 * 32;
+  static constexpr int warps = 4;
+  static constexpr int threads = warps * warp_threads;
+  static constexpr int blocks_per_sm = 4;
   static constexpr int rows = 2 * warp_side;
   static constexpr int stage_size = 2 * rows * depth_pitch;
 
@@ -33,7 +35,7 @@ struct Integrate {
 };
 
 template <class Real, int Stages>
-__global__ void __launch_bounds__(Integrate<Real, Stages>::threads, 4)
+__global__ void __launch_bounds__(Integrate<Real, Stages>::threads, Integrate<Real, Stages>::blocks_per_sm)
     integrate(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, double* matrix) {
   using Shape = Integrate<Real, Stages>;
   const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
@@ -49,15 +51,15 @@ __global__ void __launch_bounds__(Integrate<Real, Stages>::threads, 4)
   orbitals += batch.start(tiles, tile);
 
   // The squares that are skipped fall to a different one of the SM's schedulers in each block.
-  const int warp = (threadIdx.x / 32 + blockIdx.x + blockIdx.z) % 4;
+  const int warp = (threadIdx.x / warp_threads + blockIdx.x + blockIdx.z) % Shape::warps;
   const int down = warp / 2 * warp_side;
   const int along = warp % 2 * warp_side;
   const int i = top + down;
   const int j = left + along;
-  const int top_columns = i < tile.rows ? i + 16 - j : 0;
-  const int bottom_columns = i + 16 < tile.rows && j <= i ? warp_side : 0;
-  const int right_offset =
-      top == left ? 0 : Shape::rows * depth_pitch;  // on the diagonal one copy serves both
+  const int top_columns = i < tile.rows ? i + mma_rows - j : 0;
+  const int bottom_columns = i + mma_rows < tile.rows && j <= i ? warp_side : 0;
+  // On the diagonal, one copy serves both operands.
+  const int right_offset = top == left ? 0 : Shape::rows * depth_pitch;
 
   WarpProduct product;
   run_pipeline<Stages>(
@@ -91,10 +93,13 @@ __global__ void __launch_bounds__(Integrate<Real, Stages>::threads, 4)
 /// schedulers gets one column of warps, and so the same work.
 template <class Real, int Stages>
 struct ApplyMatrix {
-  static constexpr int threads = 8 * 32;
+  static constexpr int warps_across = 4;
+  static constexpr int threads = 2 * warps_across * warp_threads;
+  static constexpr int blocks_per_sm = 2;
   static constexpr int rows = 2 * warp_side;
-  static constexpr int points = 4 * warp_side;
-  static constexpr int point_pitch = points + 32 / sizeof(Real);
+  static constexpr int points = warps_across * warp_side;
+  static constexpr int padding_bytes = 32;  ///< The padding avoids bank conflicts.
+  static constexpr int point_pitch = points + padding_bytes / sizeof(Real);
   static constexpr int stage_size = rows * depth_pitch + stage_depth * point_pitch;
 
   static backend::CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
@@ -104,12 +109,14 @@ struct ApplyMatrix {
 };
 
 template <bool ToField, class Real, int Stages>
-__global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads, 2)
+__global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads,
+                                  ApplyMatrix<Real, Stages>::blocks_per_sm)
     apply_matrix(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, Real* products,
                  double* field) {
   using Shape = ApplyMatrix<Real, Stages>;
   const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
-  const int top = (gridDim.y - 1 - blockIdx.y) * Shape::rows;  // the triangle's long rows first
+  // The triangle's long rows start first.
+  const int top = (gridDim.y - 1 - blockIdx.y) * Shape::rows;
   const int left = blockIdx.x * Shape::points;
   if (top >= tile.rows) return;
 
@@ -118,8 +125,8 @@ __global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads, 2)
   const int stride = round_up(tile.rows, dense_padding);
   const Real* dense = batch.dense_of(tile) + top * stride;
   orbitals += batch.start(tiles, tile);
-  const int down = threadIdx.x / 128 * warp_side;
-  const int along = threadIdx.x / 32 % 4 * warp_side;
+  const int down = threadIdx.x / (Shape::warps_across * warp_threads) * warp_side;
+  const int along = threadIdx.x / warp_threads % Shape::warps_across * warp_side;
   const int i = top + down;
 
   WarpProduct product;
@@ -140,12 +147,12 @@ __global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads, 2)
         const auto needed = [&](int row) {
           return row < tile.rows && (!ToField || step * stage_depth <= row) ? warp_side : 0;
         };
-        if (needed(i) + needed(i + 16) == 0) return;
+        if (needed(i) + needed(i + mma_rows) == 0) return;
         const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
         const Real* rights = stages + stage * Shape::stage_size + Shape::rows * depth_pitch + along;
         product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k]; },
                           [&](int point, int k) { return rights[k * Shape::point_pitch + point]; }, needed(i),
-                          needed(i + 16));
+                          needed(i + mma_rows));
       });
 
   if (i >= tile.rows) return;
@@ -156,13 +163,13 @@ __global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads, 2)
   const int first = place<device_panel>(tile, i, left + along);
   const auto for_each_two = [&](const auto& use) {
 #pragma unroll
-    for (int n = 0; n < 16; ++n) {
-      const int r = n % 4, c = n / 4 * 2;
+    for (int n = 0; n < lane_rows * lane_columns / 2; ++n) {
+      const int r = n % lane_rows, c = n / lane_rows * 2;
       if (i + WarpProduct::row(r) < tile.rows)
         use(first + WarpProduct::row(r) * device_panel + WarpProduct::column(c), product.sum[r] + c, c);
     }
   };
-  double columns[8] = {};
+  double columns[lane_columns] = {};
   if constexpr (ToField) {
     for_each_two([&](int at, const double* sums, int c) {
       const Two values = *reinterpret_cast<const Two*>(orbitals + at);
@@ -171,21 +178,22 @@ __global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads, 2)
     });
     // Eight lanes share these eight columns. Each round halves what a lane keeps, until it has one whole sum.
 #pragma unroll
-    for (int kept = 4; kept > 0; kept /= 2) {
-      const bool upper = (WarpProduct::lane() & 4 * kept) != 0;
+    for (int kept = lane_columns / 2; kept > 0; kept /= 2) {
+      const bool upper = (WarpProduct::lane() & lanes_per_row * kept) != 0;
 #pragma unroll
       for (int c = 0; c < kept; ++c) {
         columns[c] = (upper ? columns[c + kept] : columns[c]) +
-                     __shfl_xor_sync(~0U, upper ? columns[c] : columns[c + kept], 4 * kept);
+                     __shfl_xor_sync(all_lanes, upper ? columns[c] : columns[c + kept], lanes_per_row * kept);
       }
     }
     const std::int64_t index =
-        tiles.field_index(tile, left + along + WarpProduct::column(WarpProduct::lane() / 4));
+        tiles.field_index(tile, left + along + WarpProduct::column(WarpProduct::lane() / lanes_per_row));
     if (index >= 0) atomicAdd(field + index, columns[0]);
   } else {
     const double weight = weights(tiles, tile, left + along + WarpProduct::lane());
 #pragma unroll
-    for (int c = 0; c < 8; ++c) columns[c] = __shfl_sync(~0U, weight, WarpProduct::column(c));
+    for (int c = 0; c < lane_columns; ++c)
+      columns[c] = __shfl_sync(all_lanes, weight, WarpProduct::column(c));
     for_each_two([&](int at, const double* sums, int c) {
       *reinterpret_cast<Two*>(products + batch.start(tiles, tile) + at) = {
           static_cast<Real>(columns[c] * sums[0]), static_cast<Real>(columns[c + 1] * sums[1])};

@@ -7,28 +7,31 @@
 
 namespace miniapp::grid {
 
-/// The working arrays of an operation.
+/// An operation needs these working arrays.
 struct Needs {
   unsigned parts;
   int products;
   bool dense;
 };
 
-/// Cuts the tiles into batches that fit a workspace of fixed size, so memory does not grow with the grid.
+/// The tiles go in batches that fit a workspace of fixed size, so memory does not grow with the grid.
 template <class Real>
 class Batches {
  public:
-  /// Keeps references to the store and the steps, until it is called again.
+  /// `arrange` keeps references to the store and the steps until it is called again.
   void arrange(const ExecutionSpace& space, const TileStore& store, Steps<Real>& steps, bool cache_values) {
     m_space = space;
     m_store = &store;
     m_steps = &steps;
     const bool per_thread = steps.arrangement.tile_per_thread;
-    const Needs most = adjusted({values | gradients | (per_thread ? 0U : hessians), 4, true});
+    const Needs most =
+        adjusted({values | gradients | (per_thread ? 0U : hessians), first_order_components, true});
     std::int64_t largest_tile = 0;
     for (int t = 0; t < store.count(); ++t) largest_tile = std::max(largest_tile, elements(most, t, t + 1));
     const std::int64_t budget = steps.arrangement.batch_bytes / std::int64_t{sizeof(Real)};
-    m_capacity = round_up(std::max(largest_tile, std::min(budget, elements(most, 0, store.count()))), 64);
+    constexpr int alignment = 64;  // in elements
+    m_capacity =
+        round_up(std::max(largest_tile, std::min(budget, elements(most, 0, store.count()))), alignment);
     const std::size_t size = m_capacity * (per_thread ? space.concurrency() : 1);
     if (m_workspace.size() < size) {
       m_workspace = {};
@@ -46,7 +49,7 @@ class Batches {
 
   std::int64_t cache_bytes() const { return static_cast<std::int64_t>(m_cache.size() * sizeof(Real)); }
 
-  /// Evaluates the orbitals of each batch, then hands it to `work`.
+  /// `for_each` evaluates the orbitals of each batch, then hands the batch to `work`.
   void for_each(Needs wanted, const std::function<void(const Batch<Real>&)>& work) const {
     const Needs needs = adjusted(wanted);
     const auto run = [&](int first, int end, Real* memory) {
@@ -60,7 +63,7 @@ class Batches {
             run(static_cast<int>(tile), static_cast<int>(tile) + 1, m_workspace.data() + thread * m_capacity);
           });
     }
-    constexpr int most_tiles = 1 << 15;  // within any launch's grid
+    constexpr int most_tiles = 1 << 15;  // Any launch's grid can hold this many.
     for (int first = 0, end = 0; first < m_store->count(); first = end) {
       while (end < std::min(m_store->count(), first + most_tiles) &&
              elements(needs, first, end + 1) <= m_capacity)
@@ -76,7 +79,7 @@ class Batches {
   }
 
   static bool stores(Needs needs, int component) {
-    const unsigned derivatives = component < 4 ? gradients : hessians;
+    const unsigned derivatives = component < first_order_components ? gradients : hessians;
     return (needs.parts & (component == 0 ? values : derivatives)) != 0;
   }
 
@@ -117,7 +120,7 @@ class Batches {
   ExecutionSpace m_space;
   const TileStore* m_store = nullptr;
   Steps<Real>* m_steps = nullptr;
-  std::int64_t m_capacity = 0;  ///< of one batch, in elements
+  std::int64_t m_capacity = 0;  ///< A batch may hold this many elements.
   View<Real*> m_workspace;
   View<Real*> m_cache;
   bool m_cache_filled = false;

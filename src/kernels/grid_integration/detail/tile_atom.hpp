@@ -1,13 +1,13 @@
 #pragma once
 
-// The work on one atom at one point, or at a SIMD register's worth of points.
+// These functions work on one atom at one point, or at a SIMD register's worth of points.
 
 #include "kernels/grid_integration/detail/tiles.hpp"
 
 namespace miniapp::grid {
 
-/// Calls launch(std::integral_constant<unsigned, parts>), so that a kernel has no stores and no branches for
-/// the parts that it leaves out.
+/// `with_parts` calls launch(std::integral_constant<unsigned, parts>), so that a kernel has no stores and no
+/// branches for the parts that it leaves out.
 template <bool WithHessians = false, class Launch>
 void with_parts(unsigned parts, const Launch& launch) {
   if (parts == values) return launch(std::integral_constant<unsigned, values>());
@@ -19,7 +19,7 @@ void with_parts(unsigned parts, const Launch& launch) {
   launch(std::integral_constant<unsigned, values | gradients>());
 }
 
-/// Writes an atom's rows: its orbitals, summed over its images.
+/// An atom's rows receive its orbitals, summed over its images.
 template <unsigned Stored, int Panel, class T, class Real>
 KOKKOS_FORCEINLINE_FUNCTION void evaluate_atom(const Tiles& tiles, const Batch<Real>& batch, const Tile& tile,
                                                const TileAtom& tile_atom, const SpeciesTable& species,
@@ -52,10 +52,11 @@ KOKKOS_FORCEINLINE_FUNCTION void evaluate_atom(const Tiles& tiles, const Batch<R
   }
 }
 
-/// Three of the force, then six of the stress.
-constexpr int force_components = 9;
+/// The three components of the force come before those of the stress.
+constexpr int force_components = 3 + stress_components;
 
-/// Adds an atom's products times its orbitals' derivatives, which are evaluated here and never stored.
+/// The sums receive an atom's products times its orbitals' derivatives, which are evaluated here and never
+/// stored.
 template <bool MetaGga, int Panel, class T, class Real>
 KOKKOS_FORCEINLINE_FUNCTION void add_atom_forces(const Tiles& tiles, const Batch<Real>& batch,
                                                  const Tile& tile, const TileAtom& tile_atom,
@@ -67,7 +68,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_atom_forces(const Tiles& tiles, const Batch
     if (all_at_most(T(species.cutoff_squared), dot(d, d))) continue;
     T force[3] = {T(0), T(0), T(0)};
     for_each_orbital<MetaGga ? 2 : 1>(species, d, [&](int row, const Orbital<T>& orbital) {
-      for (int c = 0; c < (MetaGga ? 4 : 1); ++c) {
+      for (int c = 0; c < (MetaGga ? first_order_components : 1); ++c) {
         const T product = load<T>(batch.products[c] + first + row * Panel);
         for (int a = 0; a < 3; ++a)
           force[a] += product * (c == 0 ? orbital.gradient[a] : orbital.hessian[c - 1][a]);

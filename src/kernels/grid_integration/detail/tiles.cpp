@@ -7,7 +7,7 @@ namespace miniapp::grid {
 
 namespace {
 
-/// Looks up, once per geometry, where each atom's rows and pairs lie in a matrix.
+/// `index_matrix` looks up, once per geometry, where each atom's rows and pairs lie in a matrix.
 void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t atoms,
                   const PairLayout& layout, RowOwner* row_owners, std::int64_t* pair_offsets) {
   const auto first_pair = upload(space, "miniapp::grid_integration::first_pair", layout.first_pair);
@@ -35,7 +35,7 @@ void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t 
   space.fence("miniapp::grid_integration::index_matrix");
 }
 
-/// A tile's points along Morton's curve. Any run of them is then compact, so more atoms miss it altogether,
+/// A tile's points follow Morton's curve. Any run of them is then compact, so more atoms miss it altogether,
 /// and its points share more pieces of the splines.
 std::vector<GridShape> compact_order(GridShape shape) {
   std::vector<GridShape> order;
@@ -79,7 +79,7 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
   m_list = std::move(tiling.tiles);
 
   const auto points = static_cast<int>(point_count(shape));
-  std::vector<std::array<std::uint8_t, 4>> steps(points);
+  std::vector<PointSteps> steps(points);
   const std::vector<GridShape> order = compact_order(shape);
   std::vector<double> offsets(3 * steps.size());
   for (int point = 0; point < points; ++point) {
@@ -112,8 +112,9 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
 double TileStore::count_products(const Context& context) const {
   const Tiles tiles = m_view;
   const auto products = allocate<double*>(context.space, "miniapp::grid_integration::products", count());
+  constexpr int team_size = 64;
   Kokkos::parallel_for(
-      "miniapp::grid_integration::count_products", teams(context.space, count(), 64),
+      "miniapp::grid_integration::count_products", teams(context.space, count(), team_size),
       KOKKOS_LAMBDA(const Team& team) {
         const Tile& tile = tiles.tiles[team.league_rank()];
         std::int64_t total = 0;

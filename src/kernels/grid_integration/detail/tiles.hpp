@@ -1,6 +1,6 @@
 #pragma once
 
-// A tiling as kernels see it, and the arrays of the batch of tiles that they are working on.
+// Kernels see a tiling, and the arrays of the batch of tiles that they are working on, through these types.
 
 #include "backends/unroll.hpp"
 #include "kernels/grid_integration/detail/tiling.hpp"
@@ -9,26 +9,29 @@
 
 namespace miniapp::grid {
 
-/// A row of a tile: which of its atoms, and which of that atom's orbitals.
+/// A row of a tile belongs to one of the tile's atoms, and to one of that atom's orbitals.
 struct alignas(8) RowOwner {
   int tile_atom;
   std::int16_t orbital;
   std::int16_t orbitals;
 };
 
+/// A point lies this many steps from its tile's corner along each axis. The fourth byte is padding.
+using PointSteps = std::array<std::uint8_t, 4>;
+
 struct Tiles {
   GridShape grid;
-  int points;  ///< in a tile, counting those that overhang the grid
+  int points;  ///< A tile has this many, counting those that overhang the grid.
   const Tile* tiles;
   const TileAtom* atoms;
   const Vector3* images;
   const SpeciesTable* species;
   const RowOwner* row_owners;
   const std::int64_t* pair_offsets;
-  const std::array<std::uint8_t, 4>* point_steps;  ///< from the corner, along each axis
-  const double* point_offsets;                     ///< [axis][point], from the corner
+  const PointSteps* point_steps;
+  const double* point_offsets;  ///< [axis][point], from the corner
 
-  /// Where a point of a tile lies in a field, or -1 if it overhangs the grid.
+  /// The result is the place of a tile's point in a field, or -1 if the point overhangs the grid.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_index(const Tile& tile, int point) const {
     const int i = tile.corner[0] + point_steps[point][0];
     const int j = tile.corner[1] + point_steps[point][1];
@@ -36,25 +39,27 @@ struct Tiles {
     return i < grid[0] && j < grid[1] && k < grid[2] ? (std::int64_t{i} * grid[1] + j) * grid[2] + k : -1;
   }
 
-  /// The displacement from an image to the point, or to a register's worth of points from it on.
+  /// `d` receives the displacement from an image to the point, or to a register's worth of points from it on.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void displacement(std::int64_t image, int point, T (&d)[3]) const {
     for (int a = 0; a < 3; ++a) d[a] = T(images[image][a]) + load<T>(point_offsets + a * points + point);
   }
 
-  /// The offset of the matrix block of a tile's atoms `early` <= `late`, or -1 if they do not overlap.
+  /// The result is the offset of the matrix block of a tile's atoms `early` <= `late`, or -1 if they do not
+  /// overlap.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t block(const Tile& tile, int early, int late) const {
     return pair_offsets[tile.first_pair + late * (late + 1) / 2 + early];
   }
 
-  /// The matrix element of two rows of a folded tile, or -1.
+  /// The result is the offset of the matrix element of two rows of a folded tile, or -1 if there is none.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t element(const Tile& tile, RowOwner early, RowOwner late) const {
     const std::int64_t offset = block(tile, early.tile_atom, late.tile_atom);
     return offset < 0 ? offset : offset + early.orbital * late.orbitals + late.orbital;
   }
 
-  /// Atomically adds sums[r][c] to element (row(r), column(c)) of a symmetric matrix, wherever that lies in
-  /// the tile's lower triangle. The look-ups for a row come before its additions, so that they overlap.
+  /// `add_elements` atomically adds sums[r][c] to element (row(r), column(c)) of a symmetric matrix, wherever
+  /// that lies in the tile's lower triangle. The look-ups for a row come before its additions, so that they
+  /// overlap.
   template <class Sum, int Rows, int Columns, class Row, class Column>
   KOKKOS_FORCEINLINE_FUNCTION void add_elements(double* matrix, const Tile& tile,
                                                 const Sum (&sums)[Rows][Columns], const Row& row,
@@ -84,7 +89,7 @@ struct Tiles {
   }
 };
 
-/// A field times a constant, as the weight of each point of a tile.
+/// The weight of each point of a tile is a field times a constant.
 struct Weights {
   Unmanaged<const double*> field;
   double scale;
@@ -95,20 +100,26 @@ struct Weights {
   }
 };
 
-/// Which derivatives of the orbitals an operation stores.
+/// These flags say which derivatives of the orbitals an operation stores.
 enum Parts : unsigned { values = 1, gradients = 2, hessians = 4 };
 
 /// Component 0 is the value, 1 to 3 the gradient, and 4 to 9 the upper triangle of the Hessian.
 constexpr int component_count = 10;
-constexpr int hessian_component(int a, int b) { return 4 + a + b + static_cast<int>(a > 0 && b > 0); }
+constexpr int first_order_components = 4;  ///< They are the value and the gradient.
+constexpr int hessian_component(int a, int b) {
+  return first_order_components + a + b + static_cast<int>(a > 0 && b > 0);
+}
 
-/// Consecutive tiles, and their working arrays.
+/// The stress is symmetric, so only its upper triangle is kept.
+constexpr int stress_components = 6;
+
+/// A batch holds consecutive tiles and their working arrays.
 template <class Real>
 struct Batch {
   int first_tile;
   int tile_count;
-  int most_rows;   ///< in any of its tiles
-  int most_atoms;  ///< likewise
+  int most_rows;   ///< No tile of the batch has more.
+  int most_atoms;  ///< No tile of the batch has more.
   std::int64_t first_atom;
   int atom_count;
   std::int64_t first_row;
@@ -117,10 +128,11 @@ struct Batch {
 
   // Each of these holds tile after tile, as [point / Panel][row][point % Panel].
   Real* orbitals[component_count];
-  Real* products[4];  ///< a matrix times the components of the same number
-  Real* dense;        ///< [tile][row][padded row]
+  /// Each is a matrix times the orbitals' component of the same number.
+  Real* products[first_order_components];
+  Real* dense;  ///< [tile][row][padded row]
 
-  /// Where a tile starts in `orbitals` and `products`.
+  /// A tile starts at this offset in `orbitals` and `products`.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t start(const Tiles& tiles, const Tile& tile) const {
     return (tile.first_row - first_row) * tiles.points;
   }
@@ -129,24 +141,24 @@ struct Batch {
   }
 };
 
-/// Where a row and point lie, from the start of their tile.
+/// A row and point lie at this offset from the start of their tile.
 template <int Panel>
 KOKKOS_FORCEINLINE_FUNCTION int place(const Tile& tile, int row, int point) {
   return (point / Panel * tile.rows + row) * Panel + point % Panel;
 }
 
-/// Builds a tiling, and owns its copy in the execution space's memory.
+/// The store builds a tiling, and owns its copy in the execution space's memory.
 class TileStore {
  public:
   TileStore(const Context& context, const Structure& structure, const PairLayout& layout, GridShape grid,
             GridShape shape, bool fold);
 
   const Tiles& view() const { return m_view; }
-  /// On the host. The last only holds the totals.
+  /// The list is on the host. Its last tile only holds the totals.
   const std::vector<Tile>& list() const { return m_list; }
   int count() const { return static_cast<int>(m_list.size()) - 1; }
 
-  /// As GridIntegration::count_products.
+  /// The result is that of GridIntegration::count_products.
   double count_products(const Context& context) const;
 
  private:
@@ -157,7 +169,7 @@ class TileStore {
   View<Vector3*> m_images;
   View<RowOwner*> m_row_owners;
   View<std::int64_t*> m_pair_offsets;
-  View<std::array<std::uint8_t, 4>*> m_point_steps;
+  View<PointSteps*> m_point_steps;
   View<double*> m_point_offsets;
   Tiles m_view{};
 };

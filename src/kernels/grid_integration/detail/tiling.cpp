@@ -10,7 +10,8 @@ namespace miniapp::grid {
 
 namespace {
 
-/// False only if no point of a block is within `radius` of `centre`. Exact in rectangular cells.
+/// The result is false only if no point of a block is within `radius` of `centre`. The test is exact in
+/// rectangular cells.
 bool may_reach(const Cell& steps, const std::array<GridBlocks::Span, 3>& spans, const Vector3& centre,
                double radius) {
   Vector3 to_nearest{};
@@ -18,7 +19,7 @@ bool may_reach(const Cell& steps, const std::array<GridBlocks::Span, 3>& spans, 
   const Vector3 direction = combine(to_nearest, steps);
   if (dot(direction, direction) < radius * radius) return true;
 
-  double gap = 0;  // along that direction, to the block's nearest corner
+  double gap = 0;  // It is measured along that direction, to the block's nearest corner.
   for (int a = 0; a < 3; ++a) {
     const double along = dot(direction, steps[a]);
     gap += along * ((along > 0 ? spans[a].low : spans[a].high) - centre[a]);
@@ -26,12 +27,13 @@ bool may_reach(const Cell& steps, const std::array<GridBlocks::Span, 3>& spans, 
   return gap < radius * norm(direction);
 }
 
-/// Calls visit(tile, atom, displacement) for each image that reaches each owned tile. One thread visits a
-/// tile, atom by atom.
+/// `for_each_image` calls visit(tile, atom, displacement) for each image that reaches each owned tile. One
+/// thread visits a tile, atom by atom.
 template <class Visit>
 void for_each_image(const Structure& structure, const GridBlocks& blocks, Range owned, const Visit& visit) {
   const Cell steps = grid_steps(structure.cell, blocks.grid);
   const Cell dual_steps = dual(steps);
+  constexpr int tiles_per_task = 256;
   for_ranges(
       owned.size(),
       [&](Range some) {
@@ -46,16 +48,17 @@ void for_each_image(const Structure& structure, const GridBlocks& blocks, Range 
                                {owned.begin + some.begin, owned.begin + some.end});
         }
       },
-      256);
+      tiles_per_task);
 }
 
-/// A running count of what reaches a tile, atom by atom.
+/// A Count tallies what reaches a tile, atom by atom.
 struct Count {
   int images = 0, atoms = 0, rows = 0;
-  int evaluated = 0;  ///< the orbitals of all the images
+  int evaluated = 0;  ///< It counts the orbitals of all the images.
   int last_atom = -1;
 
-  /// Takes in an image, and says whether it starts a new TileAtom. Folding makes one of all an atom's images.
+  /// `add` counts an image, and says whether it starts a new TileAtom. With `fold`, an atom's images share
+  /// one.
   bool add(int atom, int orbitals, bool fold) {
     ++images;
     evaluated += orbitals;
@@ -92,7 +95,7 @@ Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Rang
   // A first pass counts, and a second, counting again, knows where everything goes.
   std::vector<Count> counts = count_images(structure, blocks, owned, fold);
   std::vector<std::int64_t> first_image(owned.size() + 1);
-  std::vector<int> listed(owned.size());  // each block's place among the tiles
+  std::vector<int> listed(owned.size());  // It holds each block's place among the tiles.
   tiles.reserve(owned.size() + 1);
   Tile tile{};
   for (std::int64_t t = 0; t < owned.size(); ++t) {
@@ -134,11 +137,12 @@ Range share_of_tiles(const Structure& structure, GridShape grid, GridShape shape
   const GridBlocks blocks{grid, shape};
   const Range all{0, point_count(blocks.counts())};
   if (ranks == 1) return all;
-  // Evaluating an orbital is reckoned as a hundred products of two.
+  // Evaluating an orbital is reckoned to cost as much as this many products of two orbitals.
+  constexpr int evaluation_cost = 100;
   std::vector<std::int64_t> work_before{0};
   for (const Count& count : count_images(structure, blocks, all, fold)) {
     const std::int64_t evaluated = count.evaluated, rows = count.rows;
-    work_before.push_back(work_before.back() + 100 * evaluated + rows * rows);
+    work_before.push_back(work_before.back() + evaluation_cost * evaluated + rows * rows);
   }
   const auto first_of = [&](int some_rank) {
     const std::int64_t work = work_before.back() / ranks * some_rank;

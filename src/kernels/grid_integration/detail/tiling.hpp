@@ -12,38 +12,39 @@ namespace miniapp::grid {
 constexpr int dense_padding = 16;
 
 struct Tile {
-  int corner[3];  ///< its first grid point
+  int corner[3];  ///< The corner is the tile's first grid point.
   int atoms;
   int rows;
-  // Sums over the earlier tiles.
+  // The rest are sums over the earlier tiles.
   std::int64_t first_atom;
   std::int64_t first_row;
-  std::int64_t first_pair;   ///< of atoms a >= b
-  std::int64_t first_dense;  ///< of elements in padded dense matrices
+  std::int64_t first_pair;   ///< It counts pairs of atoms a >= b.
+  std::int64_t first_dense;  ///< It counts the elements of padded dense matrices.
 };
 
-/// An atom whose orbitals reach a tile. A tile's atoms are in order of atom.
+/// A TileAtom is an atom whose orbitals reach a tile. A tile lists them in order of atom number.
 struct TileAtom {
   int tile;
   int atom;
   int species;
-  int row;  ///< of its first orbital, within the tile
+  int row;  ///< The atom's first orbital has this row of the tile.
   int orbitals;
   int images;
   std::int64_t first_image;
 };
 
 struct Tiling {
-  /// Lists the atoms of the tiles in `owned`. With `fold`, all the images of an atom that reach a tile are
-  /// one TileAtom, whose rows are their sum; without it each image is a TileAtom.
+  /// A tiling lists the atoms of the tiles in `owned`. With `fold`, all the images of an atom that reach a
+  /// tile are one TileAtom, whose rows are their sum; without it each image is a TileAtom.
   Tiling(const Structure& structure, GridShape grid, GridShape shape, Range owned, bool fold);
 
-  std::vector<Tile> tiles;  ///< those that have atoms, then one that only holds the totals
+  std::vector<Tile> tiles;  ///< Only tiles with atoms are listed. An extra one at the end holds the totals.
   std::vector<TileAtom> atoms;
-  std::vector<Vector3> images;  ///< the displacement from each image to its tile's corner
+  std::vector<Vector3> images;  ///< Each is the displacement from an image to its tile's corner.
 };
 
-/// A rank's range of tiles. All ranks get about the same work, however unevenly the atoms fill the cell.
+/// The result is a rank's range of tiles. All ranks get about the same work, however unevenly the atoms fill
+/// the cell.
 Range share_of_tiles(const Structure& structure, GridShape grid, GridShape shape, bool fold, int rank,
                      int ranks);
 

@@ -1,5 +1,6 @@
-// ABACUS's algorithm. Tiles are its "big grids" of 4 x 4 x 4 points, and each periodic image has its own
-// rows. Orbitals go to global memory as [point][row], and each pair of images is a small product of its own.
+// The parent variant has ABACUS's algorithm. Tiles are its "big grids" of 4 x 4 x 4 points, and each periodic
+// image has its own rows. Orbitals go to global memory as [point][row], and each pair of images is a small
+// product of its own.
 
 #include "kernels/grid_integration/detail/steps.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
@@ -8,7 +9,8 @@ namespace miniapp::grid {
 
 namespace {
 
-constexpr int tile_points = 64;
+constexpr int tile_side = 4;
+constexpr int tile_points = tile_side * tile_side * tile_side;
 constexpr int block_threads = 64;
 
 /// The force and stress kernels reduce by shuffles alone: a team is one thread whose vector is one warp.
@@ -25,7 +27,7 @@ std::int64_t points_in(const Batch<Real>& batch) {
   return std::int64_t{batch.tile_count} * tile_points;
 }
 
-/// The point that a team of a launch over points works on.
+/// In a launch over points, each team works on one Point.
 template <class Real>
 struct Point {
   KOKKOS_FUNCTION Point(const Tiles& tiles, const Batch<Real>& batch, const Team& team)
@@ -35,24 +37,25 @@ struct Point {
 
   const Tile& tile;
   int number;
-  std::int64_t start;  ///< of its rows
+  std::int64_t start;  ///< The point's rows start here.
 };
 
-/// Two images that reach one tile, and their block of a matrix.
+/// A Pair is two images that reach one tile, with their block of a matrix.
 struct Pair {
   const TileAtom& a;
   const TileAtom& b;
   std::int64_t block;
-  std::int64_t start;  ///< of the tile's rows
-  int stride;          ///< from point to point
+  std::int64_t start;  ///< The tile's rows start here.
+  int stride;          ///< Consecutive points are this far apart.
 
   KOKKOS_FUNCTION std::int64_t element(int i, int j) const {
     return block + (a.atom <= b.atom ? i * b.orbitals + j : j * a.orbitals + i);
   }
 };
 
-/// Calls product(team, pair) for the ordered pairs of images; with `upper`, for those whose atoms are in
-/// order. A GPU has a team per pair. A CPU has a thread per tile, which then owns that tile's arrays.
+/// The launch calls product(team, pair) for the ordered pairs of images; with `upper`, only for those whose
+/// atoms are in order. A GPU has a team per pair. A CPU has a thread per tile, which then owns that tile's
+/// arrays.
 template <class Real, class Product>
 struct ForEachPair {
   Tiles tiles;
@@ -87,7 +90,7 @@ struct ForEachPair {
   }
 };
 
-/// block(i, j) += sum over points of left(i) right(j).
+/// The integral adds the sum over points of left(i) right(j) to block(i, j).
 template <class Real>
 struct PairIntegral {
   const Real* left;
@@ -98,26 +101,27 @@ struct PairIntegral {
     Kokkos::parallel_for(Kokkos::TeamThreadRange(team, pair.a.orbitals * pair.b.orbitals), [&](int ij) {
       const Real* x = left + pair.start + pair.a.row + ij / pair.b.orbitals;
       const Real* y = right + pair.start + pair.b.row + ij % pair.b.orbitals;
-      Real sums[4] = {};  // independent, so that the additions overlap
-      for (int p = 0; p < tile_points; p += 4) {
-        for (int n = 0; n < 4; ++n) sums[n] += x[(p + n) * pair.stride] * y[(p + n) * pair.stride];
+      constexpr int chains = 4;  // The sums are independent, so that their additions overlap.
+      Real sums[chains] = {};
+      for (int p = 0; p < tile_points; p += chains) {
+        for (int n = 0; n < chains; ++n) sums[n] += x[(p + n) * pair.stride] * y[(p + n) * pair.stride];
       }
       Kokkos::atomic_add(matrix + pair.block + ij, double{(sums[0] + sums[1]) + (sums[2] + sums[3])});
     });
   }
 };
 
-/// out(point, j) += sum over i of in(point, i) block(i, j).
+/// The product adds the sum over i of in(point, i) block(i, j) to out(point, j).
 template <class Real>
 struct PairProduct {
   const Real* in;
   const double* matrix;
   Real* out;
-  bool upper;  ///< then a pair of different atoms stands for both orders
+  bool upper;  ///< If it is set, a pair of different atoms stands for both orders.
 
   KOKKOS_FUNCTION void operator()(const Team& team, const Pair& pair) const {
     const Real factor = upper && pair.a.atom != pair.b.atom ? 2 : 1;
-    constexpr int run = on_host ? 16 : 4;  // points that share each load of the block
+    constexpr int run = on_host ? 16 : 4;  // This many points share each load of the block.
     Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile_points / run * pair.b.orbitals), [&](int item) {
       const int j = item % pair.b.orbitals;
       const std::int64_t first = pair.start + item / pair.b.orbitals * run * pair.stride;
@@ -182,7 +186,7 @@ void dot_points(const ExecutionSpace& space, const Tiles& tiles, const Batch<Rea
       });
 }
 
-/// One orbital's contribution to the force, at one point.
+/// `g` receives one orbital's contribution to the force at one point.
 template <class Real>
 KOKKOS_INLINE_FUNCTION void force_term(const Batch<Real>& batch, bool meta_gga, std::int64_t at,
                                        double (&g)[3]) {
@@ -193,7 +197,7 @@ KOKKOS_INLINE_FUNCTION void force_term(const Batch<Real>& batch, bool meta_gga, 
   }
 }
 
-/// A warp per image, with its lanes over the atom's orbitals, loops over the points.
+/// Each image has a warp, which loops over the points with its lanes over the atom's orbitals.
 template <class Real>
 void reduce_forces(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, bool meta_gga,
                    const ForceSums& sums) {
@@ -220,7 +224,8 @@ void reduce_forces(const ExecutionSpace& space, const Tiles& tiles, const Batch<
       });
 }
 
-/// A warp per point, with its lanes over an atom's orbitals, loops over the images. All add to the same row.
+/// Each point has a warp, which loops over the images with its lanes over an atom's orbitals. On a GPU, all
+/// the warps add to the same row.
 template <class Real>
 void reduce_stress(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, bool meta_gga,
                    const ForceSums& sums) {
@@ -229,10 +234,10 @@ void reduce_stress(const ExecutionSpace& space, const Tiles& tiles, const Batch<
       KOKKOS_LAMBDA(const Team& team) {
         const Point<Real> point(tiles, batch, team);
         const TileAtom* atoms = tiles.atoms + point.tile.first_atom;
-        Sums<double, 6> total;
+        Sums<double, stress_components> total;
         Kokkos::parallel_reduce(
             Kokkos::ThreadVectorRange(team, warp_width),
-            [&](int lane, Sums<double, 6>& sum) {
+            [&](int lane, Sums<double, stress_components>& sum) {
               for (int v = 0; v < point.tile.atoms; ++v) {
                 double d[3];
                 tiles.displacement(atoms[v].first_image, point.number, d);
@@ -243,11 +248,11 @@ void reduce_stress(const ExecutionSpace& space, const Tiles& tiles, const Batch<
                 }
               }
             },
-            Kokkos::Sum<Sums<double, 6>>(total));
+            Kokkos::Sum<Sums<double, stress_components>>(total));
         // CPU threads would only queue for one row, and ABACUS's do not share one.
         const int row = on_host ? atoms[0].atom : 0;
         Kokkos::single(Kokkos::PerThread(team), [&] {
-          for (int k = 0; k < 6; ++k) sums.add(row, 3 + k, total[k]);
+          for (int k = 0; k < stress_components; ++k) sums.add(row, 3 + k, total[k]);
         });
       });
 }
@@ -258,13 +263,14 @@ class ParentSteps final : public Steps<Real> {
 
  public:
   explicit ParentSteps(const Context& context) : m_space(context.space) {
-    this->arrangement = {
-        .tile_shape = {4, 4, 4},
-        .panel = 1,
-        .fold = false,
-        .tile_per_thread = false,
-        .like_parent = true,
-        .batch_bytes = look_up_batch_bytes(context, on_host ? 8 * m_space.concurrency() : 256)};
+    constexpr int host_mib_per_thread = 8, device_mib = 256;
+    this->arrangement = {.tile_shape = {tile_side, tile_side, tile_side},
+                         .panel = 1,
+                         .fold = false,
+                         .tile_per_thread = false,
+                         .like_parent = true,
+                         .batch_bytes = look_up_batch_bytes(
+                             context, on_host ? host_mib_per_thread * m_space.concurrency() : device_mib)};
   }
 
   Variant variant() const override { return Variant::parent; }

@@ -1,5 +1,5 @@
-// The portable variant's dense products on a GPU: a team computes 64 x 64 elements from operands that it
-// stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
+// The portable variant does its dense products on a GPU here. A team computes 64 x 64 elements from operands
+// that it stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
 
 #include "backends/unroll.hpp"
 #include "kernels/grid_integration/portable/device_steps.hpp"
@@ -11,14 +11,16 @@ namespace {
 constexpr int side = 64;
 constexpr int stage_depth = dense_padding;
 constexpr int threads = 128;
-using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<threads, 4>>;
+constexpr int teams_per_multiprocessor = 4;
+using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<threads, teams_per_multiprocessor>>;
 
 template <class Real>
 struct BlockProduct {
   static constexpr int rows = 8;
   static constexpr int columns = 4;
-  static constexpr int across = side / columns;  // threads
-  static constexpr int pitch = side + 1;  // odd, so that transposing into scratch is free of bank conflicts
+  static constexpr int across = side / columns;  // This many threads share a row.
+  // The pitch is odd, so that transposing into scratch is free of bank conflicts.
+  static constexpr int pitch = side + 1;
   static constexpr int staged = stage_depth * pitch;
 
   const Team& team;
@@ -37,8 +39,8 @@ struct BlockProduct {
   KOKKOS_FORCEINLINE_FUNCTION int row(int n) const { return thread / across * rows + n; }
   KOKKOS_FORCEINLINE_FUNCTION int column(int n) const { return thread % across + n * across; }
 
-  /// Sums left(row, k) right(column, k) over k, for the first `height` rows. The left operand is contiguous
-  /// in k; the right is too, or else in its column.
+  /// `multiply` sums left(row, k) right(column, k) over k, for the first `height` rows. The left operand is
+  /// contiguous in k; the right is too, or else in its column.
   template <bool RightAlongK, class Left, class Right>
   KOKKOS_FORCEINLINE_FUNCTION void multiply(int height, int depth, const Left& left, const Right& right) {
     constexpr int loads = side * stage_depth / threads;
@@ -69,7 +71,7 @@ struct BlockProduct {
   }
 };
 
-/// Orbitals of a tile, by row and point. Rows past the end repeat the last, and are never used.
+/// Rows reads a tile's orbitals by row and point. Rows past the end repeat the last, and are never used.
 template <class Real>
 struct Rows {
   const Real* __restrict__ start;
@@ -109,8 +111,8 @@ void integrate(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real
       });
 }
 
-/// The dense matrix times the orbitals. With a `field`, the triangle's product is summed against the
-/// orbitals.
+/// The kernel multiplies the dense matrix into the orbitals. With a `field`, it sums the triangle's product
+/// against the orbitals.
 template <bool ToField, class Real>
 void apply_matrix(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, int component,
                   Weights weights, double* field) {

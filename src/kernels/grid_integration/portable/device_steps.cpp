@@ -7,8 +7,9 @@ namespace miniapp::grid {
 namespace {
 
 constexpr int most_threads = 256;
+constexpr int longest_vector = 64;
 
-/// A team per atom, with its threads over the points.
+/// Each atom has a team, whose threads share out the points.
 template <unsigned Stored, class Real>
 void evaluate_atoms(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch) {
   Kokkos::parallel_for(
@@ -36,7 +37,8 @@ void expand_blocks(const ExecutionSpace& space, int threads, const Tiles& tiles,
         const auto own = static_cast<int>(v - tile.first_atom);
         const int stride = round_up(tile.rows, dense_padding);
         const int columns =
-            triangle ? Kokkos::min(stride, round_up(tile_atom.row + tile_atom.orbitals, 64)) : stride;
+            triangle ? Kokkos::min(stride, round_up(tile_atom.row + tile_atom.orbitals, triangle_padding))
+                     : stride;
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
           std::int64_t first = -1;
           int step = 1;
@@ -58,7 +60,7 @@ void expand_blocks(const ExecutionSpace& space, int threads, const Tiles& tiles,
       });
 }
 
-/// A vector of threads per atom, reduced by shuffles.
+/// Each atom has a vector of threads, whose sums are reduced by shuffles.
 template <bool MetaGga, class Real>
 void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, const Tiles& tiles,
                    const Batch<Real>& batch, const ForceSums& sums) {
@@ -93,13 +95,16 @@ template <class Real>
 DeviceSteps<Real>::DeviceSteps(const Context& context)
     : m_space(context.space),
       m_team_size(context.launch->get("grid_integration.team_size", 128, 64, most_threads, 64)),
-      m_vector_length(std::min(TeamPolicy::vector_length_max(), 64)) {
-  this->arrangement = {.tile_shape = look_up_tile_shape(context, {8, 8, 8}, 128),
+      m_vector_length(std::min(TeamPolicy::vector_length_max(), longest_vector)) {
+  constexpr GridShape default_tile{8, 8, 8};
+  constexpr int point_multiple = 128;  // The dense products take up to this many points at a time.
+  constexpr int default_batch_mib = 2048;
+  this->arrangement = {.tile_shape = look_up_tile_shape(context, default_tile, point_multiple),
                        .panel = device_panel,
                        .fold = true,
                        .tile_per_thread = false,
                        .like_parent = false,
-                       .batch_bytes = look_up_batch_bytes(context, 2048)};
+                       .batch_bytes = look_up_batch_bytes(context, default_batch_mib)};
 }
 
 template <class Real>

@@ -6,15 +6,18 @@ namespace miniapp::grid {
 
 constexpr int device_panel = 32;
 
-/// The steps that the portable and native variants share on a GPU: all but the dense products.
+/// The dense products read a triangle in blocks of this many columns.
+constexpr int triangle_padding = 64;
+
+/// On a GPU, the portable and native variants share every step but the dense products.
 template <class Real>
 class DeviceSteps : public Steps<Real> {
  public:
   explicit DeviceSteps(const Context& context);
 
   void evaluate(const Batch<Real>& batch, unsigned parts) override;
-  /// The triangle is the lower one, doubled off the diagonal, with zeros up to the next multiple of 64
-  /// columns.
+  /// The triangle is the lower one, doubled off the diagonal, with zeros up to the next multiple of
+  /// `triangle_padding` columns.
   void load_matrix(const Batch<Real>& batch, In matrix, bool triangle) override;
   void add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) override;
 

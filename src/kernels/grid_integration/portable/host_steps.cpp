@@ -1,4 +1,5 @@
-// The portable variant on a CPU. A thread takes a tile through every step while it is in that core's cache.
+// In the portable variant on a CPU, a thread takes a tile through every step while it is in that core's
+// cache.
 //
 // Orbitals are evaluated straight into the panels that the products read. That saves the packing that BLAS
 // would do, lets the products stop at the diagonal, and keeps a threaded BLAS from being called by threads.
@@ -14,7 +15,9 @@ namespace miniapp::grid {
 
 namespace {
 
-/// A block of a matrix product that stays in registers: Rows rows, each of Packs SIMD registers.
+constexpr int cache_line_bytes = 64;
+
+/// This block of a matrix product stays in registers. It has Rows rows, each of Packs SIMD registers.
 template <class Real, int Rows, int Packs>
 struct RegisterBlock {
   using T = Pack<Real>;
@@ -26,14 +29,14 @@ struct RegisterBlock {
     for_each([](T& value, int, int) { value = T(0); });
   }
 
-  /// Calls visit(register, row, first column).
+  /// `for_each` calls visit(register, row, first column).
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(const Visit& visit) {
     MINIAPP_UNROLL
     for (int n = 0; n < Rows * Packs; ++n) visit(sum[n / Packs][n % Packs], n / Packs, n % Packs * lanes<T>);
   }
 
-  /// Adds left(row) right[column].
+  /// Each element gains left(row) right[column].
   template <class Left>
   KOKKOS_FORCEINLINE_FUNCTION void add_product(const Left& left, const Real* right) {
     for_each([&](T& value, int row, int column) { value += T(left(row)) * load<T>(right + column); });
@@ -44,15 +47,20 @@ template <class Real>
 class HostSteps final : public Steps<Real> {
   using Steps<Real>::tiles;
   using T = Pack<Real>;
-  static constexpr bool has_32_registers = sizeof(T) == 64;
-  using PointBlock = RegisterBlock<Real, 6, has_32_registers ? 4 : 2>;   // orbitals by points
-  using MatrixBlock = RegisterBlock<Real, has_32_registers ? 8 : 4, 3>;  // orbitals by orbitals
+  static constexpr std::size_t avx512_bytes = 64;
+  static constexpr bool has_32_registers = sizeof(T) == avx512_bytes;
+  // The blocks are sized to fit the registers. The first is orbitals by points, and the second is orbitals by
+  // orbitals.
+  using PointBlock = RegisterBlock<Real, 6, has_32_registers ? 4 : 2>;
+  using MatrixBlock = RegisterBlock<Real, has_32_registers ? 8 : 4, 3>;
   static constexpr int panel = PointBlock::columns;
-  static constexpr int most_points = 1024;
+  static constexpr int lock_count = 4096;
 
  public:
   explicit HostSteps(const Context& context) {
-    this->arrangement = {.tile_shape = look_up_tile_shape(context, {4, 8, 8}, 64),
+    constexpr GridShape default_tile{4, 8, 8};
+    constexpr int point_multiple = 64;  // The widest panel has this many points.
+    this->arrangement = {.tile_shape = look_up_tile_shape(context, default_tile, point_multiple),
                          .panel = panel,
                          .fold = true,
                          .tile_per_thread = true,
@@ -69,14 +77,14 @@ class HostSteps final : public Steps<Real> {
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
     const Tile& tile = tiles.tiles[batch.first_tile];
     const Real* orbitals = batch.orbitals[component];
-    Real weight[most_points];
+    Real weight[most_tile_points];
     for (int point = 0; point < tiles.points; ++point)
       weight[point] = static_cast<Real>(weights(tiles, tile, point));
 
     // The upper triangle is formed a strip of columns at a time. The narrow strip is first, where it is
     // short.
     const int stride = round_up(tile.rows, dense_padding);
-    alignas(64) Real strip[most_points * MatrixBlock::columns];
+    alignas(cache_line_bytes) Real strip[most_tile_points * MatrixBlock::columns];
     for (int j = 0, width = (tile.rows - 1) % MatrixBlock::columns + 1; j < tile.rows;
          j += width, width = MatrixBlock::columns) {
       for (int point = 0; point < tiles.points; ++point) {
@@ -126,8 +134,8 @@ class HostSteps final : public Steps<Real> {
       if (!triangle) fill(1, stride, batch.dense + late.row * stride + early.row, 1);
     });
     if (!triangle) return;
-    // Here the triangle is the upper one, which is the sparse matrix's order. Complete it within the atoms'
-    // own blocks, and clear the rest.
+    // Here the triangle is the upper one, which is the sparse matrix's order. The loop completes it within
+    // the atoms' own blocks, and clears the rest.
     for (int i = 0; i < tile.rows; ++i) {
       const RowOwner owner = tiles.row_owners[tile.first_row + i];
       Real* row = batch.dense + i * stride;
@@ -141,10 +149,10 @@ class HostSteps final : public Steps<Real> {
     std::vector<int> rows;
     for (int point = 0; point < tiles.points; point += panel) {
       const Real* orbitals = batch.orbitals[component] + place<panel>(tile, 0, point);
-      alignas(64) double totals[panel] = {};
+      alignas(cache_line_bytes) double totals[panel] = {};
       find_rows(tile, point, rows);
       for (std::size_t first = 0; first < rows.size(); first += PointBlock::rows) {
-        alignas(64) Real sums[panel] = {};
+        alignas(cache_line_bytes) Real sums[panel] = {};
         multiply_rows(
             tile, batch.dense, orbitals, rows, first, first, [&](const T& value, int row, int column) {
               store(load<T>(sums + column) + value * load<T>(orbitals + row * panel + column), sums + column);
@@ -163,10 +171,10 @@ class HostSteps final : public Steps<Real> {
     std::vector<int> rows;
     for (int point = 0; point < tiles.points; point += panel) {
       const int start = place<panel>(tile, 0, point);
-      alignas(64) Real weight[panel];
+      alignas(cache_line_bytes) Real weight[panel];
       for (int n = 0; n < panel; ++n) weight[n] = static_cast<Real>(weights(tiles, tile, point + n));
       Real* products = batch.products[component] + start;
-      find_rows(tile, point, rows);  // add_forces reads no others
+      find_rows(tile, point, rows);  // `add_forces` reads no other rows.
       for (std::size_t first = 0; first < rows.size(); first += PointBlock::rows) {
         multiply_rows(tile, batch.dense, batch.orbitals[component] + start, rows, first, 0,
                       [&](const T& value, int row, int column) {
@@ -208,7 +216,7 @@ class HostSteps final : public Steps<Real> {
     }
   }
 
-  /// Lists the rows of the atoms that reach one panel of points. The others are zero there.
+  /// `rows` receives the rows of the atoms that reach one panel of points. The other rows are zero there.
   void find_rows(const Tile& tile, int first_point, std::vector<int>& rows) const {
     rows.clear();
     rows.reserve(tile.rows);
@@ -222,14 +230,15 @@ class HostSteps final : public Steps<Real> {
         }
       }
       // The margin covers any difference in rounding from the same test in add_forces.
-      if (all_at_most(Pack<double>(tiles.species[tile_atom.species].cutoff_squared * (1 + 1e-12)), nearest))
+      constexpr double margin = 1e-12;
+      if (all_at_most(Pack<double>(tiles.species[tile_atom.species].cutoff_squared * (1 + margin)), nearest))
         continue;
       for (int n = 0; n < tile_atom.orbitals; ++n) rows.push_back(tile_atom.row + n);
     }
   }
 
-  /// Multiplies a block of the listed rows of the dense matrix into one panel of orbitals, using the listed
-  /// columns from `from` on.
+  /// `multiply_rows` multiplies a block of the listed rows of the dense matrix into one panel of orbitals,
+  /// using the listed columns from `from` on.
   template <class Use>
   KOKKOS_FORCEINLINE_FUNCTION static void multiply_rows(const Tile& tile, const Real* dense,
                                                         const Real* orbitals, std::span<const int> rows,
@@ -246,7 +255,8 @@ class HostSteps final : public Steps<Real> {
     });
   }
 
-  /// Calls visit(early, late, block) for each pair of atoms, holding what guard(early) returns meanwhile.
+  /// `for_each_block` calls visit(early, late, block) for each pair of atoms, and meanwhile holds what
+  /// guard(early) returns.
   template <class Guard, class Visit>
   void for_each_block(const Tile& tile, const Guard& guard, const Visit& visit) const {
     const TileAtom* atoms = tiles.atoms + tile.first_atom;
@@ -257,8 +267,8 @@ class HostSteps final : public Steps<Real> {
     }
   }
 
-  /// Adds the upper triangle of a dense matrix to the sparse one. A lock for each atom's row of blocks costs
-  /// far less than an atomic add for each element.
+  /// `scatter` adds the upper triangle of a dense matrix to the sparse one. A lock for each atom's row of
+  /// blocks costs far less than an atomic add for each element.
   void scatter(const Tile& tile, const Real* dense, int stride, double* matrix) {
     const auto lock = [&](const TileAtom& early) {
       return std::lock_guard(m_locks[early.atom % m_locks.size()].mutex);
@@ -274,10 +284,10 @@ class HostSteps final : public Steps<Real> {
     });
   }
 
-  struct alignas(64) Lock {
+  struct alignas(cache_line_bytes) Lock {
     std::mutex mutex;
   };
-  std::vector<Lock> m_locks = std::vector<Lock>(4096);
+  std::vector<Lock> m_locks = std::vector<Lock>(lock_count);
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ class NativePlanes {
 
   /// The plan calls this once in each of its own calls, before the first batch.
   virtual void set_field(Values<Real> field) = 0;
-  /// Acts on at least the first `slots` slots.
+  /// `convolve` acts on at least the first `slots` slots.
   virtual void convolve(int slots) = 0;
 };
 

@@ -1,4 +1,4 @@
-// The plan: checks the arguments, and states each form in the terms of an engine.
+// The plan checks the arguments, and states each form of the Hamiltonian in the terms of an engine.
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
@@ -12,6 +12,9 @@ using namespace local;
 using Kokkos::Profiling::ScopedRegion;
 
 namespace {
+
+/// Each plane wave has three components of G + k, and then its kinetic energy.
+constexpr std::size_t table_count = 4;
 
 template <class Real>
 void add_fields(const ExecutionSpace& space, Values<Real> a, Real factor, Values<Real> b,
@@ -28,7 +31,7 @@ struct LocalHamiltonian<Real>::State {
   Context context;
   PlaneWaves waves;
   std::unique_ptr<Engine<Real>> engine;
-  View<Real*> tables;  ///< three components of G + k, then the kinetic energy
+  View<Real*> tables;  ///< [table][plane wave]
   View<Real*> spin_potential;
 
   Values<Real> momentum(int axis) const {
@@ -42,7 +45,7 @@ struct LocalHamiltonian<Real>::State {
     return field;
   }
 
-  /// Gives this rank's rows, in whole runs of `run`.
+  /// The result is this rank's rows, in whole runs of `run`.
   template <class Rows>
   Rows own_rows(const Rows& rows, int run) const {
     const Range share = context.communicator.share(rows.extent_int(0) / run);
@@ -70,10 +73,10 @@ LocalHamiltonian<Real>::LocalHamiltonian(const Context& context, const PlaneWave
                                          Variant variant) {
   const ScopedRegion region("miniapp::local_hamiltonian::set_up");
   const std::size_t count = waves.size();
-  std::vector<Real> tables(4 * count);
+  std::vector<Real> tables(table_count * count);
   for (std::size_t g = 0; g < count; ++g) {
     const Vector3 q = waves.wave_vector(waves.miller()[g]);
-    for (std::size_t a = 0; a < 4; ++a)
+    for (std::size_t a = 0; a < table_count; ++a)
       tables[a * count + g] = static_cast<Real>(a < 3 ? q[a] : dot(q, q) / 2);
   }
   const auto owned = static_cast<int>(divide_up(std::max(bands, 1), context.communicator.size));

@@ -10,8 +10,9 @@ namespace miniapp::local {
 namespace {
 
 constexpr int most_threads = 512;
+constexpr int warp_threads = 32;
 
-/// Odd, so that threads on neighbouring rows use different banks.
+/// The pitch is odd, so that threads on neighbouring rows use different banks.
 constexpr int pitch_of(int length) { return length | 1; }
 
 template <class Real>
@@ -20,7 +21,8 @@ std::size_t shared_bytes(const Sticks<Real>& sticks, int lines) {
   return sizeof(Kokkos::complex<Real>) * (sticks.extent[1] * pitch_of(n2) + n1 * lines + n1 + n2);
 }
 
-/// Shares out `lines` x `count` items, with neighbouring threads on neighbouring lines or within one line.
+/// The loop shares out `lines` x `count` items, with neighbouring threads on neighbouring lines or within one
+/// line.
 template <bool AcrossLines>
 __device__ auto block_loop(int lines) {
   return [lines](int count, const auto& body) {
@@ -98,7 +100,7 @@ __global__ void __launch_bounds__(most_threads, 1)
   });
 }
 
-/// Puts each row of a field in the order in which the rows' transform leaves its points.
+/// `shuffle` puts each row of a field in the order in which the rows' transform leaves its points.
 template <class Real>
 void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, Values<Real> field,
              const View<Real*>& shuffled) {
@@ -127,11 +129,11 @@ class SharedPlanes final : public NativePlanes<Real> {
   void set_field(Values<Real> field) override { shuffle(m_space, m_rows.view(), field, m_shuffled_field); }
 
   void convolve(int slots) override {
-    backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
-                         {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, 32),
-                          shared_bytes(m_sticks, m_lines)},
-                         convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines,
-                         m_shuffled_field.data());
+    backend::launch_cuda(
+        m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
+        {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, warp_threads),
+         shared_bytes(m_sticks, m_lines)},
+        convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines, m_shuffled_field.data());
   }
 
  private:
@@ -139,7 +141,7 @@ class SharedPlanes final : public NativePlanes<Real> {
   Sticks<Real> m_sticks;
   TwoStagePlan<Real> m_columns;
   TwoStagePlan<Real> m_rows;
-  int m_lines;  ///< the columns that a block works on at a time
+  int m_lines;  ///< A block works on this many columns at a time.
   View<Real*> m_shuffled_field;
 };
 
@@ -155,7 +157,8 @@ std::unique_ptr<NativePlanes<Real>> make_native_planes(const Context& context, c
   const int threads =
       context.launch->get("local_hamiltonian.plane_threads", most_threads, 128, most_threads, 32);
   int lines = std::min(n2, threads / columns->view().outer);
-  const int fewest = std::min(n2, 8);
+  constexpr int fewest_lines = 8;
+  const int fewest = std::min(n2, fewest_lines);
   while (lines >= fewest &&
          shared_bytes(sticks, lines) > context.space.cuda_device_prop().sharedMemPerBlockOptin)
     --lines;

@@ -8,20 +8,20 @@
 
 namespace miniapp::local {
 
-/// A number for each grid point, plane wave or band. An optional one may be empty.
+/// Values holds a number for each grid point, plane wave or band. An optional one may be empty.
 template <class Real>
 using Values = Unmanaged<const Real*>;
 
 template <class Real>
 using BandRows = Unmanaged<Kokkos::complex<Real>**>;
 
-/// Gives rows `first` to `first + count`, or none of an array that has none.
+/// The result is the `count` rows from `first` on. An empty array stays empty.
 template <class Rows>
 Rows some_rows(const Rows& rows, std::int64_t first, std::int64_t count) {
   return rows.size() == 0 ? rows : Rows(rows.data() + first * rows.extent(1), count, rows.extent(1));
 }
 
-/// Holds consecutive bands, a row each, and the rows that their results go to.
+/// Bands holds consecutive bands, a row each, and the rows that their results go to.
 template <class Real>
 struct Bands {
   Unmanaged<const Kokkos::complex<Real>**> in;
@@ -37,12 +37,13 @@ struct Bands {
   Bands into(const BandRows<Real>& other) const { return {in, other}; }
 };
 
-/// Says what surrounds F[field phi] in reciprocal space. Each table is optional, with a number per plane
-/// wave.
+/// A Term says what surrounds F[field phi] in reciprocal space. Each table is optional, with a number per
+/// plane wave.
 template <class Real>
 struct Term {
-  Values<Real> kinetic = {};  ///< adds kinetic phi
-  /// Makes the term (1/2) momentum F[field momentum phi], and adds it to the output instead of overwriting.
+  Values<Real> kinetic = {};  ///< With this table, the output also gains kinetic phi.
+  /// With this table, the term is (1/2) momentum F[field momentum phi], and it adds to the output instead of
+  /// overwriting it.
   Values<Real> momentum = {};
 };
 
@@ -70,7 +71,7 @@ class Engine {
   virtual void spinors(SpinFields<Real> fields, Values<Real> kinetic, Bands<Real> bands) = 0;
   /// `bands.out` receives the Hamiltonian.
   virtual void interstitial(InterstitialFields<Real> fields, Bands<Real> bands, BandRows<Real> overlap) = 0;
-  /// Adds scale occupation |phi|^2 to rho.
+  /// `add_density` adds scale occupation |phi|^2 to rho.
   virtual void add_density(Values<Real> occupations, Real scale, Bands<Real> bands, Unmanaged<Real*> rho) = 0;
 };
 

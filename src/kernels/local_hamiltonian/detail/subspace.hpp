@@ -4,7 +4,7 @@
 
 namespace miniapp::local {
 
-/// Writes <left_a | right_b> to right.out(b, a).
+/// right.out(b, a) receives <left_a | right_b>.
 template <class Real>
 void inner_products(const ExecutionSpace& space, const PlaneWaves& waves, Bands<Real> left,
                     Bands<Real> right);

@@ -1,4 +1,5 @@
-// SIRIUS's algorithm: one band at a time, with separate kernels to multiply on the grid and to accumulate.
+// SIRIUS's algorithm takes one band at a time, with separate kernels to multiply on the grid and to
+// accumulate.
 
 #include "kernels/local_hamiltonian/parent/sphere_transform.hpp"
 
@@ -72,9 +73,9 @@ class ParentEngine final : public Engine<Real> {
     }
   }
 
-  // The kernels. They are public because a device compiler may allow no lambdas in private functions.
+  // The kernels below are public because a device compiler may allow no lambdas in private functions.
 
-  /// Multiplies the grid by field + sign other.
+  /// The grid is multiplied by field + sign other.
   void multiply(Values<Real> field, Values<Real> other = {}, Real sign = 0) const {
     Complex* on_grid = m_transform.on_grid().data();
     const int n = m_grid[2], row = m_transform.row();
@@ -92,7 +93,7 @@ class ParentEngine final : public Engine<Real> {
         });
   }
 
-  /// Fills the grid with the saved band times x + i sign y.
+  /// The grid receives the saved band times x + i sign y.
   void multiply_saved(Values<Real> x, Values<Real> y, Real sign) const {
     const auto on_grid = m_transform.on_grid();
     const auto saved = m_saved;
@@ -110,7 +111,7 @@ class ParentEngine final : public Engine<Real> {
         KOKKOS_LAMBDA(std::int64_t g) { gradient(g) = momentum[g] * band.in(0, g); });
   }
 
-  /// Transforms the grid forward, and adds it to a band's output.
+  /// `accumulate` transforms the grid forward, and adds it to a band's output.
   void accumulate(Term<Real> term, Bands<Real> band) const {
     const auto transformed = m_band;
     m_transform.forward(transformed);
@@ -145,7 +146,7 @@ class ParentEngine final : public Engine<Real> {
   bool m_real;
   SphereTransform<Real> m_transform;
   View<Complex*> m_band;
-  View<Complex*> m_saved;  ///< a copy of the grid
+  View<Complex*> m_saved;  ///< It holds a copy of the grid.
 };
 
 }  // namespace

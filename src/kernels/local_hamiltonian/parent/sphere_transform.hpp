@@ -7,8 +7,9 @@
 
 namespace miniapp::local {
 
-/// SpFFT's transform of one band between its sphere and the grid: lines along the first axis for the columns
-/// ("sticks") that the sphere touches, then whole planes. Each transform ends with the host waiting.
+/// SpFFT transforms one band between its sphere and the grid in this way. It does lines along the first axis
+/// for the columns ("sticks") that the sphere touches, then whole planes. Each transform ends with the host
+/// waiting.
 template <class Real>
 class SphereTransform {
  public:
@@ -41,7 +42,7 @@ class SphereTransform {
         flat(m_on_grid));
   }
 
-  /// The band on the grid. A real band's rows are padded to `row()` complex numbers.
+  /// The result is the band on the grid. A real band's rows are padded to `row()` complex numbers.
   View<Complex*> on_grid() const { return flat(m_on_grid); }
   int row() const { return m_row; }
 
@@ -105,8 +106,8 @@ class SphereTransform {
   bool m_real;
   int m_row;
   int m_central_stick = 0;
-  View<std::int64_t*> m_places;  ///< of each plane wave, in the sticks
-  View<int*> m_columns;          ///< of each stick, in a plane
+  View<std::int64_t*> m_places;  ///< Each plane wave has a place in the sticks.
+  View<int*> m_columns;          ///< Each stick has a column in a plane.
   View<Complex**> m_sticks;
   View<Complex**> m_on_grid;
   std::optional<backend::Fft<Real>> m_stick_fft;

@@ -1,4 +1,4 @@
-// The tuned variants: many bands at a time, with no waiting, and no transforms of lines that hold only zeros.
+// The tuned variants take many bands at a time, never wait, and transform no line that holds only zeros.
 
 #include "kernels/local_hamiltonian/native.hpp"
 #include "kernels/local_hamiltonian/portable/lanes.hpp"
@@ -8,15 +8,17 @@ namespace miniapp::local {
 
 namespace {
 
-/// An even number of slots, so that spinors fit, which cuts the bands into nearly equal batches.
+/// The result is an even number of slots, so that spinors fit. It cuts the bands into nearly equal batches.
 template <class Real>
 int batch_slots(const Context& context, const PlaneWaves& waves, int bands) {
+  constexpr std::int64_t mebibyte = 1 << 20;
   const std::int64_t budget =
-      std::int64_t{context.launch->get("local_hamiltonian.batch_mib", 2048, 1, 1 << 14)} << 20U;
+      std::int64_t{context.launch->get("local_hamiltonian.batch_mib", 2048, 1, 1 << 14)} * mebibyte;
   const std::int64_t fitting =
       budget / (point_count(waves.grid()) * std::int64_t{sizeof(Kokkos::complex<Real>)});
   const int limit = context.launch->get("local_hamiltonian.batch_slots", on_host ? 4 : 64, 2, 256, 2);
   const auto most_pairs = static_cast<int>(std::clamp<std::int64_t>(fitting, 2, limit)) / 2;
+  // A pair of slots holds four real bands, or two complex ones.
   const int pairs = divide_up(bands, waves.real() ? 4 : 2);
   return 2 * divide_up(pairs, divide_up(pairs, most_pairs));
 }
@@ -35,12 +37,12 @@ template <class Real>
 void unpack(const ExecutionSpace& space, const Sticks<Real>& sticks, int slots,
             const Unpacking<Real>& unpacking) {
   const auto waves = static_cast<int>(unpacking.bands.waves());
-  constexpr int length = 1024;
-  const int pieces = divide_up(waves, length);
+  constexpr int piece_length = 1024;
+  const int pieces = divide_up(waves, piece_length);
   for_each_in_rows(
-      "miniapp::local_hamiltonian::unpack", space, slots * pieces, length,
+      "miniapp::local_hamiltonian::unpack", space, slots * pieces, piece_length,
       KOKKOS_LAMBDA(std::int64_t row, int i) {
-        const int g = static_cast<int>(row) % pieces * length + i;
+        const int g = static_cast<int>(row) % pieces * piece_length + i;
         const int slot = static_cast<int>(row) / pieces;
         const auto at = [&](std::array<int, 2> place) {
           return sticks.plane(place[0] * sticks.slots + slot)[place[1]];
@@ -161,7 +163,8 @@ class BatchedEngine final : public Engine<Real> {
   View<std::array<int, 2>*> m_places, m_mirrored_places;
   View<Complex*> m_data;
   Sticks<Real> m_sticks{};
-  std::optional<TwoStagePlan<Real>> m_fused;  ///< the sticks' transform, or else
+  /// The sticks' transform is `m_fused` if there is one, and otherwise `m_library`.
+  std::optional<TwoStagePlan<Real>> m_fused;
   std::optional<backend::Fft<Real>> m_library;
   std::optional<LibraryPlanes<Real>> m_planes;
   std::unique_ptr<NativePlanes<Real>> m_native;

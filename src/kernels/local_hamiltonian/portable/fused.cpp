@@ -10,10 +10,15 @@ namespace {
 template <class Real>
 struct LineTeam {
   using Complex = Kokkos::complex<Real>;
-  using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<256, 2>>;
+  static constexpr int most_threads = 256;
+  static constexpr int teams_per_multiprocessor = 2;
+  using Policy =
+      Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, teams_per_multiprocessor>>;
 
-  /// As many lines as scratch memory holds at the greatest length, in 128 contiguous bytes.
-  static constexpr int lines = 128 / sizeof(Complex);
+  /// A team takes as many lines as scratch memory holds at the greatest length. They span this many
+  /// contiguous bytes.
+  static constexpr int contiguous_bytes = 128;
+  static constexpr int lines = contiguous_bytes / sizeof(Complex);
 
   static Policy policy(const ExecutionSpace& space, const TwoStage<Real>& fft, std::int64_t line_count) {
     return Policy(space, static_cast<int>(divide_up(line_count, lines)), lines * fft.outer)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Transforms that are fused with the work around them, and the portable GPU kernels that use them.
+// These transforms are fused with the work around them. The portable GPU kernels below use them.
 
 #include <optional>
 
@@ -9,7 +9,7 @@
 
 namespace miniapp::local {
 
-/// A transform of length outer x inner, done in two stages of short transforms.
+/// A transform of length outer x inner is done in two stages of short transforms.
 template <class Real>
 struct TwoStage {
   int outer;
@@ -17,19 +17,19 @@ struct TwoStage {
   const Kokkos::complex<Real>* twiddles;  ///< exp(2 pi i k / length)
 
   KOKKOS_FORCEINLINE_FUNCTION int length() const { return outer * inner; }
-  /// The grid point that a backward transform leaves at a position.
+  /// A backward transform leaves this grid point at a position.
   KOKKOS_FORCEINLINE_FUNCTION int point_at(int position) const {
     return position / inner + outer * (position % inner);
   }
 };
 
-/// The short transforms that are compiled. They reach most lengths made of 2, 3 and 5, up to 256.
+/// Short transforms of these lengths are compiled. They reach most lengths made of 2, 3 and 5, up to 256.
 #define MINIAPP_RADICES 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16
 
 template <class Real>
 class TwoStagePlan {
  public:
-  /// Empty if the length is no product of two radices.
+  /// The result is empty if the length is no product of two radices.
   static std::optional<TwoStagePlan> make(const ExecutionSpace& space, int length) {
     for (const int outer : {MINIAPP_RADICES}) {
       for (const int inner : {MINIAPP_RADICES}) {
@@ -54,17 +54,17 @@ class TwoStagePlan {
   TwoStage<Real> m_view{};
 };
 
-/// Packs the bands and transforms the sticks backward.
+/// The kernel packs the bands and transforms the sticks backward.
 template <class Real>
 void pack_and_transform(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
                         const Packing<Real>& packing);
 
-/// Transforms the sticks forward, and keeps only the part that the sphere occupies.
+/// The kernel transforms the sticks forward, and keeps only the part that the sphere occupies.
 template <class Real>
 void transform_and_prune(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks);
 
-/// Along axis 1 of stacks laid out as [axis 1][plane][axis 2]: backward, times the field, and forward again.
-/// Only the occupied start of that axis is read and written.
+/// The kernel transforms backward, multiplies by the field, and transforms forward again, along axis 1 of
+/// stacks laid out as [axis 1][plane][axis 2]. It reads and writes only the occupied start of that axis.
 template <class Real>
 void convolve_lines(const ExecutionSpace& space, const TwoStage<Real>& fft, const Sticks<Real>& sticks,
                     Values<Real> field, const Unmanaged<Kokkos::complex<Real>*>& stacks);

@@ -8,7 +8,7 @@ namespace miniapp::local {
 
 namespace {
 
-/// A complex number in each lane.
+/// Each SIMD lane holds a complex number.
 template <class Real>
 struct Lanes {
   using value_type = Real;
@@ -28,7 +28,8 @@ struct Lanes {
 
 constexpr int longest_line = 256;
 
-/// The stages of one line, each compiled once for all three axes. A line holds its coefficients at its start.
+/// Each stage of a line's transform is compiled once for all three axes. A line holds its coefficients at its
+/// start.
 template <class Real>
 struct Line {
   using Z = Lanes<Real>;
@@ -42,7 +43,7 @@ struct Line {
     return [line = data](int, int position) -> Z& { return line[position]; };
   }
 
-  /// Takes coefficients `begin` to `end` from source[index * stride]; the others are zero.
+  /// Coefficients `begin` to `end` come from source[index * stride], and the others are zero.
   [[gnu::noinline, gnu::flatten]] void spread_from(const Z* source, std::int64_t stride, int begin,
                                                    int end) const {
     spread(
@@ -69,8 +70,8 @@ struct Line {
   }
 };
 
-/// One batch, in its four passes. Planes and columns are taken in the order in which the transforms leave
-/// them.
+/// A batch goes through these four passes. Planes and columns are taken in the order in which the transforms
+/// leave them.
 template <class Real>
 struct Passes {
   using Z = Lanes<Real>;
@@ -147,7 +148,9 @@ std::optional<LaneConvolution<Real>> LaneConvolution<Real>::make(const Execution
                                                                  const Sticks<Real>& sticks, int slots) {
   const auto along = [&](int axis) { return TwoStagePlan<Real>::make(space, sticks.grid[axis]); };
   const auto first = along(0), second = along(1), third = along(2);
-  if (!first || !second || !third || Passes<Real>::slots == 1 || 3 * slots < Passes<Real>::slots)
+  constexpr int most_lanes_per_slot = 3;  // With more, too many lanes would be idle.
+  if (!first || !second || !third || Passes<Real>::slots == 1 ||
+      most_lanes_per_slot * slots < Passes<Real>::slots)
     return std::nullopt;
   return LaneConvolution(space, sticks, {*first, *second, *third});
 }
@@ -171,7 +174,7 @@ void LaneConvolution<Real>::operator()(Values<Real> field, Term<Real> term, Band
                             reinterpret_cast<Z*>(m_sticks.data())};
   const int per_batch = (m_layout.real ? 2 : 1) * Passes<Real>::slots;
   const RangePolicy all_sticks(m_space, 0, m_layout.count);
-  constexpr std::int64_t run = 128;  // of plane waves
+  constexpr std::int64_t run = 128;  // A thread unpacks this many plane waves at a time.
   for (int first = 0; first < bands.count(); first += per_batch) {
     const auto batch = bands.part(first, per_batch);
     const Packing<Real> packing{.bands = batch, .factors = term.momentum};

@@ -5,7 +5,10 @@ namespace miniapp::local {
 
 namespace {
 
-/// Some planes on the grid, as [axis 1][plane][axis 2], and the steps that act on them.
+/// Each stack starts at a multiple of this many complex numbers.
+constexpr int stack_alignment = 8;
+
+/// A stack holds some planes on the grid, as [axis 1][plane][axis 2]. The steps below act on it.
 template <class Real>
 struct PlaneStack {
   using Complex = Kokkos::complex<Real>;
@@ -29,7 +32,7 @@ struct PlaneStack {
   std::int64_t occupied_rows() const { return std::int64_t{sticks.extent[1]} * planes; }
 };
 
-/// A launch on a GPU; a loop in the calling thread on a CPU.
+/// `for_each` is a launch on a GPU, and a loop in the calling thread on a CPU.
 template <class Body>
 void for_each(const char* label, const ExecutionSpace& space, std::int64_t rows, int length,
               const Body& body) {
@@ -135,9 +138,9 @@ LibraryPlanes<Real>::LibraryPlanes(const ExecutionSpace& space, const Sticks<Rea
     : m_space(space),
       m_sticks(sticks),
       m_planes(on_host ? 1 : sticks.planes()),
-      m_stacks(allocate<Complex**>(space, "miniapp::local_hamiltonian::stacks",
-                                   on_host ? 2 * space.concurrency() : 1,
-                                   round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], 8))),
+      m_stacks(allocate<Complex**>(
+          space, "miniapp::local_hamiltonian::stacks", on_host ? 2 * space.concurrency() : 1,
+          round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], stack_alignment))),
       m_rows(space,
              {.lengths = {sticks.grid[2]},
               .count = std::int64_t{sticks.extent[1]} * m_planes,

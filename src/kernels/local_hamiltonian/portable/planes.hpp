@@ -1,6 +1,6 @@
 #pragma once
 
-// The middle of a tuned operation: from sticks that have been transformed along axis 0, out to the grid and
+// The middle of a tuned operation takes sticks that have been transformed along axis 0 out to the grid and
 // back.
 
 #include "backends/fft.hpp"
@@ -8,7 +8,7 @@
 
 namespace miniapp::local {
 
-/// Library transforms of the occupied rows, then of every column. A GPU has all the planes of a batch in
+/// The FFT library transforms the occupied rows, then every column. A GPU has all the planes of a batch in
 /// memory at once. A CPU thread has one at a time, which stays in its cache.
 template <class Real>
 class LibraryPlanes {
@@ -24,13 +24,13 @@ class LibraryPlanes {
   void add_squares(Real scale, int slots, Unmanaged<Real*> rho) const;
 
  private:
-  /// Calls work(chunk) for chunks of `run` slots that cover the batch.
+  /// `for_each_chunk` calls work(chunk) for chunks of `run` slots that cover the batch.
   template <class Work>
   void for_each_chunk(int slots, int run, const Work& work) const;
 
   ExecutionSpace m_space;
   Sticks<Real> m_sticks;
-  int m_planes;  ///< in a stack
+  int m_planes;  ///< A stack has this many.
   View<Complex**> m_stacks;
   backend::Fft<Real> m_rows;
   backend::Fft<Real> m_columns;

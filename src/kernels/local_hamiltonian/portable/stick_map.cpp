@@ -29,8 +29,9 @@ StickMap::StickMap(const PlaneWaves& waves) {
     row.offset = sticks - row.begin;
     sticks += std::max(row.end - row.begin, 0);
   }
-  // An odd multiple of 16 keeps planes aligned, without their starts sharing a few cache sets.
-  sticks = (divide_up(sticks, 16) | 1) * 16;
+  constexpr int alignment = 16;
+  // An odd multiple of the alignment keeps the planes' starts from sharing a few cache sets.
+  sticks = (divide_up(sticks, alignment) | 1) * alignment;
 
   sources.assign(static_cast<std::size_t>(extent[0]) * sticks, outside);
   const auto place = [&](const Miller& g, int source) {

@@ -14,7 +14,7 @@
 namespace miniapp::local {
 
 struct StickRow {
-  int offset;  ///< index k along axis 2 is stick offset + k
+  int offset;  ///< Index k along axis 2 is stick offset + k.
   int begin, end;
 };
 
@@ -23,15 +23,15 @@ struct StickMap {
 
   explicit StickMap(const PlaneWaves& waves);
 
-  GridShape extent{};  ///< of the whole sphere, which is at most half the grid, rounded up
-  int sticks = 0;      ///< padded
+  GridShape extent{};  ///< The whole sphere spans this, which is at most half the grid, rounded up.
+  int sticks = 0;      ///< The count includes padding.
   std::vector<StickRow> rows;
-  /// For [index along axis 0][stick]: its plane wave g; ~g for the conjugate of a real band's g; or
+  /// Element [index along axis 0][stick] is its plane wave g, or ~g for the conjugate of a real band's g, or
   /// `outside`.
   std::vector<int> sources;
-  /// For each plane wave, its index along axis 0 and its stick; and for real bands, those of -G.
+  /// A plane wave's place is its index along axis 0 and its stick. Real bands also have the places of -G.
   std::vector<std::array<int, 2>> places, mirrored_places;
-  int origin = -1;  ///< for real bands, the plane wave G = 0
+  int origin = -1;  ///< For real bands, this is the plane wave G = 0.
 };
 
 }  // namespace miniapp::local

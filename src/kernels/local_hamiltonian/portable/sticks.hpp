@@ -1,6 +1,6 @@
 #pragma once
 
-// A batch of bands as sticks. A slot holds one complex band, or two real bands as a + i b.
+// A batch of bands is held as sticks. A slot holds one complex band, or two real bands as a + i b.
 
 #include "kernels/local_hamiltonian/detail/engine.hpp"
 #include "kernels/local_hamiltonian/portable/stick_map.hpp"
@@ -14,11 +14,11 @@ struct Sticks {
   GridShape grid;
   GridShape extent;
   int slots;
-  int count;      ///< of sticks in a plane
+  int count;      ///< A plane has this many sticks.
   Complex* data;  ///< [index along axis 0][slot][stick]
   bool real;
   int origin;
-  // As in StickMap.
+  // The tables below are StickMap's.
   const StickRow* rows;
   const int* sources;
   const std::array<int, 2>* places;
@@ -30,13 +30,14 @@ struct Sticks {
   KOKKOS_FORCEINLINE_FUNCTION int source(int i, int stick) const {
     return i < extent[0] ? sources[std::int64_t{i} * count + stick] : StickMap::outside;
   }
-  /// The start of the field's row j in plane p.
+  /// The field's row j in plane p starts at this index.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_row(int p, int j) const {
     return point_index(grid, p / slots, j, 0);
   }
 };
 
-/// Reads bands into slots, each times an optional factor per plane wave and the root of an optional weight.
+/// Packing reads bands into slots, each times an optional factor per plane wave and the root of an optional
+/// weight.
 template <class Real>
 struct Packing {
   using Complex = Kokkos::complex<Real>;
@@ -56,12 +57,14 @@ struct Packing {
     if (!sticks.real) return coefficient(slot);
     const Complex a = coefficient(2 * slot);
     const Complex b = coefficient(2 * slot + 1);
-    const Real sign = g == sticks.origin ? 0 : (source < 0 ? -1 : 1);  // of the imaginary parts
+    // The imaginary parts take this sign.
+    const Real sign = g == sticks.origin ? 0 : (source < 0 ? -1 : 1);
     return {a.real() - sign * b.imag(), sign * a.imag() + b.real()};
   }
 };
 
-/// Writes plane wave g of a slot's bands, from sticks that have been transformed forward but not scaled.
+/// Unpacking writes plane wave g of a slot's bands, from sticks that have been transformed forward but not
+/// scaled.
 template <class Real>
 struct Unpacking {
   using Complex = Kokkos::complex<Real>;

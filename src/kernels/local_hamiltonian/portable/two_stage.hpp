@@ -1,10 +1,11 @@
 #pragma once
 
-// The stages of a transform of length P x Q, in place, for a line in fast memory.
+// These stages transform a line of length P x Q in place, in fast memory.
 //
-// Backward: `spread` does Q transforms of length P, over elements Q apart, and twiddles the results. Then P
-// transforms of length Q, over neighbouring elements, leave point k + P j at position k Q + j. Forward is the
-// reverse, ending in `collect`. Nothing needs the points in order, so they are never sorted.
+// Going backward, `spread` does Q transforms of length P, over elements Q apart, and twiddles the results.
+// Then P transforms of length Q, over neighbouring elements, leave point k + P j at position k Q + j. The
+// forward transform is the reverse, and ends in `collect`. Nothing needs the points in order, so they are
+// never sorted.
 
 #include "backends/unroll.hpp"
 #include "kernels/local_hamiltonian/portable/fused.hpp"
@@ -61,7 +62,8 @@ KOKKOS_FORCEINLINE_FUNCTION void collect(const TwoStage<Real>& fft, const ForEac
   });
 }
 
-/// The inner transforms in one direction. read(line, k, j) and write(line, k, j, value) may go anywhere.
+/// The stage does the inner transforms in one direction. read(line, k, j) and write(line, k, j, value) may go
+/// anywhere.
 template <int Sign, class Real, class ForEach, class Read, class Write>
 KOKKOS_FORCEINLINE_FUNCTION void inner_stage(const TwoStage<Real>& fft, const ForEach& for_each,
                                              const Read& read, const Write& write) {
@@ -78,7 +80,8 @@ KOKKOS_FORCEINLINE_FUNCTION void inner_stage(const TwoStage<Real>& fft, const Fo
   });
 }
 
-/// The inner transforms backward, times field(line, point), and forward, all in registers.
+/// The stage does the inner transforms backward, multiplies by field(line, point), and does them forward, all
+/// in registers.
 template <class Real, class ForEach, class At, class Field>
 KOKKOS_FORCEINLINE_FUNCTION void inner_convolution(const TwoStage<Real>& fft, const ForEach& for_each,
                                                    const At& at, const Field& field) {

@@ -1,4 +1,4 @@
-// The plan: sorts the coupled groups by size, and hands each kind to its solver.
+// The plan sorts the coupled groups by size, and hands each kind to its solver.
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
@@ -49,11 +49,11 @@ struct Lincs<Real>::State {
 template <class Real>
 Lincs<Real>::Lincs(const Context& context, const Topology& topology, LincsSettings settings,
                    Variant variant) {
-  constexpr int most = 1000;
-  require(settings.expansion_order >= 0 && settings.expansion_order <= most, "expansion_order is ",
-          settings.expansion_order, ", but must be 0 to ", most);
-  require(settings.iterations >= 0 && settings.iterations <= most, "iterations is ", settings.iterations,
-          ", but must be 0 to ", most);
+  constexpr int largest_setting = 1000;
+  require(settings.expansion_order >= 0 && settings.expansion_order <= largest_setting, "expansion_order is ",
+          settings.expansion_order, ", but must be 0 to ", largest_setting);
+  require(settings.iterations >= 0 && settings.iterations <= largest_setting, "iterations is ",
+          settings.iterations, ", but must be 0 to ", largest_setting);
   const Variant used = nearest_variant(variant, false);
   const auto faults =
       upload(context.space, "miniapp::constraints::faults", std::vector(FaultLog::causes, FaultLog::none));
@@ -78,10 +78,10 @@ void Lincs<Real>::set(const Topology& topology) {
       tuned ? context.launch->get("constraints.largest_team_group", 4096, 1, 1 << 20) : parent_block;
 
   std::array<std::vector<int>, shape_count> small;
-  std::vector<int> packed;    // several to a team
-  std::vector<int> alone;     // a team each
-  std::vector<int> spanning;  // several teams each
-  // The groups that begin within this rank's share of the constraints, counted group by group.
+  std::vector<int> packed;    // Several of these share a team.
+  std::vector<int> alone;     // Each of these has a team.
+  std::vector<int> spanning;  // Each of these has several teams.
+  // A rank owns the groups that begin within its share of the constraints, which are counted group by group.
   const auto& firsts = graph.groups().first;
   const Range share = context.communicator.share(firsts.back());
   const Range owned{std::ranges::lower_bound(firsts, share.begin) - firsts.begin(),
@@ -162,7 +162,9 @@ std::optional<LincsFault> Lincs<Real>::take_fault() {
   for (const auto cause : {LincsFault::Cause::diverged, LincsFault::Cause::turned}) {
     const std::uint64_t pair = first[static_cast<int>(cause)];
     if (pair != FaultLog::none) {
-      return LincsFault{cause, {static_cast<int>(pair >> 32U), static_cast<int>(pair & 0xffffffffU)}};
+      return LincsFault{
+          cause,
+          {static_cast<int>(pair >> FaultLog::atom_bits), static_cast<int>(pair & FaultLog::atom_mask)}};
     }
   }
   return std::nullopt;

@@ -6,7 +6,7 @@ namespace miniapp::constraints {
 
 namespace {
 
-/// The phases of one call. A projection of velocities stops after the first move.
+/// A schedule lists the phases of one call. A projection of velocities stops after the first move.
 struct Schedule {
   Schedule(LincsSettings settings, bool triangles) {
     const int order = settings.expansion_order;
@@ -20,7 +20,8 @@ struct Schedule {
     phases = {{Phase::start}, {Phase::couple}};
     solve(true);
     projection_length = static_cast<int>(phases.size());
-    if (settings.iterations == 0) phases.push_back({Phase::correct});  // for its test alone
+    // Without iterations, the correction still runs for its test of the bonds' angles.
+    if (settings.iterations == 0) phases.push_back({Phase::correct});
     for (int iteration = 0; iteration < settings.iterations; ++iteration) {
       phases.push_back({Phase::correct});
       solve(false);
@@ -32,7 +33,7 @@ struct Schedule {
   int projection_length = 0;
 };
 
-/// Logs each group whose last term outgrew its first.
+/// The kernel logs each group whose last term outgrew its first.
 template <class Real>
 struct FindDivergence {
   const int* first_of_group;
@@ -55,7 +56,9 @@ template <class Real, bool PerAtom>
 class CoupledSolver final : public Solver<Real> {
   using Kernel = CoupledKernel<Real, PerAtom>;
   static constexpr int most_threads = 512;
-  using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, 2>>;
+  static constexpr int teams_per_multiprocessor = 2;
+  using Policy =
+      Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, teams_per_multiprocessor>>;
 
  public:
   CoupledSolver(const Context& context, const Graph& graph, const std::vector<int>& groups,
@@ -78,9 +81,10 @@ class CoupledSolver final : public Solver<Real> {
       keep(m_inverse_masses, "inverse_masses", slots.inverse_masses);
       keep(m_first_end, "first_end", slots.ends.first);
       keep(m_ends, "ends", slots.ends.items);
-      // As few rounds over the widest block as the team size allows, all equally full.
+      // A team makes as few rounds over the widest block as its size allows, and all are equally full.
       const int limit = context.launch->get("constraints.team_size", most_threads, 32, most_threads, 32);
-      m_threads = round_up(divide_up(slots.widest_block, divide_up(slots.widest_block, limit)), 32);
+      constexpr int warp_threads = 32;
+      m_threads = round_up(divide_up(slots.widest_block, divide_up(slots.widest_block, limit)), warp_threads);
     } else {
       std::vector<double> inverse_masses = graph.topology().masses;
       for (double& mass : inverse_masses) mass = 1 / mass;

@@ -1,19 +1,19 @@
 #pragma once
 
-// Coupled groups of any size and shape, with a thread per constraint.
+// This solver takes coupled groups of any size and shape, with a thread per constraint.
 
 #include "kernels/constraints/detail/step.hpp"
 #include "math/constraint_graph.hpp"
 
 namespace miniapp::constraints {
 
-/// The slots in a block of GROMACS's GPU kernel, and so the largest group that it accepts.
+/// A block of GROMACS's GPU kernel has this many slots, so it accepts no larger group.
 constexpr int parent_block = 256;
 
-/// Where the phases of the algorithm wait for each other.
+/// Sync says where the phases of the algorithm wait for each other.
 enum class Sync {
-  team,    ///< each group belongs to one team, and everything is one launch
-  launch,  ///< groups span teams, and each phase is a launch
+  team,    ///< Each group belongs to one team, and everything is one launch.
+  launch,  ///< Groups span teams, and each phase is a launch.
 };
 
 /// `parent` moves atoms by atomic adds from their constraints. `portable` has a thread per atom.

@@ -8,36 +8,38 @@ namespace miniapp::constraints {
 /// LINCS is a sequence of phases, each of which needs the whole group to have finished the one before.
 struct Phase {
   enum Kind : std::uint8_t {
-    start,          ///< the bonds' directions, and the first right-hand side
-    couple,         ///< the matrix A
-    term,           ///< the next term of the series
-    triangle_term,  ///< the same, with only the couplings inside triangles
-    move,           ///< adds the series' sum to the positions
-    correct,        ///< tests how far each bond has turned, and forms the next right-hand side
-    finish,         ///< velocities and virial
+    start,          ///< It finds the bonds' directions and the first right-hand side.
+    couple,         ///< It forms the matrix A.
+    term,           ///< It adds the next term of the series.
+    triangle_term,  ///< It adds a term that has only the couplings inside triangles.
+    move,           ///< It adds the series' sum to the positions.
+    correct,        ///< It tests how far each bond has turned, and forms the next right-hand side.
+    finish,         ///< It updates the velocities and sums the virial.
   };
   Kind kind;
-  std::uint8_t source = 0;      ///< which of two buffers holds the last term
-  bool records_growth = false;  ///< compare this term with the first
+  std::uint8_t source = 0;      ///< It says which of the two buffers holds the last term.
+  bool records_growth = false;  ///< If it is set, this term is compared with the first.
 };
 
-/// Runs some phases on each block. As in GroupInRegisters, u = s r, and sums are kept without their factor s.
+/// The kernel runs some phases on each block. As in GroupInRegisters, u = s r, and sums are kept without
+/// their factor s.
 template <class Real, bool PerAtom>
 struct CoupledKernel {
-  /// The working arrays, by block-local slot.
+  /// The working arrays are indexed by block-local slot.
   enum Array { u_x, u_y, u_z, term_a, term_b, sum, total, array_count };
 
   Step<Real> step;
   const Phase* phases;
   int phase_count;
-  bool owns_atoms;     ///< no other team touches this block's atoms
-  int scratch_slots;   ///< the length of the working arrays in scratch memory; 0 if they are in `spill`
-  std::int64_t slots;  ///< in all blocks
+  bool owns_atoms;  ///< No other team touches this block's atoms.
+  /// The working arrays have this length in scratch memory. It is 0 if they are in `spill`.
+  int scratch_slots;
+  std::int64_t slots;  ///< All the blocks together have this many.
   Real* spill;
   Real* matrix;
   Real* growth;
 
-  // As in Slots.
+  // The tables below are those of Slots.
   const Block* blocks;
   const std::array<int, 2>* pairs;
   const Real* lengths;
@@ -46,7 +48,7 @@ struct CoupledKernel {
   const int* neighbours;
   const Real* mass_factors;
   const int* atoms;
-  const Real* inverse_masses;  ///< by place in `atoms` if PerAtom, else by atom number
+  const Real* inverse_masses;  ///< The index is the place in `atoms` if PerAtom, or else the atom's number.
   const int* first_end;
   const int* ends;
 
@@ -144,7 +146,7 @@ struct CoupledKernel {
         reduced[slot] * (length - Kokkos::sqrt(Kokkos::max(p_squared, Real(0))));
   }
 
-  /// Moves the atoms along their bonds, by `scale` times the multipliers in the given array.
+  /// The atoms move along their bonds by `scale` times the multipliers in the given array.
   KOKKOS_FORCEINLINE_FUNCTION void move(const Team& team, const Block& block, const Work& work,
                                         Array multipliers, Real* vectors, Real scale) const {
     Kokkos::parallel_for(Kokkos::TeamThreadRange(team, block.first_slot, block.end_slot), [&](int slot) {
@@ -163,7 +165,7 @@ struct CoupledKernel {
       const std::int64_t atom = pairs[slot][end];
       const Real along = (end == 0 ? -multiplier : multiplier) * inverse_masses[atom];
       for (int a = 0; a < 3; ++a) {
-        if (on_host && owns_atoms) {  // a team of one thread
+        if (on_host && owns_atoms) {  // The team has only one thread.
           vectors[3 * atom + a] += along * work(u_x + a, slot);
         } else {
           Kokkos::atomic_add(&vectors[3 * atom + a], along * work(u_x + a, slot));

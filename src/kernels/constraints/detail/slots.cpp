@@ -9,7 +9,7 @@ namespace miniapp::constraints {
 
 Slots::Slots(const Graph& graph, const std::vector<int>& groups, int capacity, bool split, bool by_atom) {
   const Topology& topology = graph.topology();
-  std::vector<int> order;  // the constraint in each slot
+  std::vector<int> order;  // It holds the constraint in each slot.
   pack(graph, groups, capacity, split, order);
 
   auto local = large_vector<int>(std::ssize(topology.constraints));
@@ -94,7 +94,8 @@ void Slots::link_atoms(const Graph& graph, const std::vector<int>& order, const 
     block.first_atom = static_cast<int>(atoms.size());
     for (int slot = block.first_slot; slot < block.end_slot; ++slot) {
       for (const int atom : pairs[slot]) {
-        if (graph.constraints_of(atom).front() == order[slot]) atoms.push_back(atom);  // so, once each
+        // Only an atom's first constraint lists it, so it is listed once.
+        if (graph.constraints_of(atom).front() == order[slot]) atoms.push_back(atom);
       }
     }
     block.end_atom = static_cast<int>(atoms.size());

@@ -1,6 +1,6 @@
 #pragma once
 
-// What every LINCS kernel is given for one call.
+// Every LINCS kernel is given a Step for each call.
 
 #include "core/pack.hpp"
 #include "math/box.hpp"
@@ -18,16 +18,20 @@ constexpr double most_growth = 1.01;
 constexpr int virial_components = 6;
 constexpr int virial_row = 8;
 
-/// The first faulty pair of atoms for each LincsFault::Cause, so that the report does not depend on timing.
+/// The log keeps the lowest faulty pair of atoms for each LincsFault::Cause, so that the report does not
+/// depend on timing.
 struct FaultLog {
   static constexpr std::uint64_t none = ~std::uint64_t{0};
   static constexpr int causes = 2;
+  /// An entry holds the lower atom's number above the higher one's.
+  static constexpr unsigned atom_bits = 32;
+  static constexpr unsigned atom_mask = 0xffffffffU;
   Unmanaged<std::uint64_t*> first;
 
   KOKKOS_INLINE_FUNCTION void record(LincsFault::Cause cause, int i, int j) const {
     const auto low = static_cast<std::uint64_t>(Kokkos::min(i, j));
     const auto high = static_cast<std::uint64_t>(Kokkos::max(i, j));
-    Kokkos::atomic_min(&first[static_cast<int>(cause)], low << 32U | high);
+    Kokkos::atomic_min(&first[static_cast<int>(cause)], low << atom_bits | high);
   }
 };
 
@@ -35,12 +39,13 @@ template <class Real>
 struct Step {
   Box<Real> box;
   LincsSettings settings;
-  bool projecting;                ///< `moved` holds velocities, whose parts along the bonds are to be removed
-  Unmanaged<const Real*> before;  ///< the positions that give the bonds' directions
+  /// If it is set, `moved` holds velocities, whose parts along the bonds are to be removed.
+  bool projecting;
+  Unmanaged<const Real*> before;  ///< These positions give the bonds' directions.
   Unmanaged<Real*> moved;
-  Unmanaged<Real*> velocities;  ///< may be empty
+  Unmanaged<Real*> velocities;  ///< It may be empty.
   Real inverse_dt;
-  Unmanaged<double**> virial_rows;  ///< has a row per team, or none
+  Unmanaged<double**> virial_rows;  ///< It has a row per team, or none.
   FaultLog faults;
 
   KOKKOS_FORCEINLINE_FUNCTION bool with_velocities() const { return velocities.size() > 0; }
@@ -51,7 +56,7 @@ struct Step {
     box.to_minimum_image(d, [](const T& x) { return nearest_whole(x); });
   }
 
-  /// Stores a team's sum of d L r r^T.
+  /// A row receives a team's sum of d L r r^T, scaled to a virial.
   template <class Sum>
   KOKKOS_INLINE_FUNCTION void store_virial(std::int64_t row, const Sum& sum) const {
     const double scale = 0.5 * inverse_dt * inverse_dt;
@@ -59,7 +64,7 @@ struct Step {
   }
 };
 
-/// Constrains some of a topology's coupled groups.
+/// A solver constrains some of a topology's coupled groups.
 template <class Real>
 class Solver {
  public:
@@ -67,7 +72,7 @@ class Solver {
 
   virtual std::int64_t virial_rows() const = 0;
   virtual void apply(const Step<Real>& step) = 0;
-  /// Logs the faults that `apply` leaves to be worked out on demand.
+  /// `find_faults` logs the faults that `apply` leaves to be worked out on demand.
   virtual void find_faults(const FaultLog& /*faults*/) {}
 };
 

@@ -5,7 +5,7 @@
 
 namespace miniapp::constraints {
 
-/// LINCS for one small group, or for a SIMD register of them. Every loop unrolls.
+/// LINCS runs here on one small group, or on a SIMD register of them. Every loop unrolls.
 ///
 /// With s = (w_i + w_j)^(-1/2) and r a bond's direction, the formulas are shortest in u = s r.
 template <Shape Kind, class T>
@@ -21,10 +21,10 @@ struct GroupInRegisters {
 
   T inverse_mass[atoms];
   T length[bonds];
-  T shift[atoms][3];  ///< the result: what to add to each atom's `moved`
+  T shift[atoms][3];  ///< `solve` leaves here what to add to each atom's `moved`.
 
   /// before(atom, axis) and moved(atom, axis) read the inputs. fault(cause, bond, margin) is called if some
-  /// lane of the margin is not zero or more.
+  /// lane of the margin is negative or NaN.
   template <class Before, class Moved, class Fault>
   KOKKOS_FORCEINLINE_FUNCTION void solve(const Step<Real>& step, const Before& before, const Moved& moved,
                                          const Fault& fault) {
@@ -66,7 +66,7 @@ struct GroupInRegisters {
     }
   }
 
-  /// Adds `weight` times the sum of d L r r^T.
+  /// The sums gain `weight` times the sum of d L r r^T.
   KOKKOS_FORCEINLINE_FUNCTION void add_virial(T* sums, const T& weight) const {
     MINIAPP_UNROLL
     for (int b = 0; b < bonds; ++b) {
@@ -90,8 +90,8 @@ struct GroupInRegisters {
     }
   }
 
-  /// Adds q + A q + A^2 q + ... to the total and updates the shifts. The result is negative if the terms
-  /// grow.
+  /// `expand` adds q + A q + A^2 q + ... to the total and updates the shifts. The result is negative if the
+  /// terms grow.
   KOKKOS_FORCEINLINE_FUNCTION T expand(int order, T (&q)[bonds]) {
     T margin(0);
     for (int b = 0; b < bonds; ++b) {

@@ -1,4 +1,4 @@
-// The tuned path for small groups: each atom is read once and written once, with no atomics and no tables of
+// The tuned path for small groups reads each atom once and writes it once, with no atomics and no tables of
 // couplings.
 
 #include "backends/unroll.hpp"
@@ -9,7 +9,7 @@ namespace miniapp::constraints {
 
 namespace {
 
-/// Either end of the first bond, whichever has more bonds.
+/// The central atom is whichever end of the first bond has more bonds.
 int central_atom(const Graph& graph, std::span<const int> group) {
   const auto [i, j] = graph.topology().constraints[group[0]].atoms;
   return graph.constraints_of(j).size() > graph.constraints_of(i).size() ? j : i;
@@ -22,7 +22,7 @@ struct SmallGroupKernel {
   static constexpr int coordinates = 3 * Group::atoms;
 
   Step<Real> step;
-  std::int64_t count;  ///< of groups
+  std::int64_t count;  ///< There are this many groups.
   std::int64_t padded;
   int per_team;
   const int* atoms;            ///< [group][atom]
@@ -45,7 +45,7 @@ struct SmallGroupKernel {
     });
   }
 
-  /// A SIMD lane per group, reading the atoms where they lie.
+  /// Each group has a SIMD lane, which reads the atoms where they lie.
   [[gnu::flatten]] KOKKOS_FUNCTION void run_on_host(std::int64_t team) const {
     T virial[virial_components];
     for (T& sum : virial) sum = T(0);
@@ -83,8 +83,8 @@ struct SmallGroupKernel {
     }
   }
 
-  /// A thread per group. The team moves its atoms through scratch memory a coordinate per thread, so that
-  /// neighbouring threads touch neighbouring addresses wherever the atoms are in order.
+  /// Each group has a thread. The team moves its atoms through scratch memory a coordinate per thread, so
+  /// that neighbouring threads touch neighbouring addresses wherever the atoms are in order.
   KOKKOS_FUNCTION void run_on_device(const Team& team) const {
     const int thread = team.team_rank();
     const std::int64_t first = std::int64_t{team.league_rank()} * per_team;
@@ -98,7 +98,7 @@ struct SmallGroupKernel {
     const auto address = [&](int n) { return 3 * std::int64_t{atom[n]} + slot(n) % 3; };
     MINIAPP_UNROLL
     for (int n = 0; n < coordinates; ++n) atom[n] = atoms[first * Group::atoms + slot(n) / 3];
-    Real loaded[2][coordinates];  // all the loads go out before the first store
+    Real loaded[2][coordinates];  // All the loads go out before the first store.
     MINIAPP_UNROLL
     for (int n = 0; n < coordinates; ++n) {
       loaded[0][n] = step.before[address(n)];
@@ -211,7 +211,8 @@ class SmallGroupSolver final : public Solver<Real> {
 }  // namespace
 
 std::optional<Shape> small_shape(const Graph& graph, std::span<const int> group) {
-  if (group.size() > 3) return std::nullopt;
+  constexpr std::size_t most_bonds = 3;
+  if (group.size() > most_bonds) return std::nullopt;
   const int centre = central_atom(graph, group);
   const auto spokes = graph.constraints_of(centre);
   if (spokes.size() == group.size()) return static_cast<Shape>(group.size() - 1);

@@ -13,7 +13,7 @@ Sites own_sites(const Context& context, const GaugeLattice& lattice) {
   return Sites(domain_of(lattice, context.communicator.rank, context.communicator.size));
 }
 
-/// Names the site of each row of values: from a list, or else all the sites in order.
+/// Each row of values belongs to a site from the list. Without a list, the rows are all the sites in order.
 struct SiteList {
   std::int64_t count;
   View<const std::int64_t*> listed = {};
@@ -26,12 +26,12 @@ struct SiteList {
 SiteList all_sites(const Spinors& field) { return {field.values.sites.domain.sites()}; }
 
 void check_shape(const Spinors& field, const SiteList& sites, const View<const double**>& values) {
-  const int reals = 6 * field.values.spins;
+  const int reals = reals_per_spin * field.values.spins;
   require(std::ssize(values) == sites.count * reals && values.extent_int(1) == reals,
           "the values of a spinor field need ", sites.count, " rows of ", reals);
 }
 
-/// With no values, writes zeros.
+/// If `values` is empty, the sites receive zeros.
 void write_values(const Spinors& stored, const SiteList& sites, const View<const double**>& values) {
   const SpinorValues field = stored.values;
   Kokkos::parallel_for(
@@ -54,11 +54,11 @@ void read_values(const Spinors& stored, const SiteList& sites, const View<double
       });
 }
 
-/// What storing has done to some links. Errors are relative, in the Frobenius norm.
+/// Losses records what storing has done to some links. Errors are relative, in the Frobenius norm.
 struct Losses {
   double squared_errors = 0;
   double worst_error = 0;
-  std::int64_t worst_link = 0;  ///< 4 site + axis
+  std::int64_t worst_link = 0;  ///< A link's number is 4 site + axis.
   double defect = 0;
 
   KOKKOS_INLINE_FUNCTION Losses& operator+=(const Losses& other) {
@@ -91,7 +91,7 @@ KOKKOS_INLINE_FUNCTION Losses losses_of(std::int64_t number, const Link<double>&
   return {error, Kokkos::sqrt(error), number, Kokkos::sqrt(defect)};
 }
 
-/// Stores links, and loads them again as the operators will.
+/// `store_links` stores links, and loads them again as the operators will.
 template <class T>
 Losses store_links(const ExecutionSpace& space, const Links& links, std::int64_t first_site,
                    const View<double**>& given) {
@@ -100,32 +100,38 @@ Losses store_links(const ExecutionSpace& space, const Links& links, std::int64_t
   const View<std::byte**> bytes = links.bytes;
   Losses all;
   Kokkos::parallel_reduce(
-      "miniapp::covariant_derivative::store_links", RangePolicy(space, 0, 4 * given.extent(0)),
+      "miniapp::covariant_derivative::store_links", RangePolicy(space, 0, dimensions * given.extent(0)),
       KOKKOS_LAMBDA(std::int64_t item, Losses& losses) {
-        const double* const rows = given.data() + 18 * item;
+        const double* const rows = given.data() + full_form * item;
         const auto link = Link<double>::from_rows(rows);
-        const std::uint32_t site = sites.numbered(first_site + item / 4).index;
-        std::byte* const field = &bytes(item % 4, 0);
-        if (reals == 18) store_link<T, 18>(rows, field, site);
-        if (reals == 12) store_link<T, 12>(rows, field, site);
-        if (reals == 8) {
-          double eight[8];
+        const std::uint32_t site = sites.numbered(first_site + item / dimensions).index;
+        std::byte* const field = &bytes(item % dimensions, 0);
+        if (reals == full_form) store_link<T, full_form>(rows, field, site);
+        if (reals == two_row_form) store_link<T, two_row_form>(rows, field, site);
+        if (reals == minimal_form) {
+          double eight[minimal_form];
           to_eight_reals(link, eight);
-          store_link<T, 8>(eight, field, site);
+          store_link<T, minimal_form>(eight, field, site);
         }
-        losses += losses_of(4 * first_site + item, link, load_link<T>(field, site, reals));
+        losses += losses_of(dimensions * first_site + item, link, load_link<T>(field, site, reals));
       },
       all);
   return all;
 }
 
-/// QUDA's tolerances. A compressed link is rebuilt as if it were unitary, and 8 reals magnify the difference.
+/// The tolerances are QUDA's. A compressed link is rebuilt as if it were unitary, and 8 reals magnify the
+/// difference.
 double accuracy_of(const Links& links) {
-  constexpr double largest_excused = 1e-5;  // rounding to single precision leaves 5e-7
-  const double rounding =
-      links.storage == Storage::float64 ? 1e-11 : (links.storage == Storage::float32 ? 1e-4 : 1e-3);
-  return rounding +
-         (links.reals == 18 ? 0 : (links.reals == 12 ? 10 : 100)) * std::min(links.defect, largest_excused);
+  constexpr double largest_excused = 1e-5;  // Rounding to single precision leaves a defect of 5e-7.
+  constexpr double double_tolerance = 1e-11, single_tolerance = 1e-4, half_tolerance = 1e-3;
+  constexpr int two_row_magnification = 10, minimal_magnification = 100;
+  const double rounding = links.storage == Storage::float64
+                              ? double_tolerance
+                              : (links.storage == Storage::float32 ? single_tolerance : half_tolerance);
+  return rounding + (links.reals == full_form
+                         ? 0
+                         : (links.reals == two_row_form ? two_row_magnification : minimal_magnification)) *
+                        std::min(links.defect, largest_excused);
 }
 
 /// Every rank comes to the same verdict, in the same words.
@@ -136,20 +142,22 @@ void judge(const Context& context, Links& links, const Losses& own) {
 
   const double squares = total_of_ranks(transport, own.squared_errors);
   const auto errors = values_of_ranks(transport, std::array{own.worst_error});
-  const double count = 4 * static_cast<double>(Domain{{}, links.lattice.extents}.sites());
+  const double count = dimensions * static_cast<double>(Domain{{}, links.lattice.extents}.sites());
   const double typical = std::sqrt(squares / count);
   const auto worst = std::ranges::max_element(errors);
-  if (*worst <= 20 * links.accuracy && typical <= links.accuracy / 3) return;
+  // The worst link may exceed the accuracy by one factor, and the typical link must beat it by the other.
+  constexpr int worst_allowance = 20, typical_margin = 3;
+  if (*worst <= worst_allowance * links.accuracy && typical <= links.accuracy / typical_margin) return;
 
   std::string name;
   if (links.sites.domain.sites() > 0) {
-    const Coordinates at = links.sites.in_lattice(links.sites.numbered(own.worst_link / 4));
-    name = text("the ", "xyzt"[own.worst_link % 4], " link of site (", at[0], ", ", at[1], ", ", at[2], ", ",
-                at[3], ")");
+    const Coordinates at = links.sites.in_lattice(links.sites.numbered(own.worst_link / dimensions));
+    name = text("the ", "xyzt"[own.worst_link % dimensions], " link of site (", at[0], ", ", at[1], ", ",
+                at[2], ", ", at[3], ")");
   }
-  const char* const remedy = links.reals == 8    ? "; use 12 or 18 reals"
-                             : links.reals == 12 ? "; a link that is not in SU(3) needs 18 reals"
-                                                 : "; its elements are out of range";
+  const char* const remedy = links.reals == minimal_form   ? "; use 12 or 18 reals"
+                             : links.reals == two_row_form ? "; a link that is not in SU(3) needs 18 reals"
+                                                           : "; its elements are out of range";
   throw InputError(text(texts_of_ranks(transport, name).at(worst - errors.begin()),
                         " cannot be rebuilt from ", links.reals, " reals in ", precision_name(links.storage),
                         " precision: its relative error is ", *worst, remedy));
@@ -196,19 +204,22 @@ View<std::byte*> SpinorField::bytes() const { return m_stored->bytes; }
 
 GaugeField::GaugeField(const Context& context, const GaugeLattice& lattice, Storage storage, int reals,
                        const Source& source) {
-  require(reals == 18 || reals == 12 || reals == 8, "a link is stored as 18, 12 or 8 reals, not ", reals);
+  require(reals == gauge::full_form || reals == gauge::two_row_form || reals == gauge::minimal_form,
+          "a link is stored as 18, 12 or 8 reals, not ", reals);
   m_stored = std::make_shared<gauge::Links>(
       gauge::Links{lattice, gauge::own_sites(context, lattice), storage, reals});
   gauge::Links& links = *m_stored;
-  links.bytes = allocate<std::byte**>(context.space, "miniapp::covariant_derivative::links", 4,
-                                      links.sites.records() * reals * gauge::real_bytes(storage));
+  links.bytes =
+      allocate<std::byte**>(context.space, "miniapp::covariant_derivative::links", gauge::dimensions,
+                            links.sites.records() * reals * gauge::real_bytes(storage));
 
   const std::int64_t sites = links.sites.domain.sites(), step = std::min(sites, gauge::sites_at_a_time);
+  constexpr int reals_per_site = gauge::dimensions * gauge::full_form;
   const auto buffer =
-      allocate<double**>(context.space, "miniapp::covariant_derivative::given_links", step, 72);
+      allocate<double**>(context.space, "miniapp::covariant_derivative::given_links", step, reals_per_site);
   gauge::Losses losses;
   for (std::int64_t first = 0; first < sites; first += step) {
-    const View<double**> given(buffer.data(), std::min(step, sites - first), 72);
+    const View<double**> given(buffer.data(), std::min(step, sites - first), reals_per_site);
     source(first, given);
     gauge::with_type(storage, [&](auto type) {
       losses += gauge::store_links<decltype(type)>(context.space, links, first, given);

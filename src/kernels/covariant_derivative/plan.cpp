@@ -14,10 +14,12 @@ int look_up_team_size(const Context& context, const std::string& name) {
 /// A GPU takes a slab of planes through all of time, so that the neighbours in time are still in its cache.
 int planes_in_cache(const gauge::Links& links, int spins, int ranks) {
   constexpr double cache_bytes = 16e6;
-  const Coordinates extents = domain_of(links.lattice, 0, ranks).extents;  // so that all ranks agree
-  const double site =
-      4 * links.reals * gauge::real_bytes(links.storage) + 2 * gauge::spinor_bytes(links.storage, spins);
-  const double fitting = on_host ? 1 << 16 : cache_bytes / std::max(site * extents[0] * extents[1], 1.0);
+  // Every rank uses rank 0's domain, so that they all agree.
+  const Coordinates extents = domain_of(links.lattice, 0, ranks).extents;
+  const double site = gauge::dimensions * links.reals * gauge::real_bytes(links.storage) +
+                      2 * gauge::spinor_bytes(links.storage, spins);
+  constexpr int host_planes = 1 << 16;  // A CPU takes every plane at once.
+  const double fitting = on_host ? host_planes : cache_bytes / std::max(site * extents[0] * extents[1], 1.0);
   const int slabs = static_cast<int>(std::ceil(extents[2] / std::max(fitting, 1.0)));
   return std::max(divide_up(extents[2], std::max(slabs, 1)), 1);
 }
@@ -33,7 +35,8 @@ Variant CovariantShift::variant() const { return m_plan->variant; }
 
 void CovariantShift::apply(int direction, const SpinorField& in, SpinorField& out) {
   const Kokkos::Profiling::ScopedRegion region("miniapp::covariant_derivative::shift");
-  require(direction >= 0 && direction < 8, "the direction is ", direction, ", but must be from 0 to 7");
+  require(direction >= 0 && direction < gauge::direction_count, "the direction is ", direction,
+          ", but must be from 0 to 7");
   m_plan->check(in.stored(), out.stored());
   if (m_plan->sites.domain.sites() == 0) return;
   const gauge::Spinors &from = in.stored(), &to = out.stored();

@@ -5,9 +5,9 @@
 
 namespace miniapp::gauge {
 
-constexpr int most_reals = 24;
+constexpr int most_reals = 4 * reals_per_spin;  ///< A spinor has at most four spins.
 
-/// A field as doubles, whatever its storage, for kernels that are not timed.
+/// Kernels that are not timed see a field as doubles, whatever its storage.
 struct SpinorValues {
   Sites sites;
   Storage storage;
@@ -41,24 +41,27 @@ struct Links {
   Sites sites;
   Storage storage;
   int reals;
-  View<std::byte**> bytes = {};  ///< a field for each axis
+  View<std::byte**> bytes = {};  ///< Each axis has a field.
   double defect = 0;
   double accuracy = 0;
 };
 
 constexpr int real_bytes(Storage storage) {
-  return storage == Storage::float64 ? 8 : (storage == Storage::float32 ? 4 : 2);
+  constexpr int double_bytes = 8, single_bytes = 4, half_bytes = 2;
+  return storage == Storage::float64 ? double_bytes
+                                     : (storage == Storage::float32 ? single_bytes : half_bytes);
 }
 
 constexpr int spinor_bytes(Storage storage, int spins) {
-  return 6 * spins * real_bytes(storage) + (storage == Storage::fixed16 ? 4 : 0);
+  constexpr int unit_bytes = sizeof(float);  // A fixed-point spinor also stores its unit.
+  return reals_per_spin * spins * real_bytes(storage) + (storage == Storage::fixed16 ? unit_bytes : 0);
 }
 
 constexpr const char* precision_name(Storage storage) {
   return storage == Storage::float64 ? "double" : (storage == Storage::float32 ? "single" : "half");
 }
 
-/// How many sites' links a GaugeField asks its source for at a time.
+/// A GaugeField asks its source for this many sites' links at a time.
 constexpr std::int64_t sites_at_a_time = on_host ? 1 << 14 : 1 << 18;
 
 }  // namespace miniapp::gauge

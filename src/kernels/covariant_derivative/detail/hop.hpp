@@ -1,24 +1,24 @@
 #pragma once
 
-// One direction's term at one site. Every variant is made of these.
+// A hop is one direction's term at one site. Every variant is made of hops.
 
 #include "kernels/covariant_derivative/detail/link.hpp"
 
 namespace miniapp::gauge {
 
-/// How a domain's sites find their neighbours in one direction.
+/// A Hop says how a domain's sites find their neighbours in one direction.
 struct Hop {
   int axis = 0;
   bool forward = true;
-  bool negated = false;  ///< whether leaving the domain this way crosses an antiperiodic boundary
-  int edge = 0;          ///< the coordinate of the face whose neighbours are outside the domain
-  int step = 0;          ///< from a site's mirror to its neighbour
-  int wrap = 0;          ///< the same for the face, if the domain is its own neighbour
-  std::uint32_t face_stride[4] = {};
+  bool negated = false;  ///< It is set if leaving the domain this way crosses an antiperiodic boundary.
+  int edge = 0;          ///< The face whose neighbours are outside the domain has this coordinate.
+  int step = 0;          ///< A site's neighbour is this far from its mirror.
+  int wrap = 0;          ///< It replaces `step` on the face, if the domain is its own neighbour.
+  std::uint32_t face_stride[dimensions] = {};
   int link_reals = 0;
   const std::byte* links = nullptr;
-  /// Empty if the domain is its own neighbour. A forward halo holds spinors. A backward one holds them
-  /// already multiplied by their links, which belong to the sender.
+  /// The halo is null if the domain is its own neighbour. A forward halo holds spinors. A backward one holds
+  /// them already multiplied by their links, which belong to the sender.
   const std::byte* halo = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION bool on_face(const Site& site) const { return site.along(axis) == edge; }
@@ -28,11 +28,11 @@ struct Hop {
            site.t * face_stride[3];
   }
 
-  /// The layer of the domain that holds the face.
+  /// The result is the layer of the domain that holds the face.
   Subdomain face(const Domain& domain) const { return Subdomain(domain).peel(axis, forward); }
 };
 
-/// For code that serves every form of link and may read a halo.
+/// Code that is compiled for this form serves every form of link, and may read a halo.
 constexpr int any_form = 0;
 
 /// With a number of reals for `Form`, the neighbour must not be in a halo, and the hop has no branch.
@@ -43,7 +43,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_hop(const Hop& hop, const Site& site, const
   const int reals = Form == any_form ? hop.link_reals : Form;
   const std::uint32_t neighbour =
       site.mirror + (leaves ? hop.wrap : hop.step) + (hop.axis == 0 ? site.x & 1 : 0);
-  // Unpacked only once the link is on its way too.
+  // The spinor is unpacked only once the link is on its way too.
   const auto stored =
       Spinor<T, Spins>::Stored::load(remote ? hop.halo : in, remote ? hop.place_in_face(site) : neighbour);
   const auto link = Forward || !remote ? load_link<T>(hop.links, Forward ? site.index : neighbour, reals)
@@ -56,7 +56,8 @@ KOKKOS_FORCEINLINE_FUNCTION void add_hop(const Hop& hop, const Site& site, const
   hop.forward ? add_hop<true>(hop, site, in, sum) : add_hop<false>(hop, site, in, sum);
 }
 
-/// Fills the buffer for the neighbour that lies across a hop's face, which needs it for the opposite hop.
+/// The kernel fills the buffer for the neighbour that lies across a hop's face, which needs it for the
+/// opposite hop.
 template <class T, int Spins>
 struct PackFace {
   Hop hop;

@@ -1,11 +1,15 @@
 #pragma once
 
-// An SU(3) link, and its stored forms of 18, 12 and 8 reals.
+// A link is an SU(3) matrix, which is stored as 18, 12 or 8 reals.
 
 #include "backends/unroll.hpp"
 #include "kernels/covariant_derivative/detail/spinor.hpp"
 
 namespace miniapp::gauge {
+
+/// A link's form is the number of reals that it stores.
+constexpr int full_form = 18, two_row_form = 12, minimal_form = 8;
+constexpr int reals_per_row = 6;
 
 template <class Real>
 struct Link {
@@ -19,7 +23,7 @@ struct Link {
     return link;
   }
 
-  /// From the first rows, as [row][column][real, imaginary].
+  /// `reals` holds the link's first rows, as [row][column][real, imaginary].
   KOKKOS_FORCEINLINE_FUNCTION static Link from_rows(const Real* reals, int rows = 3) {
     Link link;
     MINIAPP_UNROLL
@@ -41,7 +45,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real squared(const Kokkos::complex<Real>& z) {
   return z.real() * z.real() + z.imag() * z.imag();
 }
 
-/// sum += U in, or U^H in.
+/// The sum gains U in, or U^H in if Adjoint.
 template <bool Adjoint, class Real, class Field>
 KOKKOS_FORCEINLINE_FUNCTION void add_product(const Link<Real>& link, const Field& in, Field& sum) {
   MINIAPP_UNROLL
@@ -57,15 +61,17 @@ KOKKOS_FORCEINLINE_FUNCTION void add_product(const Link<Real>& link, const Field
   }
 }
 
-/// The coefficient of x^n in the series of cos(pi x / 2) + sin(pi x / 2).
+/// The result is the coefficient of x^n in the series of cos(pi x / 2) + sin(pi x / 2).
 constexpr double series_term(int n) {
   return n == 0 ? 1 : series_term(n - 1) * (n % 2 == 0 ? -pi : pi) / (2 * n);
 }
 
-/// exp(i pi x) for x in [-1, 1], as the square of a series. A library's sine would first reduce its argument.
+/// The result is exp(i pi x) for x in [-1, 1], as the square of a series. A library's sine would first reduce
+/// its argument.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Real> phase(Real x) {
-  constexpr int terms = sizeof(Real) == 8 ? 11 : 7;
+  constexpr int double_terms = 11, single_terms = 7;
+  constexpr int terms = sizeof(Real) == sizeof(double) ? double_terms : single_terms;
   Real cosine = 0, sine = 0;
   static_for<terms>([&](auto step) {
     constexpr int n = 2 * (terms - 1 - decltype(step)::value);
@@ -92,10 +98,12 @@ KOKKOS_INLINE_FUNCTION void to_eight_reals(const Link<double>& link, double* rea
 }
 
 template <class T, class Real>
-KOKKOS_FORCEINLINE_FUNCTION Link<Real> from_eight_reals(const Real (&reals)[8]) {
+KOKKOS_FORCEINLINE_FUNCTION Link<Real> from_eight_reals(const Real (&reals)[minimal_form]) {
   using Complex = Kokkos::complex<Real>;
   // A square that is no more than rounding stands for an exact zero, as in a diagonal link.
-  constexpr auto rounding = static_cast<Real>(is_fixed<T> ? 9e-5 : (sizeof(Real) == 4 ? 5e-7 : 1e-15));
+  constexpr double half_rounding = 9e-5, single_rounding = 5e-7, double_rounding = 1e-15;
+  constexpr auto rounding = static_cast<Real>(
+      is_fixed<T> ? half_rounding : (sizeof(Real) == sizeof(float) ? single_rounding : double_rounding));
   // A GPU has an instruction for the inverse root, and long routines for the root and the quotient.
   const auto modulus = [&](Real square) {
     return square > rounding ? (on_host ? Kokkos::sqrt(square) : square * Kokkos::rsqrt(square)) : 0;
@@ -128,11 +136,11 @@ KOKKOS_FORCEINLINE_FUNCTION Link<RealOf<T>> load_link(const std::byte* field, st
       reals[i + 1] = stored.word[i + 1];
     }
   }
-  if constexpr (Reals == 8) {
+  if constexpr (Reals == minimal_form) {
     return from_eight_reals<T>(reals);
   } else {
-    auto link = Link<RealOf<T>>::from_rows(reals, Reals / 6);
-    if constexpr (Reals == 12) link.rebuild_third_row();
+    auto link = Link<RealOf<T>>::from_rows(reals, Reals / reals_per_row);
+    if constexpr (Reals == two_row_form) link.rebuild_third_row();
     return link;
   }
 }
@@ -140,8 +148,9 @@ KOKKOS_FORCEINLINE_FUNCTION Link<RealOf<T>> load_link(const std::byte* field, st
 /// The form is the same for all threads, so it is chosen at run time, which keeps compilation short.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Link<RealOf<T>> load_link(const std::byte* field, std::uint32_t site, int reals) {
-  if (reals == 18) return load_link<T, 18>(field, site);
-  return reals == 12 ? load_link<T, 12>(field, site) : load_link<T, 8>(field, site);
+  if (reals == full_form) return load_link<T, full_form>(field, site);
+  return reals == two_row_form ? load_link<T, two_row_form>(field, site)
+                               : load_link<T, minimal_form>(field, site);
 }
 
 template <class T, int Reals>

@@ -9,17 +9,17 @@
 
 namespace miniapp::gauge {
 
-/// What an operator needs: the eight hops and their halos.
+/// An operator's plan holds the eight hops and their halos.
 struct Plan {
   ExecutionSpace space;
   GaugeField links;
   Sites sites;
   int spins;
   Variant variant;
-  NeighbourExchange neighbours;  ///< a route for each direction that has a halo
-  std::array<Hop, 8> hops = {};
+  NeighbourExchange neighbours;  ///< It has a route for each direction that has a halo.
+  std::array<Hop, direction_count> hops = {};
   int team_size = 128;
-  int slab = 0;  ///< the Laplacian's planes along z at a time
+  int slab = 0;  ///< The Laplacian takes this many planes along z at a time.
 
   Plan(const Context& context, const GaugeField& field, int spin_count, Variant nearest)
       : space(context.space),
@@ -35,8 +35,8 @@ struct Plan {
     const int rank = context.communicator.rank;
     require(is_own(grid.domain(rank)), "the links belong to another rank");
     if (sites.domain.sites() == 0) return;
-    for (int direction = 0; direction < 8; ++direction) {
-      Hop& hop = hops[direction] = local_hop(direction % 4, direction < 4);
+    for (int direction = 0; direction < direction_count; ++direction) {
+      Hop& hop = hops[direction] = local_hop(direction % dimensions, direction < dimensions);
       if (grid.domains()[hop.axis] == 1 && !stored.lattice.exchange_with_self) continue;
       const std::int64_t face = round_up(sites.domain.sites() / sites.domain.extents[hop.axis], tile);
       const int ahead = hop.forward ? 1 : -1;
@@ -60,7 +60,7 @@ struct Plan {
     }
   }
 
-  /// Fills the halos of those directions that have one, and calls `interior` while they travel.
+  /// `exchange` fills the halos of those directions that have one, and calls `interior` while they travel.
   template <class T, int Spins>
   void exchange(std::vector<int> directions, const std::byte* in,
                 const std::function<void()>& interior) const {
@@ -84,10 +84,12 @@ struct Plan {
     const int length = domain.extents[axis];
     Hop hop{.axis = axis, .forward = forward, .edge = forward ? length - 1 : 0, .link_reals = stored.reals};
     hop.links = stored.bytes.data() + axis * stored.bytes.extent(1);
-    hop.negated = axis == 3 && stored.lattice.antiperiodic &&
-                  domain.origin[3] + hop.edge == (forward ? stored.lattice.extents[3] - 1 : 0);
+    constexpr int time_axis = 3;
+    hop.negated =
+        axis == time_axis && stored.lattice.antiperiodic &&
+        domain.origin[time_axis] + hop.edge == (forward ? stored.lattice.extents[time_axis] - 1 : 0);
     std::uint32_t sites_before = 1, face_sites = 1;
-    for (int other = 0; other < 4; ++other) {
+    for (int other = 0; other < dimensions; ++other) {
       if (other < axis) sites_before *= domain.extents[other];
       if (other != axis)
         hop.face_stride[other] = std::exchange(face_sites, face_sites * domain.extents[other]);

@@ -9,11 +9,12 @@ namespace miniapp::gauge {
 
 namespace {
 
-/// The thinnest slice along each axis. Every row along x must hold as many even sites as odd ones.
+/// A domain's extent along each axis is a multiple of this. Every row along x must hold as many even sites as
+/// odd ones.
 constexpr Coordinates grain{2, 1, 1, 1};
 
-/// The sites of the largest domain, with those of its cut faces counted a little more. Faces across the
-/// slower axes are the cheaper to pack.
+/// The cost is the sites of the largest domain, with those of its cut faces counted a little more. Faces
+/// across the slower axes are the cheaper to pack.
 double cost_of(const Coordinates& extents, const Coordinates& domains) {
   constexpr std::array face_weight{0.6, 0.52, 0.51, 0.5};
   double sites = 1, faces = 0;

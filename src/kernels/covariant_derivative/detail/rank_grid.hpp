@@ -4,15 +4,15 @@
 
 namespace miniapp::gauge {
 
-/// Cuts a lattice into a domain for each rank. Ranks that are left over own nothing.
+/// The grid cuts a lattice into a domain for each rank. Ranks that are left over own nothing.
 class RankGrid {
  public:
   RankGrid(const GaugeLattice& lattice, int ranks);
 
-  /// The number of domains along each axis.
+  /// Each axis has this many domains.
   const Coordinates& domains() const { return m_domains; }
   Domain domain(int rank) const;
-  /// The rank that is `step` domains further along an axis, round the lattice.
+  /// The result is the rank that is `step` domains further along an axis, round the lattice.
   int neighbour(int rank, int axis, int step) const;
 
  private:

@@ -1,19 +1,25 @@
 #pragma once
 
-// Even-odd numbering of a domain's sites, and loops over them.
+// A domain's sites are numbered in even-odd order. The loops below visit them.
 
 #include "core/kernel.hpp"
 #include "miniapp/gauge_lattice.hpp"
 
 namespace miniapp::gauge {
 
-/// Sites whose records are interleaved in memory. A device's threads read them side by side.
+constexpr int dimensions = 4;
+
+/// The forward directions along x, y, z and t come before the backward ones.
+constexpr int direction_count = 2 * dimensions;
+
+/// The records of this many sites are interleaved in memory. A device's threads read them side by side.
 constexpr int tile = on_host ? 1 : 32;
 
 struct Site {
-  int x, y, z, t;        ///< within the domain
-  std::uint32_t index;   ///< in a field
-  std::uint32_t mirror;  ///< of the other site of its pair along x, which has the other parity
+  int x, y, z, t;       ///< The coordinates are within the domain.
+  std::uint32_t index;  ///< The site has this record of a field.
+  /// It is the index of the other site of the pair along x, which has the other parity.
+  std::uint32_t mirror;
 
   KOKKOS_FORCEINLINE_FUNCTION int along(int axis) const {
     return axis == 0 ? x : (axis == 1 ? y : (axis == 2 ? z : t));
@@ -23,20 +29,21 @@ struct Site {
 /// A field holds the even sites and then the odd ones, each in order of (x + X (y + Y (z + Z t))) / 2.
 struct Sites {
   Domain domain;
-  std::uint32_t per_parity;  ///< in whole tiles
+  std::uint32_t per_parity;  ///< The count is rounded up to whole tiles.
   int origin_parity;
 
   explicit Sites(const Domain& own)
       : domain(own),
         per_parity(round_up(own.sites() / 2, tile)),
         origin_parity((own.origin[1] + own.origin[2] + own.origin[3]) % 2) {
-    if (per_parity < own.sites() / 2 || per_parity >> 31U != 0)
+    constexpr unsigned parity_index_bits = 31;  // Both parities must fit a 32-bit index.
+    if (per_parity < own.sites() / 2 || per_parity >> parity_index_bits != 0)
       throw ResourceError(text(own.sites(), " sites are too many for one rank"));
   }
 
   std::int64_t records() const { return 2 * std::int64_t{per_parity}; }
 
-  /// The site of that parity among x = 2 pair and x = 2 pair + 1.
+  /// The result is whichever of x = 2 pair and x = 2 pair + 1 has that parity.
   KOKKOS_FORCEINLINE_FUNCTION Site of_parity(int parity, int pair, int y, int z, int t) const {
     const Coordinates& n = domain.extents;
     const std::uint32_t half = pair + (n[0] >> 1) * (y + n[1] * (z + n[2] * t));
@@ -48,10 +55,10 @@ struct Sites {
             half + (1 - parity) * per_parity};
   }
 
-  /// By its number in the domain.
+  /// The result is the site with this number in the domain.
   KOKKOS_FORCEINLINE_FUNCTION Site numbered(std::uint32_t number) const {
-    int at[4];
-    for (int axis = 0; axis < 4; ++axis) {
+    int at[dimensions];
+    for (int axis = 0; axis < dimensions; ++axis) {
       at[axis] = static_cast<int>(number % domain.extents[axis]);
       number /= domain.extents[axis];
     }
@@ -64,7 +71,7 @@ struct Sites {
   }
 };
 
-/// Part of a domain. Along x it counts pairs of sites.
+/// A subdomain is a box within a domain. Along x it counts pairs of sites.
 struct Subdomain {
   Coordinates first{}, length{};
 
@@ -72,7 +79,7 @@ struct Subdomain {
 
   std::int64_t pairs() const { return std::int64_t{length[0]} * length[1] * length[2] * length[3]; }
 
-  /// Takes away up to `depth` layers from one end, and returns them.
+  /// `peel` takes away up to `depth` layers from one end, and returns them.
   Subdomain peel(int axis, bool upper, int depth = 1) {
     Subdomain layers = *this;
     layers.length[axis] = std::min(depth, length[axis]);
@@ -82,14 +89,15 @@ struct Subdomain {
   }
 };
 
-/// Division of numbers below 2^31 by one that is known only at run time, at the price of a multiplication.
+/// A Divisor is known only at run time, but divides numbers below 2^31 at the price of a multiplication.
 class Divisor {
  public:
   explicit Divisor(int divisor) : m_divisor(divisor), m_reciprocal(~0U / m_divisor) {}
 
-  /// Divides in place, and returns the remainder.
+  /// `divide` leaves the quotient in `number`, and returns the remainder.
   KOKKOS_FORCEINLINE_FUNCTION int divide(std::uint32_t& number) const {
-    const auto estimate = static_cast<std::uint32_t>(std::uint64_t{number} * m_reciprocal >> 32U);
+    constexpr unsigned reciprocal_bits = 32;
+    const auto estimate = static_cast<std::uint32_t>(std::uint64_t{number} * m_reciprocal >> reciprocal_bits);
     const std::uint32_t rest = number - estimate * m_divisor;
     number = estimate + (rest >= m_divisor ? 1 : 0);
     return static_cast<int>(rest >= m_divisor ? rest - m_divisor : rest);
@@ -99,8 +107,9 @@ class Divisor {
   std::uint32_t m_divisor, m_reciprocal;
 };
 
-/// Calls body(site) for the sites of a subdomain. The two parities advance together, so that what one has
-/// read is still in cache for the other: a host thread takes whole rows, and a device's teams take turns.
+/// The loop calls body(site) for the sites of a subdomain. The two parities advance together, so that what
+/// one has read is still in cache for the other: a host thread takes whole rows, and a device's teams take
+/// turns.
 template <class Body>
 struct SiteLoop {
   Sites sites;

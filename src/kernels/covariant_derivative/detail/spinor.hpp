@@ -7,6 +7,9 @@
 
 namespace miniapp::gauge {
 
+/// Each spin has three complex colours.
+constexpr int reals_per_spin = 6;
+
 /// One link multiplies every spin, so the host keeps four spins in a SIMD register. Kokkos has no register of
 /// four on every processor; the compilers have.
 template <class T, bool FourWide>
@@ -18,7 +21,7 @@ struct LanesOf<T, true> {
   typedef T Type __attribute__((vector_size(4 * sizeof(T))));
 };
 
-/// A site's spinor in registers, for storage type T.
+/// A Spinor holds a site's value in registers, for storage type T.
 template <class T, int Spins>
 struct Spinor {
   using Real = RealOf<T>;
@@ -60,7 +63,8 @@ struct Spinor {
     Stored stored;
     if constexpr (is_fixed<T>) {
       const float unit = Fixed::unit_for(largest_real());
-      const float per_unit = unit > 1e-36F ? 1 / unit : 0;
+      constexpr float least_unit = 1e-36F;  // The reciprocal of a much smaller unit would overflow.
+      const float per_unit = unit > least_unit ? 1 / unit : 0;
       MINIAPP_UNROLL
       for (int i = 0; i < size; ++i) {
         const Words words = Fixed::pack<Words>(re[i], im[i], per_unit);
@@ -85,13 +89,13 @@ struct Spinor {
     }
   }
 
-  /// Calls act(number, real) for each real, which it may change.
+  /// `for_each_real` calls act(number, real) for each real, which `act` may change.
   /// Numbers count [spin][colour][real, imaginary].
   template <class Act>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_real(const Act& act) {
     MINIAPP_UNROLL
-    for (int number = 0; number < 6 * Spins; ++number) {
-      const int spin = number / 6, colour = number / 2 % 3;
+    for (int number = 0; number < reals_per_spin * Spins; ++number) {
+      const int spin = number / reals_per_spin, colour = number / 2 % 3;
       Reals& reals = (number % 2 == 0 ? re : im)[colour * groups + spin / lanes];
       act(number, reinterpret_cast<Real*>(&reals)[spin % lanes]);
     }
@@ -100,10 +104,11 @@ struct Spinor {
  private:
   /// Magnitudes are compared by their bits, by which a NaN is the largest of all.
   KOKKOS_FORCEINLINE_FUNCTION float largest_real() const {
+    constexpr unsigned all_but_sign = 0x7fffffffU;
     Words most = {};
     MINIAPP_UNROLL
     for (int i = 0; i < 2 * size; ++i) {
-      const Words bits = Kokkos::bit_cast<Words>(i < size ? re[i] : im[i - size]) & 0x7fffffffU;
+      const Words bits = Kokkos::bit_cast<Words>(i < size ? re[i] : im[i - size]) & all_but_sign;
       most = bits > most ? bits : most;
     }
     if constexpr (lanes == 1) {
@@ -114,7 +119,7 @@ struct Spinor {
   }
 };
 
-/// Calls act(Spinor<T, Spins>()).
+/// `with_spinor` calls act(Spinor<T, Spins>()).
 template <class Act>
 constexpr void with_spinor(Storage storage, int spins, const Act& act) {
   with_type(storage, [&](auto type) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// QUDA's structure. Both faces across the axis are packed and exchanged. The interior kernel has a thread for
-// every site, one parity after the other, and writes zero where the neighbour is remote. The exterior kernel
-// reads those sites back and adds the halo's term.
+// The parent variant has QUDA's structure. Both faces across the axis are packed and exchanged. The interior
+// kernel has a thread for every site, one parity after the other, and writes zero where the neighbour is
+// remote. The exterior kernel reads those sites back and adds the halo's term.
 
 #include "kernels/covariant_derivative/detail/plan.hpp"
 
@@ -46,7 +46,7 @@ void shift(Spinor<T, Spins>, const Plan& plan, int direction, const Spinors& fro
   const std::byte* const in = from.bytes.data();
   std::byte* const out = to.bytes.data();
   const Hop& hop = plan.hops[direction];
-  plan.exchange<T, Spins>({direction % 4, direction % 4 + 4}, in, [&] {
+  plan.exchange<T, Spins>({direction % dimensions, direction % dimensions + dimensions}, in, [&] {
     Kokkos::parallel_for("miniapp::covariant_derivative::parent_interior",
                          RangePolicy(plan.space, 0, plan.sites.domain.sites()),
                          Interior<T, Spins>{plan.sites, hop, in, out});

@@ -22,22 +22,22 @@ struct Shift {
 
 template <class T, int Spins, int Form>
 struct Laplacian {
-  std::array<Hop, 8> hops;
+  std::array<Hop, direction_count> hops;
   const std::byte* in;
   std::byte* out;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Site& site) const {
     auto sum = Spinor<T, Spins>::load(in, site.index);
-    sum.scale(-8);
-    for (int axis = 0; axis < 4; ++axis) {
+    sum.scale(-direction_count);
+    for (int axis = 0; axis < dimensions; ++axis) {
       add_hop<true, Form>(hops[axis], site, in, sum);
-      add_hop<false, Form>(hops[axis + 4], site, in, sum);
+      add_hop<false, Form>(hops[axis + dimensions], site, in, sum);
     }
     sum.store(out, site.index);
   }
 };
 
-/// Applies a stencil that reaches in these directions, as `inner` where it meets no halo and `outer`
+/// `apply` runs a stencil that reaches in these directions, as `inner` where it meets no halo and `outer`
 /// elsewhere. The interior goes in slabs of planes along z.
 template <class T, int Spins, class Inner, class Outer>
 void apply(const std::string& name, const Plan& plan, const std::vector<int>& directions, int slab,
@@ -70,6 +70,7 @@ template <class T, int Spins, int Form>
 void laplacian_of_form(const Plan& plan, const Spinors& from, const Spinors& to) {
   const std::byte* const in = from.bytes.data();
   std::byte* const out = to.bytes.data();
+  // The directions go from t down to x, each forward and then backward.
   apply<T, Spins>("laplacian", plan, {3, 7, 2, 6, 1, 5, 0, 4}, plan.slab,
                   Laplacian<T, Spins, Form>{plan.hops, in, out},
                   Laplacian<T, Spins, any_form>{plan.hops, in, out});
@@ -79,9 +80,9 @@ void laplacian_of_form(const Plan& plan, const Spinors& from, const Spinors& to)
 template <class T, int Spins>
 void laplacian(Spinor<T, Spins>, const Plan& plan, const Spinors& from, const Spinors& to) {
   const int reals = plan.links.stored().reals;
-  if (reals == 18) return laplacian_of_form<T, Spins, 18>(plan, from, to);
-  if (reals == 12) return laplacian_of_form<T, Spins, 12>(plan, from, to);
-  laplacian_of_form<T, Spins, 8>(plan, from, to);
+  if (reals == full_form) return laplacian_of_form<T, Spins, full_form>(plan, from, to);
+  if (reals == two_row_form) return laplacian_of_form<T, Spins, two_row_form>(plan, from, to);
+  laplacian_of_form<T, Spins, minimal_form>(plan, from, to);
 }
 
 }  // namespace miniapp::gauge::portable

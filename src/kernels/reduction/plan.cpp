@@ -70,7 +70,7 @@ Reduction::Reduction(const Context& context, Variant variant) : m_state(std::mak
   m_state->variant = nearest_variant(variant, MINIAPP_HAS_NATIVE);
   work.space = space;
   if constexpr (on_host) {
-    // Not the thread count, so that the order of a sum does not depend on it.
+    // The default is not the thread count, so that the order of a sum does not depend on that.
     work.most_teams = context.launch->get("reduction.teams", 1024, 1, 1 << 16);
   } else {
     work.threads = m_state->variant == Variant::parent

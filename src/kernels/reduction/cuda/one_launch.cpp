@@ -1,5 +1,5 @@
-// The portable algorithm with 16-byte streaming loads, in one launch: the last block to finish folds the
-// partial results, always in the same order.
+// The CUDA variant runs the portable algorithm with 16-byte streaming loads, in one launch. The last block to
+// finish folds the partial results, always in the same order.
 
 #include "backends/cuda/launch.hpp"
 #include "kernels/reduction/native.hpp"
@@ -8,6 +8,7 @@ namespace miniapp::reduction {
 
 namespace {
 
+constexpr int most_threads = 512;
 constexpr int vectors_in_flight = 4;
 
 template <class T, int Count>
@@ -15,7 +16,7 @@ struct alignas(sizeof(T) * Count) Vector {
   T value[Count];
 };
 
-/// Folds this block's chunks of a flat stream into cells[0 .. width).
+/// A block folds its chunks of a flat stream into cells[0 .. width).
 template <class Op, int Count, class T>
 __device__ void fold_stream(const T* values, std::int64_t count, int width, int block, int blocks,
                             typename Op::Total* cells) {
@@ -44,8 +45,9 @@ __device__ void fold_stream(const T* values, std::int64_t count, int width, int 
 }
 
 template <class Op, int Count, class T>
-__global__ void __launch_bounds__(512) reduce_kernel(Table<T> table, typename Op::Total* partials,
-                                                     unsigned* finished, typename Op::Total* result) {
+__global__ void __launch_bounds__(most_threads)
+    reduce_kernel(Table<T> table, typename Op::Total* partials, unsigned* finished,
+                  typename Op::Total* result) {
   extern __shared__ __align__(16) char shared[];
   auto* cells = reinterpret_cast<typename Op::Total*>(shared);
   const int thread = threadIdx.x;
@@ -72,8 +74,9 @@ __global__ void __launch_bounds__(512) reduce_kernel(Table<T> table, typename Op
 template <class Op, class T>
 void reduce_native(const Workspace& work, const Table<T>& table, Result<Op> result) {
   using Total = typename Op::Total;
-  constexpr int per_vector = 16 / sizeof(T);
-  const bool aligned = reinterpret_cast<std::uintptr_t>(table.values.data()) % 16 == 0;
+  constexpr int vector_bytes = 16;
+  constexpr int per_vector = vector_bytes / sizeof(T);
+  const bool aligned = reinterpret_cast<std::uintptr_t>(table.values.data()) % vector_bytes == 0;
   const int blocks = work.teams_for(table.rows * table.width, work.threads * vectors_in_flight * per_vector);
   backend::launch_cuda(
       work.space, "miniapp::reduction::cuda",

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the variants of a reduction share. Every reduction folds the first columns of a table; a plain sum is
-// a table one column wide.
+// The variants of a reduction share these types. Every reduction folds the first columns of a table; a plain
+// sum is a table one column wide.
 
 #include "core/kernel.hpp"
 #include "miniapp/reduction.hpp"
@@ -25,7 +25,8 @@ struct Add<FixedPointSum> {
   using Total = FixedPointSum;
 
   KOKKOS_FORCEINLINE_FUNCTION static Total lift(FixedPoint value) {
-    return {static_cast<std::uint64_t>(value.scaled), value.scaled >> 63};
+    constexpr int sign_bit = 63;
+    return {static_cast<std::uint64_t>(value.scaled), value.scaled >> sign_bit};
   }
   KOKKOS_FORCEINLINE_FUNCTION static Total lift(Total value) { return value; }
   KOKKOS_FORCEINLINE_FUNCTION static Total join(Total a, Total b) {
@@ -43,35 +44,35 @@ struct Or {
 
 template <class T>
 struct Table {
-  Unmanaged<const T*> values;  ///< row after row
+  Unmanaged<const T*> values;  ///< [row][column]
   std::int64_t rows;
   int width;
-  int columns;  ///< how many are reduced
+  int columns;  ///< This many columns are reduced.
 };
 
 /// A reduction leaves a Total for each reduced column in this.
 template <class Op>
 using Result = Unmanaged<typename Op::Total*>;
 
-/// The launch shape and the memory that a plan keeps between calls.
+/// A plan keeps its launch shape and its memory here between calls.
 struct Workspace {
   ExecutionSpace space;
   int threads = 0;
   int most_teams = 0;
-  View<FixedPointSum*> partials;  ///< a row for each team, of the largest Total
-  View<unsigned> finished_teams;  ///< zero between calls
+  View<FixedPointSum*> partials;  ///< Each team has a row, which is sized for the largest Total.
+  View<unsigned> finished_teams;  ///< The count is zero between calls.
 
   template <class Total>
   Unmanaged<Total*> partials_as() const {
     return Unmanaged<Total*>(reinterpret_cast<Total*>(partials.data()), partials.size());
   }
-  /// As many teams as have `per_team` items each to work on.
+  /// The result is enough teams to take `per_team` items each, from 1 up to `most_teams`.
   int teams_for(std::int64_t items, std::int64_t per_team) const {
     return static_cast<int>(std::clamp<std::int64_t>(divide_up(items, per_team), 1, most_teams));
   }
 };
 
-/// Folds rows of cells, which a team shares, into the first row by halving.
+/// A team folds the rows of cells that it shares into the first row, by halving.
 template <class Op, class Barrier>
 KOKKOS_INLINE_FUNCTION void fold_rows(typename Op::Total* cells, int rows, int width, int thread, int threads,
                                       const Barrier& barrier) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Tinker9's reduction: two launches of one kernel. Each of 128 threads folds a strided slice into its own
+// Tinker9's reduction is two launches of one kernel. Each of 128 threads folds a strided slice into its own
 // cell of shared memory, and a halving tree folds the cells.
 
 #include "kernels/reduction/detail/job.hpp"

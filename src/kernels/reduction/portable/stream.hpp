@@ -7,7 +7,7 @@
 
 namespace miniapp::reduction {
 
-/// A thread per contiguous piece, with a row of accumulators that the compiler vectorises over.
+/// Each contiguous piece has a thread, with a row of accumulators that the compiler vectorises over.
 template <class Op, class T>
 void host_pass(const Workspace& work, const Table<T>& table, int pieces, Result<Op> out) {
   using Total = typename Op::Total;
@@ -30,7 +30,7 @@ void host_pass(const Workspace& work, const Table<T>& table, int pieces, Result<
 
 constexpr int loads_in_flight = 8;
 
-/// An accumulator per thread, with several independent loads issued before the first is used.
+/// Each thread has an accumulator, and issues several independent loads before it uses the first.
 template <class Op, class T>
 void device_pass(const Workspace& work, const Table<T>& table, int team_count, Result<Op> out) {
   using Total = typename Op::Total;

@@ -7,7 +7,7 @@
 
 namespace miniapp::io {
 
-/// Extents, slowest first. A scalar has none.
+/// A shape lists an array's extents, with the slowest index first. A scalar has none.
 using Shape = std::vector<std::int64_t>;
 
 struct Array {

@@ -6,14 +6,14 @@ namespace miniapp::io {
 
 struct BuildInfo {
   const char* version;
-  const char* commit;  ///< "unknown" outside a git checkout
+  const char* commit;  ///< It is "unknown" outside a git checkout.
   bool modified;
   const char* compiler;
   const char* build_type;
-  const char* flags;  ///< that the kernels were compiled with
+  const char* flags;  ///< The kernels were compiled with these.
 };
 
-/// Defined in a file that cmake/build_info.cmake writes at every build.
+/// The definition is in a file that cmake/build_info.cmake writes at every build.
 BuildInfo build_info();
 
 std::string hdf5_version();

@@ -6,7 +6,7 @@
 
 namespace miniapp::io {
 
-/// Owns any HDF5 identifier. It is false if the call that made it failed.
+/// A Handle owns any HDF5 identifier. It is false if the call that made it failed.
 class Handle {
  public:
   explicit Handle(hid_t id) : m_id(id) {}
@@ -22,8 +22,8 @@ class Handle {
   hid_t m_id;
 };
 
-/// Access to a file with no error stacks on the terminal, and no locks, which many parallel file systems
-/// lack.
+/// These access properties turn off file locks, which many parallel file systems lack. The call also stops
+/// HDF5 from printing its error stacks on the terminal.
 inline Handle quiet_file_access() {
   H5Eset_auto(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));

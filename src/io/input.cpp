@@ -19,12 +19,12 @@ namespace {
 
 constexpr int newest_format_version = 1;
 constexpr double most_elements = 0x1p33;
-/// More values than this must really be in the file, compressed by no more than deflate can.
+/// A dataset with more values than this must really be in the file, compressed by no more than deflate can.
 constexpr double most_unstored_elements = 0x1p20;
 constexpr double most_compression = 2000;
 constexpr std::size_t longest_string = 1U << 20U;
 
-/// The innermost message on HDF5's error stack, which is the one that names the cause.
+/// The innermost message on HDF5's error stack is the one that names the cause.
 std::string hdf5_cause() {
   std::string cause = "unknown HDF5 error";
   const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* out) -> herr_t {
@@ -53,7 +53,7 @@ Content content_of(const Handle& type) {
   return kind == H5T_STRING ? Content::text : Content::other;
 }
 
-/// Of a dataset or an attribute, which must hold numbers.
+/// `type` and `space` belong to a dataset or an attribute, which must hold numbers.
 Shape shape_of(const Group& group, const std::string& name, const Handle& type, const Handle& space) {
   group.require(content_of(type) == Content::numbers, name, "must hold real numbers");
   std::array<hsize_t, H5S_MAX_RANK> extents{};
@@ -65,11 +65,12 @@ Shape shape_of(const Group& group, const std::string& name, const Handle& type, 
   return {extents.begin(), extents.begin() + rank};
 }
 
-/// Refuses a dataset that cannot be unpacked, or that would unpack to far more than the file holds.
+/// A dataset is refused if it cannot be unpacked, or if it would unpack to far more than the file holds.
 void check_storage(const Group& group, const std::string& name, const Handle& dataset, double count) {
   const Handle creation(H5Dget_create_plist(*dataset));
   for (int n = 0; n < H5Pget_nfilters(*creation); ++n) {
-    std::array<char, 64> filter{};
+    constexpr std::size_t filter_name_bytes = 64;
+    std::array<char, filter_name_bytes> filter{};
     const H5Z_filter_t id =
         H5Pget_filter2(*creation, n, nullptr, nullptr, nullptr, filter.size(), filter.data(), nullptr);
     group.require(H5Zfilter_avail(id) > 0, name, "needs the filter ", filter.data(), " (", id,
@@ -97,8 +98,8 @@ Array read_numbers(const Group& group, const std::string& name, const Shape& sha
   return array;
 }
 
-/// Link access that stops at the edge of the file, also by way of a soft link, and says that it did.
-Handle staying_inside(bool& stopped) {
+/// These access properties refuse a link to another file, even by way of a soft link, and then set `stopped`.
+Handle without_external_links(bool& stopped) {
   Handle access(H5Pcreate(H5P_LINK_ACCESS));
   const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t,
                          void* flag) -> herr_t {
@@ -159,7 +160,7 @@ std::vector<std::string> Group::unread_members() const {
 
 Handle Group::open_member(const std::string& name) const {
   bool stopped = false;
-  const Handle access = staying_inside(stopped);
+  const Handle access = without_external_links(stopped);
   Handle member(H5Oopen(**m_handle, name.c_str(), *access));
   if (!member)
     require(
@@ -185,7 +186,7 @@ Handle Group::open_dataset(const std::string& name) const {
   require(has(name), name, "this dataset is missing");
   Handle dataset = open_member(name);
   require(H5Iget_type(*dataset) == H5I_DATASET, name, "is not a dataset");
-  // Before anything else, because even asking a virtual dataset for its shape opens its sources.
+  // The layout is checked first, because even asking a virtual dataset for its shape opens its sources.
   const Handle creation(H5Dget_create_plist(*dataset));
   require(H5Pget_layout(*creation) != H5D_VIRTUAL, name,
           "is a virtual dataset, whose sources are not followed");
@@ -229,7 +230,7 @@ void Group::check_whole(const std::string& name, const std::vector<double>& valu
 
 Array Group::array(const std::string& name, const Shape& shape) const {
   Shape found = this->shape(name);
-  if (found == Shape{0} && shape.size() > 1) {  // an empty list, as NumPy stores []
+  if (found == Shape{0} && shape.size() > 1) {  // NumPy stores an empty list with this shape.
     found = shape;
     std::ranges::replace(found, any, 0);
     found[0] = 0;

@@ -10,7 +10,7 @@
 
 namespace miniapp::io {
 
-/// An InputError whose message starts with the path of an object in the file.
+/// The message of an ObjectError starts with the path of an object in the file.
 class ObjectError : public InputError {
  public:
   using InputError::InputError;
@@ -18,39 +18,39 @@ class ObjectError : public InputError {
 
 class Handle;
 
-/// In an expected shape, an extent that may be anything.
+/// In an expected shape, this value matches any extent.
 constexpr std::int64_t any = -1;
 
-/// What a member of a group, or an attribute, holds.
+/// A member of a group, or an attribute, holds one of these.
 enum class Content { group, numbers, text, other };
 
-/// A group of an input file. Numbers of any stored type are converted. Whatever is missing, or has the wrong
-/// type, shape or value, throws ObjectError.
+/// A Group reads one HDF5 group of an input file, and converts numbers of any stored type. It throws
+/// ObjectError for whatever is missing, or has the wrong type, shape or value.
 class Group {
  public:
-  /// The root of a miniapp input, whose format and version have been checked.
+  /// The result is the root group of a miniapp input, whose format and version have been checked.
   static Group open_input(const std::string& file);
 
   const std::string& path() const { return m_path; }
   bool has(const std::string& name) const;
   std::vector<std::string> members() const;
-  /// The members that nothing has asked this object, or a copy of it, about.
+  /// A member is unread if nothing has asked this object, or a copy of it, about that member.
   std::vector<std::string> unread_members() const;
   Content content(const std::string& name) const;
   Group group(const std::string& name) const;
 
-  // Datasets.
-  /// Reads no values.
+  // These functions read datasets.
+  /// `shape` reads none of the values.
   Shape shape(const std::string& name) const;
   Array array(const std::string& name, const Shape& shape) const;
   std::vector<int> integers(const std::string& name, const Shape& shape) const;
-  /// Of any shape, and not checked to be finite.
+  /// The dataset may have any shape, and its values need not be finite.
   Array raw_array(const std::string& name) const;
 
-  // Attributes. Without a fallback they are required.
+  // These functions read attributes. An attribute is required unless the caller gives a fallback.
   std::vector<std::string> attributes() const;
   Content attribute_content(const std::string& name) const;
-  /// Of any shape, and not checked to be finite.
+  /// The attribute may have any shape, and its values need not be finite.
   Array raw_attribute(const std::string& name) const;
   void allow_attributes(std::vector<std::string_view> names) const;
   bool has_attribute(const std::string& name) const;

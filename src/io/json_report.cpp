@@ -152,7 +152,8 @@ Json describe(const std::vector<Rank>& ranks) {
 }  // namespace
 
 void write_json_report(const std::string& file, const Report& report) {
-  Json json{{"format_version", 1},
+  constexpr int format_version = 1, indent = 2;
+  Json json{{"format_version", format_version},
             {"verified", report.verified()},
             {"complete", report.unfinished.empty()},
             {"unfinished", report.unfinished},
@@ -171,7 +172,7 @@ void write_json_report(const std::string& file, const Report& report) {
             {"workloads", Json::array()}};
   for (const WorkloadReport& workload : report.workloads)
     json["workloads"].push_back(describe(workload, report.machine));
-  replace_file(file, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  replace_file(file, json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
 }  // namespace miniapp::io

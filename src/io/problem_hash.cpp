@@ -12,7 +12,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "the hash is defined on little-endian numbers");
 
-/// Links can make a group hold itself, so the walk needs an end.
+/// Links can make a group hold itself, so the traversal needs a limit.
 constexpr int most_members = 1000;
 
 std::vector<std::string> sorted(std::vector<std::string> names) {

@@ -4,8 +4,8 @@
 
 namespace miniapp::io {
 
-/// Eight hexadecimal digits that identify one replica of a workload's problem, however its file stores the
-/// values. docs/running.md gives the definition.
+/// The hash is eight hexadecimal digits that identify one replica of a workload's problem, however its file
+/// stores the values. docs/running.md gives the definition.
 std::string problem_hash(const Group& workload);
 
 }  // namespace miniapp::io

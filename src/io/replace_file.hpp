@@ -5,7 +5,7 @@
 
 namespace miniapp::io {
 
-/// Writes beside the file and then renames, so that nobody ever sees part of it.
+/// The contents go to a temporary file beside `file`, which is then renamed, so nobody sees a partial file.
 void replace_file(const std::string& file, std::string_view contents);
 
 }  // namespace miniapp::io

@@ -19,7 +19,9 @@ Timing summarise(std::vector<double> seconds) {
     return std::lerp(seconds[below], seconds[std::min(below + 1, seconds.size() - 1)],
                      place - std::floor(place));
   };
-  return {quantile(0.5), seconds.front(), seconds.back(), (quantile(0.75) - quantile(0.25)) / quantile(0.5)};
+  constexpr double lower_quartile = 0.25, median = 0.5, upper_quartile = 0.75;
+  return {quantile(median), seconds.front(), seconds.back(),
+          (quantile(upper_quartile) - quantile(lower_quartile)) / quantile(median)};
 }
 
 void Breakdown::add(const std::string& name, double part_seconds) {

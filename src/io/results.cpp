@@ -48,12 +48,14 @@ void write_dataset(const Handle& group, const std::string& name, const Array& ar
 std::string hdf5_version() { return text(H5_VERS_MAJOR, ".", H5_VERS_MINOR, ".", H5_VERS_RELEASE); }
 
 void write_results(const std::string& file, const Report& report) {
+  constexpr int format_version = 1;
+  constexpr unsigned growth_bytes = 1U << 24U;
   // The file is made in memory, so that a failing disk is reported as for any other output.
   const Handle access = quiet_file_access();
-  H5Pset_fapl_core(*access, 1U << 24U, false);
+  H5Pset_fapl_core(*access, growth_bytes, false);
   const Handle root(H5Fcreate("/miniapp results/", H5F_ACC_TRUNC, H5P_DEFAULT, *access));
   write_attribute(root, "format", "miniapp-results");
-  write_attribute(root, "format_version", 1);
+  write_attribute(root, "format_version", format_version);
   write_attribute(root, "complete", report.unfinished.empty() ? 1 : 0);
   const Handle workloads = create_group(root, "workloads");
   for (const WorkloadReport& workload : report.workloads) {

@@ -10,9 +10,10 @@ namespace miniapp::io {
 
 namespace {
 
+/// A kernel's timings are noisy if their interquartile range exceeds this share of the median.
 constexpr double most_spread = 0.1;
 
-std::vector<std::string> loose_arithmetic(const std::string& flags) {
+std::vector<std::string> fast_math_flags(const std::string& flags) {
   std::vector<std::string> found;
   for (const char* flag :
        {"-Ofast", "-ffast-math", "-funsafe-math-optimizations", "-fassociative-math", "-freciprocal-math",
@@ -23,7 +24,8 @@ std::vector<std::string> loose_arithmetic(const std::string& flags) {
   return found;
 }
 
-/// The ranks that have some resource in common with another on their host, as text.
+/// The text names the ranks that share a resource with another on their host, or counts them if they are
+/// many.
 template <class Resources>
 std::string ranks_that_share(const std::vector<Rank>& ranks, const Resources& resources_of) {
   std::map<std::string, std::vector<std::size_t>> users;
@@ -35,18 +37,21 @@ std::string ranks_that_share(const std::vector<Rank>& ranks, const Resources& re
   for (const auto& [resource, some] : users) {
     if (some.size() > 1) sharing.insert(some.begin(), some.end());
   }
-  if (sharing.size() > 8) return fmt::format("{} ranks", sharing.size());
+  constexpr std::size_t most_listed = 8;
+  if (sharing.size() > most_listed) return fmt::format("{} ranks", sharing.size());
   return sharing.empty() ? "" : fmt::format("ranks {}", fmt::join(sharing, ", "));
 }
 
 }  // namespace
 
 Roofline Machine::roofline(const KernelReport& kernel) const {
-  const bool narrow = kernel.precision == "single" || kernel.precision == "half";
-  const double moving = kernel.bytes / copy_bytes_per_second;
-  const double computing = kernel.flops / (narrow ? single_flops_per_second : double_flops_per_second);
-  const double at_once = copies ? static_cast<double>(ranks.size()) : 1;
-  return {at_once * std::max(moving, computing) / kernel.seconds.median, moving >= computing};
+  const bool single_or_lower = kernel.precision == "single" || kernel.precision == "half";
+  const double memory_seconds = kernel.bytes / copy_bytes_per_second;
+  const double compute_seconds =
+      kernel.flops / (single_or_lower ? single_flops_per_second : double_flops_per_second);
+  const double concurrent_copies = copies ? static_cast<double>(ranks.size()) : 1;
+  return {concurrent_copies * std::max(memory_seconds, compute_seconds) / kernel.seconds.median,
+          memory_seconds >= compute_seconds};
 }
 
 bool Report::verified() const {
@@ -56,7 +61,7 @@ bool Report::verified() const {
 
 std::vector<std::string> warnings_about(const Report& report, const std::string& compiler_flags) {
   std::vector<std::string> found;
-  if (const auto flags = loose_arithmetic(compiler_flags); !flags.empty())
+  if (const auto flags = fast_math_flags(compiler_flags); !flags.empty())
     found.push_back(
         fmt::format("built with fast-math flags, which change the arithmetic: {}", fmt::join(flags, " ")));
   const Machine& machine = report.machine;

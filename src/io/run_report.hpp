@@ -1,6 +1,6 @@
 #pragma once
 
-// A whole run: its workloads, and the evidence of where and how they ran.
+// These types describe a whole run: its workloads, and the evidence of where and how they ran.
 
 #include "backends/power.hpp"
 #include "io/report.hpp"
@@ -8,8 +8,8 @@
 namespace miniapp::io {
 
 struct Binding {
-  std::vector<std::string> cpus;  ///< where each host thread may run, as in "0-3,8"
-  bool bound = false;             ///< whether each keeps to one core, and has a CPU to itself
+  std::vector<std::string> cpus;  ///< Each host thread may run on its list of CPUs, such as "0-3,8".
+  bool bound = false;             ///< Bound threads each keep to one core, and have a CPU to themselves.
 };
 
 struct Roofline {
@@ -20,14 +20,14 @@ struct Roofline {
 struct Rank {
   std::string host;
   std::string device;
-  std::string device_id;   ///< empty if kernels run on the host
-  std::string cpus;        ///< where any of its threads may run
-  std::vector<int> cores;  ///< the same, as the first CPU of each physical core
+  std::string device_id;   ///< It is empty if kernels run on the host.
+  std::string cpus;        ///< The rank's threads may run on these CPUs.
+  std::vector<int> cores;  ///< Each physical core of those CPUs is listed by its first CPU.
   int threads = 0;
-  double copy_bytes_per_second = 0;  ///< while the others copy too
+  double copy_bytes_per_second = 0;  ///< It is measured while the other ranks copy too.
 };
 
-/// As rank 0 sees it, but for the rates, which are those of all ranks together.
+/// The machine is described as rank 0 sees it, but the rates are those of all ranks together.
 struct Machine {
   std::string device;
   std::string host;
@@ -35,41 +35,42 @@ struct Machine {
   std::string back_end;
   bool on_host = true;
   std::int64_t memory_bytes = 0;
-  int threads = 0;  ///< on the host
+  int threads = 0;  ///< The host runs this many threads.
   Binding binding;
   backend::PowerLimits power;
   double copy_bytes_per_second = 0;
-  double double_flops_per_second = 0;  ///< in a large matrix product
+  double double_flops_per_second = 0;  ///< A large matrix product reaches this rate.
   double single_flops_per_second = 0;
   std::vector<Rank> ranks = {};
-  bool copies = false;  ///< whether each rank runs a copy of each problem, whose work is counted once
+  bool copies = false;  ///< If true, each rank runs a copy of each problem, whose work is counted once.
 
-  // The software that is running on it.
+  // These members describe the software that is running on the machine.
   std::string kokkos_configuration;
-  std::map<std::string, std::string> libraries;  ///< their versions; "Kokkos" and "FFT" are among them
+  /// Each library's name maps to its version. "Kokkos" and "FFT" are among the names.
+  std::map<std::string, std::string> libraries;
   std::vector<std::string> shared_objects;
 
-  /// The time that the copy or the matrix product would take over the kernel's work, whichever is longer, as
-  /// a fraction of the kernel's own.
+  /// The roofline time is that of the kernel's bytes at the copy bandwidth, or of its flops at the matrix
+  /// product's rate, whichever is longer. The result gives it as a fraction of the kernel's own time.
   Roofline roofline(const KernelReport& kernel) const;
 };
 
 struct Report {
   std::string input;
-  std::string precision;  ///< as asked for
+  std::string precision;  ///< The user asked for this precision.
   Machine machine;
-  double tuning_seconds = 0;  ///< for each plan; 0 if tuning is off
+  double tuning_seconds = 0;  ///< Each plan may be tuned for this long. It is 0 if tuning is off.
   std::string tuning_cache = {};
   std::vector<WorkloadReport> workloads = {};
-  std::vector<std::string> unfinished = {};  ///< the workloads that have yet to run
+  std::vector<std::string> unfinished = {};  ///< These workloads have yet to run.
   std::map<std::string, int> launch_parameters = {};
   std::vector<std::string> warnings = {};
 
   bool verified() const;
 };
 
-/// Reasons to distrust a run's figures: noisy timings, unbound threads, ranks that share cores or a device,
-/// and compiler flags that change arithmetic.
+/// The warnings are reasons to distrust a run's figures: noisy timings, unbound threads, ranks that share
+/// cores or a device, and compiler flags that change arithmetic.
 std::vector<std::string> warnings_about(const Report& report, const std::string& compiler_flags);
 
 }  // namespace miniapp::io

@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 constexpr const char* format = "miniapp-tuning";
+constexpr int format_version = 1;
 constexpr std::size_t most_entries = 1000;
 constexpr std::uintmax_t most_bytes = 1U << 24U;
 
@@ -25,13 +26,13 @@ struct Entry {
   TuningChoice choice;
 };
 
-/// Oldest first. Throws if the file is there, and is not a cache.
+/// The oldest entry comes first. The function throws if the file exists but is not a cache.
 std::vector<Entry> read_entries(const std::string& file) {
   std::error_code unknown;
   if (!fs::exists(file, unknown)) return {};
   require(fs::is_regular_file(file) && fs::file_size(file) <= most_bytes, "not a small file");
   const Json json = Json::parse(std::ifstream(file));
-  require(json.at("format") == format && json.at("format_version") == 1, "another format");
+  require(json.at("format") == format && json.at("format_version") == format_version, "another format");
   std::vector<Entry> entries;
   for (const Json& entry : json.at("entries")) {
     entries.push_back({entry.at("setting").get<std::string>(),
@@ -67,7 +68,7 @@ void TuningCache::store(const std::string& key, const TuningChoice& choice) cons
   entries.push_back({m_setting, key, choice});
   if (entries.size() > most_entries) entries.erase(entries.begin(), entries.end() - most_entries);
 
-  Json json{{"format", format}, {"format_version", 1}};
+  Json json{{"format", format}, {"format_version", format_version}};
   for (const Entry& entry : entries) {
     json["entries"].push_back({{"setting", entry.setting},
                                {"key", entry.key},

@@ -7,15 +7,16 @@
 
 namespace miniapp::io {
 
-/// The outcome of the tuner's search for one plan.
+/// A choice is the outcome of the tuner's search for one plan.
 struct TuningChoice {
-  std::map<std::string, int> changed = {};  ///< the parameters that beat the plan's own values
-  double budget = 0;                        ///< the seconds that the search was allowed
-  bool complete = false;                    ///< whether it ended before they did
+  std::map<std::string, int> changed = {};  ///< These parameters beat the plan's own values.
+  double budget = 0;                        ///< The search was allowed this many seconds.
+  bool complete = false;                    ///< A complete search ended within its budget.
 };
 
-/// The tuner's choices, in a file that any number of builds, machines and processes may share. Nothing that
-/// is wrong with the file throws: it costs a warning, and the choices that could not be read or kept.
+/// The cache keeps the tuner's choices in a file that any number of builds, machines and processes may share.
+/// A fault in the file never throws: it gives a warning, and loses the choices that could not be read or
+/// kept.
 class TuningCache {
  public:
   using Warn = std::function<void(const std::string&)>;
@@ -25,7 +26,7 @@ class TuningCache {
       : m_file(std::move(file)), m_setting(std::move(setting)), m_warn(std::move(warn)) {}
 
   std::optional<TuningChoice> load(const std::string& key) const;
-  /// Adds to what the file holds now, and replaces it in one step.
+  /// `store` adds the choice to what the file holds now, and replaces the file in one step.
   void store(const std::string& key, const TuningChoice& choice) const;
 
  private:

@@ -1,4 +1,4 @@
-// Describes the machine, and measures the two sides of its roofline.
+// This file describes the machine, and measures the two sides of its roofline.
 
 #include "platform/machine.hpp"
 
@@ -38,13 +38,16 @@ struct CopyRates {
   double own = 0, all = 0;
 };
 
-/// Gives the bytes read plus written per second by the faster of the runtime's own copy and a kernel's.
-CopyRates copy_bandwidth(const ExecutionSpace& space, Transport* ranks, std::int64_t room) {
+/// The bandwidth is the bytes read plus written per second by the faster of the runtime's copy and a
+/// kernel's.
+CopyRates copy_bandwidth(const ExecutionSpace& space, Transport* ranks, std::int64_t available_bytes) {
   // The arrays are far larger than any cache.
   constexpr std::int64_t bytes_per_thread = 64 << 20, most_threads = 32;
+  constexpr int arrays_that_must_fit = 4;  // The two arrays take at most half of the available memory.
   constexpr int calls = 5;
   const std::int64_t bytes =
-      std::min(std::min<std::int64_t>(space.concurrency(), most_threads) * bytes_per_thread, room / 4);
+      std::min(std::min<std::int64_t>(space.concurrency(), most_threads) * bytes_per_thread,
+               available_bytes / arrays_that_must_fit);
   const std::int64_t count = bytes / std::int64_t{sizeof(double)};
   const auto from = random_numbers<double>(space, count);
   const auto to = random_numbers<double>(space, count);
@@ -61,9 +64,9 @@ CopyRates copy_bandwidth(const ExecutionSpace& space, Transport* ranks, std::int
   return rates;
 }
 
-/// Gives the flops per second of the library's product of square matrices, which grow until it takes long.
+/// The rate is the flops per second of the library's GEMM on square matrices, which grow until it takes long.
 template <class Real>
-double matrix_rate(const ExecutionSpace& space, Transport* ranks, std::int64_t room) {
+double matrix_rate(const ExecutionSpace& space, Transport* ranks, std::int64_t available_bytes) {
   using Matrix = backend::Columns<Real>;
   constexpr std::int64_t least_order = 256, largest_order = 8192;
   constexpr double long_seconds = 8e-3;
@@ -78,9 +81,10 @@ double matrix_rate(const ExecutionSpace& space, Transport* ranks, std::int64_t r
     };
     const double seconds = std::ranges::min(time_calls(ranks, {}, multiply, exactly(calls)).slowest);
     fastest = std::max(fastest, 2 * std::pow(static_cast<double>(n), 3) / seconds);
-    // The next three matrices would be four times as large, and need room to spare.
-    const std::int64_t next_bytes = 27 * n * n * std::int64_t{sizeof(Real)};
-    if (seconds > long_seconds || n == largest_order || next_bytes > room)
+    // The next three matrices would take as much as 12 of these, and need memory to spare.
+    constexpr int matrices_that_must_fit = 27;
+    const std::int64_t next_bytes = matrices_that_must_fit * n * n * std::int64_t{sizeof(Real)};
+    if (seconds > long_seconds || n == largest_order || next_bytes > available_bytes)
       return fastest * (ranks ? ranks->size() : 1);
   }
 }
@@ -95,7 +99,8 @@ std::vector<std::vector<int>> cpus_of_threads() {
   return cpus;
 }
 
-std::string dotted(int version) {
+/// Kokkos encodes a version as 10000 * major + 100 * minor + patch.
+std::string version_string(int version) {
   return text(version / 10000, ".", version / 100 % 100, ".", version % 100);
 }
 
@@ -106,9 +111,9 @@ io::Machine measure_machine(Transport* ranks) {
   std::ostringstream configuration;
   Kokkos::print_configuration(configuration);
   const int sharers = on_this_device(ranks, backend::device_id()).ranks;
-  const auto room = static_cast<std::int64_t>(
+  const auto available_bytes = static_cast<std::int64_t>(
       least_of_ranks(ranks, static_cast<double>(backend::device_memory().available) / sharers));
-  const CopyRates copy = copy_bandwidth(space, ranks, room);
+  const CopyRates copy = copy_bandwidth(space, ranks, available_bytes);
   const auto cpus = cpus_of_threads();
   io::Rank own = describe_process(cpus);
   own.device = backend::device_name();
@@ -124,12 +129,12 @@ io::Machine measure_machine(Transport* ranks) {
                       .binding = describe_binding(cpus),
                       .power = backend::power_meter().limits(),
                       .copy_bytes_per_second = copy.all,
-                      .double_flops_per_second = matrix_rate<double>(space, ranks, room),
-                      .single_flops_per_second = matrix_rate<float>(space, ranks, room),
+                      .double_flops_per_second = matrix_rate<double>(space, ranks, available_bytes),
+                      .single_flops_per_second = matrix_rate<float>(space, ranks, available_bytes),
                       .ranks = describe_ranks(ranks, own),
                       .kokkos_configuration = configuration.str(),
-                      .libraries = {{"Kokkos", dotted(KOKKOS_VERSION)},
-                                    {"Kokkos Kernels", dotted(KOKKOSKERNELS_VERSION)},
+                      .libraries = {{"Kokkos", version_string(KOKKOS_VERSION)},
+                                    {"Kokkos Kernels", version_string(KOKKOSKERNELS_VERSION)},
                                     {"FFT", backend::fft_library()},
                                     {"HDF5", io::hdf5_version()}},
                       .shared_objects = shared_objects()};

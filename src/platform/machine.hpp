@@ -5,8 +5,8 @@
 
 namespace miniapp::platform {
 
-/// Describes the machine, and measures its copy bandwidth and its rate of matrix products, on all ranks at
-/// once.
+/// All ranks call this together, to describe the machine and to measure its copy bandwidth and its rate of
+/// matrix products.
 io::Machine measure_machine(Transport* ranks);
 
 }  // namespace miniapp::platform

@@ -12,7 +12,7 @@ namespace tools = Kokkos::Tools::Experimental;
 
 /// Kokkos's callbacks carry no state of their own.
 struct {
-  tools::EventSet others;  ///< those of any tool that the user has loaded
+  tools::EventSet others;  ///< These callbacks belong to any tool that the user has loaded.
   std::int64_t bytes = 0;
   std::int64_t most_bytes = 0;
   std::int64_t peak = 0;
@@ -27,7 +27,7 @@ void on_allocation(Kokkos::Tools::SpaceHandle space, const char* label, const vo
   if (watch.others.allocate_data != nullptr) watch.others.allocate_data(space, label, data, size);
   if (!on_device(space)) return;
   watch.bytes += static_cast<std::int64_t>(size);
-  // Asking the device is slow, and only a new height can be the peak.
+  // Asking the device is slow, and only a new maximum of allocated bytes can be the peak.
   if (watch.bytes <= watch.most_bytes) return;
   watch.most_bytes = watch.bytes;
   watch.peak = std::max({watch.peak, watch.bytes, backend::device_memory_in_use()});

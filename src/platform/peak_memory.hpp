@@ -4,7 +4,7 @@
 
 namespace miniapp::platform {
 
-/// Watches the memory in use for as long as it lives. There may be only one at a time.
+/// A PeakMemory watches the memory in use for as long as it lives. There may be only one at a time.
 class PeakMemory {
  public:
   PeakMemory();
@@ -12,7 +12,7 @@ class PeakMemory {
   PeakMemory& operator=(const PeakMemory&) = delete;
   ~PeakMemory();
 
-  /// Gives the report the peaks so far.
+  /// The report receives the peaks so far.
   void update(io::WorkloadReport& report) const;
 };
 

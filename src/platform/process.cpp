@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In the kernel's own notation, as in "0-3,8".
+/// The list is in Linux's own notation, as in "0-3,8".
 std::string cpu_list(const std::vector<int>& cpus) {
   std::string list;
   for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
@@ -29,7 +29,7 @@ std::string cpu_list(const std::vector<int>& cpus) {
   return list;
 }
 
-/// The CPUs of the same physical core, or nothing if Linux does not say.
+/// Siblings are the CPUs of one physical core. The list is empty if Linux does not give it.
 std::string siblings_of(int cpu) {
   return backend::look_up(text("/sys/devices/system/cpu/cpu", cpu, "/topology/thread_siblings_list"), "");
 }
@@ -44,7 +44,8 @@ void reset_peak_resident_bytes() {
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif
-  std::ofstream("/proc/self/clear_refs") << 5;
+  constexpr int reset_peak_rss = 5;  // proc(5) defines this command.
+  std::ofstream("/proc/self/clear_refs") << reset_peak_rss;
 }
 
 std::string host_name() {

@@ -6,20 +6,20 @@
 
 namespace miniapp::platform {
 
-/// The most that has been resident since the last reset.
+/// The peak is the most memory that has been resident since the last reset.
 std::int64_t peak_resident_bytes();
 void reset_peak_resident_bytes();
 
 std::string host_name();
-/// The file names of the shared libraries in the process, which hold their versions.
+/// The result lists the process's shared libraries by their file names, which hold their versions.
 std::vector<std::string> shared_objects();
 
-/// Where the calling thread may run.
+/// The calling thread may run on these CPUs.
 std::vector<int> allowed_cpus();
 
-// From each thread's allowed CPUs.
+// In these two functions, `threads` holds each thread's allowed CPUs.
 io::Binding describe_binding(const std::vector<std::vector<int>>& threads);
-/// Fills in all but the device and its rate.
+/// The result lacks only the device and its copy bandwidth.
 io::Rank describe_process(const std::vector<std::vector<int>>& threads);
 
 }  // namespace miniapp::platform

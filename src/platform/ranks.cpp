@@ -16,7 +16,8 @@ namespace miniapp::platform {
 
 namespace {
 
-/// Anything that JSON can hold, from every rank. Its binary form keeps NaNs, and text in any encoding.
+/// `from_all` gathers from every rank a value of any type that JSON can hold. The values travel as CBOR, a
+/// binary form that keeps NaNs, and text in any encoding.
 template <class T>
 std::vector<T> from_all(Transport* transport, const T& own) {
   std::string bytes;

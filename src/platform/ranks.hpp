@@ -1,14 +1,14 @@
 #pragma once
 
-// Where the ranks are, and how their findings become one report. All ranks call each of these together, and
-// with an empty transport they describe the process alone.
+// These functions find where the ranks are, and merge their findings into one report. All ranks call each of
+// them together, and with an empty transport they describe the process alone.
 
 #include "comm/transport.hpp"
 #include "io/run_report.hpp"
 
 namespace miniapp::platform {
 
-/// The ranks that have something in common with this one, which is among them.
+/// A group is the ranks that share something, such as a host, with this rank. It includes this rank.
 struct RankGroup {
   int ranks = 1;
   bool is_leader = true;
@@ -17,20 +17,20 @@ struct RankGroup {
 RankGroup on_this_host(Transport* transport);
 /// With an empty identifier, the device is the host.
 RankGroup on_this_device(Transport* transport, const std::string& device_id);
-/// This rank's part of its CPUs if other ranks may run on the very same ones, and otherwise 0.
+/// The count is this rank's share of its CPUs if other ranks may run on the very same ones, and otherwise 0.
 int fair_thread_count(Transport* transport);
 
-/// In order of rank.
+/// The descriptions are in order of rank.
 std::vector<io::Rank> describe_ranks(Transport* transport, const io::Rank& own);
 
-/// Throws InputError unless every rank gives the same text.
+/// Every rank must give the same text, or else all throw InputError.
 void require_agreement(Transport* transport, const std::string& own, const std::string& subject);
 
-/// For each call that all ranks made, the slowest rank's time.
+/// The result holds the slowest rank's time for each call that all ranks made.
 std::vector<double> slowest_calls(Transport* transport, const std::vector<double>& seconds);
 
-/// Gives every rank the worst of each check, all the notes, the highest peaks, and the energy of all devices.
-/// The results stay each rank's own.
+/// Every rank receives the worst of each check, all the notes, the highest peaks, and the energy of all
+/// devices. The results stay each rank's own.
 void merge_reports(Transport* transport, const std::string& device_id, io::WorkloadReport& report);
 
 }  // namespace miniapp::platform

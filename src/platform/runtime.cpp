@@ -40,7 +40,8 @@ class AbortAsExit {
   static void leave(int /*signal*/) {
     const std::string message = printed().str();
     const std::size_t bad_usage = message.find(" Raised by Kokkos::initialize");
-    const int status = bad_usage != std::string::npos ? 2 : 3;
+    constexpr int bad_input = 2, no_resources = 3;  // These exit statuses match app::ExitStatus.
+    const int status = bad_usage != std::string::npos ? bad_input : no_resources;
     const auto explain = [&] {
       const std::string cause = message.substr(0, std::min(bad_usage, message.find('\n')));
       std::fputs(text("miniapp: ", whereabouts(), "Kokkos cannot start: ", cause, "\n").c_str(), stderr);
@@ -61,7 +62,7 @@ Runtime::Runtime(std::vector<std::string> kokkos_arguments, Transport* ranks)
   if (!m_owner) return;
   backend::require_device();
   const int threads = fair_thread_count(ranks);
-  // First, so that a count from the user overrides it.
+  // This argument goes first, so that a count from the user overrides it.
   if (threads > 0 && !std::getenv("OMP_NUM_THREADS") && !std::getenv("KOKKOS_NUM_THREADS"))
     kokkos_arguments.insert(kokkos_arguments.begin(), text("--kokkos-num-threads=", threads));
   // Kokkos's advice on binding threads would run to five lines; the report's warning gives it in one.

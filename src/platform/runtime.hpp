@@ -4,11 +4,11 @@
 
 namespace miniapp::platform {
 
-/// Keeps Kokkos initialised while it lives, unless something else already does.
+/// A Runtime keeps Kokkos initialised while it lives, unless something else already does.
 class Runtime {
  public:
-  /// Throws ResourceError if there is no device that this build can use, and InputError for an unknown
-  /// argument. One with a value that Kokkos rejects ends the program, with status 2.
+  /// The constructor throws ResourceError if there is no device that this build can use, and InputError for
+  /// an unknown argument. An argument with a value that Kokkos rejects ends the program, with status 2.
   /// Ranks on one host take its devices in turn, and by default divide any CPUs that they have in common.
   explicit Runtime(std::vector<std::string> kokkos_arguments, Transport* ranks = nullptr);
   Runtime(const Runtime&) = delete;
@@ -19,7 +19,7 @@ class Runtime {
   bool m_owner;
 };
 
-/// The name of the execution space, as in "OpenMP".
+/// The back end has the name of the execution space, such as "OpenMP".
 std::string back_end();
 
 }  // namespace miniapp::platform

@@ -7,31 +7,31 @@ namespace miniapp::platform {
 
 namespace {
 
-/// Adds up the time for which a transport is busy, for as long as it lives.
+/// While it lives, this clock adds up the time for which a transport is busy.
 class CommunicationClock {
  public:
   explicit CommunicationClock(Transport* ranks) : m_ranks(ranks) {
     if (!ranks) return;
-    m_earlier = ranks->observe([this](bool busy) {
+    m_previous_observer = ranks->observe([this](bool busy) {
       if (busy) {
-        m_spell = Stopwatch();
+        m_since_busy = Stopwatch();
       } else {
-        m_seconds += m_spell.seconds();
+        m_seconds += m_since_busy.seconds();
       }
     });
   }
   CommunicationClock(const CommunicationClock&) = delete;
   CommunicationClock& operator=(const CommunicationClock&) = delete;
   ~CommunicationClock() {
-    if (m_ranks) m_ranks->observe(std::move(m_earlier));
+    if (m_ranks) m_ranks->observe(std::move(m_previous_observer));
   }
 
   double seconds() const { return m_seconds; }
 
  private:
   Transport* m_ranks;
-  Transport::Observer m_earlier;
-  Stopwatch m_spell;
+  Transport::Observer m_previous_observer;
+  Stopwatch m_since_busy;
   double m_seconds = 0;
 };
 

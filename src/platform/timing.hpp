@@ -13,20 +13,20 @@ namespace miniapp::platform {
 /// Each list has the seconds of every call, in order.
 struct CallTimes {
   std::vector<double> own;
-  std::vector<double> slowest;        ///< of any rank
-  std::vector<double> communication;  ///< the part of `own` that went on messages and on waiting for them
+  std::vector<double> slowest;        ///< Each is the longest time of any rank.
+  std::vector<double> communication;  ///< This part of `own` went on messages and on waiting for them.
 
   int count() const { return static_cast<int>(own.size()); }
   void append(const CallTimes& later);
-  /// Leaves out the first call, which warms the machine up, unless it is the only one.
+  /// The result leaves out the first call, which warms the machine up, unless it is the only one.
   CallTimes warm() const;
 };
 
-/// Says, after each call, whether to make another. It must give the same answer on every rank.
+/// A CallAgain says, after each call, whether to make another. It must give the same answer on every rank.
 using CallAgain = std::function<bool(const CallTimes& so_far)>;
 
-/// Times one call or more. Each starts after `prepare`, when the device is idle and all of `ranks` are ready,
-/// and ends when the device is idle again. `prepare` may be empty.
+/// `time_calls` times one call or more. Each starts after `prepare`, when the device is idle and all of
+/// `ranks` are ready, and ends when the device is idle again. `prepare` may be empty.
 CallTimes time_calls(Transport* ranks, const std::function<void()>& prepare,
                      const std::function<void()>& call, const CallAgain& again);
 

@@ -10,7 +10,7 @@
 
 namespace miniapp::harness {
 
-/// Refers to real or complex numbers that a kernel must overwrite. It does not own them.
+/// An Output refers to real or complex numbers that a kernel must overwrite. It does not own them.
 class Output {
  public:
   /// The view is contiguous, and in the execution space's memory.
@@ -20,7 +20,7 @@ class Output {
   }
   Output(std::vector<double>& values) : m_on_host(values) {}  // NOLINT(google-explicit-constructor)
 
-  /// Fills it with NaN, so that no check passes unless the kernel has written it since.
+  /// Poisoning fills the output with NaN, so that no check passes unless the kernel has written it since.
   void poison(const ExecutionSpace& space) const {
     // A float or a double with every bit set is a NaN.
     if (m_on_device.size() > 0) Kokkos::deep_copy(space, m_on_device, ~Word{0});
@@ -38,9 +38,9 @@ struct Kernel {
   std::string name;
   Work work;
   std::vector<Output> outputs;
-  /// Does the whole problem once, with any messages between ranks. It need not wait for the device.
+  /// A call does the whole problem once, with any messages between ranks. It need not wait for the device.
   std::function<void()> call;
-  /// Puts back the inputs that a call changes in place. It is not timed.
+  /// `restore` puts back the inputs that a call changes in place. It is not timed.
   std::function<void()> restore = {};
 };
 

@@ -20,7 +20,9 @@ Memory largest_over_variants(const Settings& settings, const std::function<Memor
 }
 
 double workspace_bytes(const Settings& settings, const std::string& parameter, int mebibytes) {
-  return 0x1p20 * LaunchParameters(*settings.launch).get(parameter, mebibytes, 1, 1 << 14);
+  constexpr double bytes_per_mebibyte = 0x1p20;
+  constexpr int most_mebibytes = 1 << 14;  // The plans have the same limit.
+  return bytes_per_mebibyte * LaunchParameters(*settings.launch).get(parameter, mebibytes, 1, most_mebibytes);
 }
 
 }  // namespace miniapp::harness

@@ -7,10 +7,10 @@
 
 namespace miniapp::harness {
 
-/// Gives the largest estimate over the variants asked for. `of_variant` is told whether one is `parent`.
+/// The result is the largest estimate over the variants asked for. `of_variant` is told if one is `parent`.
 Memory largest_over_variants(const Settings& settings, const std::function<Memory(bool parent)>& of_variant);
 
-/// Gives the size of a workspace that the named launch parameter sets, and that is `mebibytes` by default.
+/// The named launch parameter sets the size of a workspace, which is `mebibytes` by default.
 double workspace_bytes(const Settings& settings, const std::string& parameter, int mebibytes);
 
 }  // namespace miniapp::harness

@@ -34,8 +34,8 @@ struct Run::State {
   Stopwatch stopwatch;
   platform::PeakMemory peak;
   std::optional<double> first_joules = backend::power_meter().joules();
-  io::KernelReport plan;                 ///< what the current plan's kernels have in common
-  std::deque<io::KernelReport> kernels;  ///< references to them stay valid
+  io::KernelReport plan;                 ///< It holds what the current plan's kernels have in common.
+  std::deque<io::KernelReport> kernels;  ///< A deque keeps references to them valid.
 };
 
 Run::Run(const Settings& settings, const StoredAnswers& stored, io::WorkloadReport& report)
@@ -116,7 +116,8 @@ io::KernelReport& Run::time(const Kernel& kernel) {
 io::KernelReport& Run::record(const std::string& name, Work work, const platform::CallTimes& all_times) {
   if (const auto clock = backend::power_meter().clock_hertz())
     m_report.clock_hertz = std::min(*clock, m_report.clock_hertz.value_or(*clock));
-  backend::power_meter().joules();  // often enough to see its counter start again
+  // The energy counter is read here so that the meter sees it often enough to notice when it wraps round.
+  backend::power_meter().joules();
   m_state->peak.update(m_report);
 
   io::KernelReport& kernel = m_state->kernels.emplace_back(m_state->plan);

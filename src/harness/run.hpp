@@ -23,16 +23,17 @@ class Run {
   const ExecutionSpace& space() const { return m_context.space; }
   void progress(const std::string& what) const;
 
-  /// Calls use(make(variant)) for each variant asked for. A variant that the plan lacks is not run twice.
+  /// The run calls use(make(variant)) for each variant asked for. A variant that the plan lacks is not run
+  /// twice.
   template <class Make, class Use>
   void for_each_plan(const char* precision, const Make& make, const Use& use) {
     for_each_tuned_plan("", precision, make, [](auto&) {}, use);
   }
 
-  /// The same, with launch parameters from the tuner, which makes plans in turn and times exercise(plan).
-  /// That launches the plan's main kernels once. It may overwrite whatever their Kernel restores or lists as
-  /// outputs.
-  /// @param kernels  tells this plan from any other of a workload with the same kind, sizes and precision
+  /// This form of `for_each_plan` takes launch parameters from the tuner, which makes plans in turn and times
+  /// exercise(plan). `exercise` launches the plan's main kernels once. It may overwrite whatever their Kernel
+  /// restores or lists as outputs.
+  /// `kernels` tells this plan from any other of a workload with the same kind, sizes and precision.
   template <class Make, class Exercise, class Use>
   void for_each_tuned_plan(const std::string& kernels, const char* precision, const Make& make,
                            const Exercise& exercise, const Use& use) {
@@ -40,7 +41,7 @@ class Run {
     for (const Variant wanted : m_settings.variants) {
       std::unique_ptr<Plan> plan;
       const auto remake = [&] {
-        plan.reset();                        // first, so that two are never in memory
+        plan.reset();                        // The old plan goes first, so that two are never in memory.
         plan.reset(new Plan(make(wanted)));  // NOLINT(modernize-make-unique): that would move the plan
         return plan->variant();
       };
@@ -48,33 +49,33 @@ class Run {
     }
   }
 
-  /// Times a kernel of the current plan. Before each call, untimed, its inputs are restored and its outputs
-  /// poisoned. The outputs of the last call are left for the caller to check.
+  /// `time` measures a kernel of the current plan. Before each call, untimed, its inputs are restored and its
+  /// outputs poisoned. The outputs of the last call are left for the caller to check.
   io::KernelReport& time(const Kernel& kernel);
 
-  /// Makes `amount` over the time of these kernels the current variant's figure of merit.
+  /// `amount` over the time of these kernels becomes the current variant's figure of merit.
   void offer_rate(double amount, const std::string& unit,
                   const std::vector<const io::KernelReport*>& kernels);
 
-  /// Keeps a result, and checks it against the input's stored answer of that name, if there is one.
+  /// An answer is a result that is also checked against the input's stored answer of that name, if any.
   void answer(io::KernelReport& kernel, const std::string& name, io::Shape shape, std::vector<double> values,
               double tolerance, Error error = relative_error);
-  /// Keeps a result for the report and the results file.
+  /// A result is kept for the report and the results file.
   void result(const std::string& name, io::Shape shape, std::vector<double> values);
   void result(const std::string& name, double value) { result(name, {}, {value}); }
   void note(const std::string& note);
 
-  /// Completes the report.
+  /// The report is complete only after this call.
   void finish();
 
  private:
   friend class Iterations;
   struct State;
 
-  /// Adds a kernel of the current plan to the report. Its first call was the warm-up, if there are more.
+  /// The report gains a kernel of the current plan. Its first call was the warm-up, if there are more.
   io::KernelReport& record(const std::string& name, Work work, const platform::CallTimes& times);
 
-  /// Leaves the plan made, and says whether it is to be used.
+  /// `set_up` leaves the plan made, and returns whether it is to be used.
   bool set_up(const std::string& kernels, const char* precision, Variant wanted,
               const std::function<Variant()>& make, const std::function<void()>& exercise);
 
@@ -100,7 +101,7 @@ class RealWorkload : public Workload {
   friend Kind;
 };
 
-/// Writes out a symmetric tensor in full, from xx, xy, xz, yy, yz, zz.
+/// The result is all nine components of a symmetric tensor, from xx, xy, xz, yy, yz, zz.
 inline std::vector<double> full_tensor(const std::vector<double>& t) {
   return {t[0], t[1], t[2], t[1], t[3], t[4], t[2], t[4], t[5]};
 }

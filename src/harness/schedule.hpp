@@ -9,12 +9,12 @@
 
 namespace miniapp::harness {
 
-/// Follows --sustain if it is given, or else --repeat, or else the length of the calls.
+/// The schedule follows --sustain if it is given, or else --repeat, or else the length of the calls.
 class Schedule {
  public:
   explicit Schedule(const Settings& settings) : m_settings(settings) {}
 
-  /// Serves as a platform::CallAgain.
+  /// `again` serves as a platform::CallAgain.
   bool again(const platform::CallTimes& times);
 
   /// A sustained run is cut into these. Any other has none.
@@ -23,7 +23,7 @@ class Schedule {
  private:
   bool sustain(const platform::CallTimes& times);
   void open_window(int first_call);
-  /// Gives the seconds since the warm-up. All ranks read the same, so that they make as many calls.
+  /// The result is the seconds since the warm-up. All ranks read the same, so that they make as many calls.
   double elapsed() const;
 
   const Settings& m_settings;

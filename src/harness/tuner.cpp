@@ -14,11 +14,11 @@ namespace {
 using Query = LaunchParameters::Query;
 using Parameters = Tuner::Parameters;
 
-constexpr double never = std::numeric_limits<double>::infinity();
+constexpr double infinite_seconds = std::numeric_limits<double>::infinity();
 /// A smaller gain is more likely to be noise.
 constexpr double least_gain = 0.03;
 
-/// Twice or half the value, as nearly as the query allows.
+/// A neighbour is twice or half the value, as nearly as the query allows.
 int neighbour(const Query& query, int value, bool up) {
   const std::int64_t steps =
       up ? std::max(2 * std::int64_t{value} / query.step, std::int64_t{1}) : value / query.step / 2;
@@ -26,54 +26,60 @@ int neighbour(const Query& query, int value, bool up) {
   return query.step * static_cast<int>(std::clamp<std::int64_t>(steps, lowest, query.high / query.step));
 }
 
-/// The tuning of one plan.
+/// A Search tunes one plan.
 class Search {
  public:
-  Search(const Tuner::Surroundings& around, double budget, LaunchParameters& launch, const Tuner::Plan& plan)
-      : m_around(around), m_budget(budget), m_launch(launch), m_plan(plan), m_start(around.now()) {}
+  Search(const Tuner::Surroundings& surroundings, double budget, LaunchParameters& launch,
+         const Tuner::Plan& plan)
+      : m_surroundings(surroundings),
+        m_budget(budget),
+        m_launch(launch),
+        m_plan(plan),
+        m_start(surroundings.now()) {}
 
   int trials() const { return m_trials; }
 
-  /// What the latest plan asked for, and got.
+  /// The result has each parameter that the latest plan asked for, with the value that it got.
   Parameters parameters() const {
     Parameters all;
     for (const Query& query : *m_asked) all[query.name] = m_launch.used().at(query.name);
     return all;
   }
 
-  /// The first rank's stored choice, unless a longer search is now allowed and could do better.
+  /// The result is the first rank's stored choice, unless a longer search is now allowed and could do better.
   std::optional<Tuner::Choice> recall(const std::string& key) const {
     std::stringstream message;
-    const auto stored = m_around.first_rank ? m_around.load(key) : std::nullopt;
+    const auto stored = m_surroundings.first_rank ? m_surroundings.load(key) : std::nullopt;
     if (stored && (stored->complete || stored->budget >= m_budget)) {
       message << stored->complete;
       for (const auto& [name, value] : stored->changed) message << ' ' << name << ' ' << value;
     }
-    message.str(m_around.from_first_rank(message.str()));
+    message.str(m_surroundings.from_first_rank(message.str()));
     Tuner::Choice choice;
     if (!(message >> choice.complete)) return std::nullopt;
     for (std::string name; message >> name;) message >> choice.changed[name];
     return choice;
   }
 
-  /// Whether every rank could make the plan, and as the same variant as before.
+  /// The attempt succeeds if every rank could make the plan, and as the same variant as before.
   bool try_to_make(const Parameters& changed) {
     bool made = false;
     try {
       const Variant variant = make(changed);
       made = variant == m_variant.value_or(variant);
-    } catch (const std::exception&) {  // values that do not go together, or that need too much memory
+    } catch (const std::exception&) {  // The values do not go together, or need too much memory.
     }
-    return m_around.largest_of_ranks(made ? 0 : 1) == 0;
+    return m_surroundings.largest_of_ranks(made ? 0 : 1) == 0;
   }
 
-  /// Doubles or halves one parameter at a time, for as long as that helps.
+  /// The search doubles or halves one parameter at a time, for as long as that helps.
   Tuner::Choice run() {
-    m_start = m_around.now();
+    m_start = m_surroundings.now();
     m_variant = make({});
     const std::vector<Query> queries = queries_of_first_rank();
     Tuner::Choice choice{.budget = m_budget, .complete = queries.empty()};
-    if (queries.empty() || 4 * elapsed() > m_budget) return choice;
+    constexpr int least_set_ups = 4;  // A search starts only if its budget could pay for this many plans.
+    if (queries.empty() || least_set_ups * elapsed() > m_budget) return choice;
 
     m_best_seconds = measure();
     m_trials = 1;
@@ -87,7 +93,7 @@ class Search {
   }
 
  private:
-  double elapsed() const { return m_around.largest_of_ranks(m_around.now() - m_start); }
+  double elapsed() const { return m_surroundings.largest_of_ranks(m_surroundings.now() - m_start); }
 
   Variant make(const Parameters& changed) {
     m_asked->clear();
@@ -103,16 +109,17 @@ class Search {
     std::stringstream message;
     for (const auto& [name, fallback, low, high, step] : *m_asked)
       message << name << ' ' << fallback << ' ' << low << ' ' << high << ' ' << step << ' ';
-    message.str(m_around.from_first_rank(message.str()));
+    message.str(m_surroundings.from_first_rank(message.str()));
     std::vector<Query> queries;
     for (Query q{}; message >> q.name >> q.fallback >> q.low >> q.high >> q.step;) queries.push_back(q);
     return queries;
   }
 
-  /// Gives the shortest of a few calls: more if they are short, and only one if that is long.
+  /// The result is the shortest of a few calls. Short calls are repeated more, and a long one is made once.
   double measure() const {
-    constexpr int least_calls = 2, most_calls = 20;  // after the first
-    const double long_call = m_budget / 10, allowance = m_budget / 100;
+    constexpr int least_calls = 2, most_calls = 20;  // These counts leave out the first call.
+    constexpr int long_calls_per_budget = 10, allowances_per_budget = 100;
+    const double long_call = m_budget / long_calls_per_budget, allowance = m_budget / allowances_per_budget;
     const auto again = [&](const platform::CallTimes& times) {
       const double shortest = std::ranges::min(times.slowest);
       const int calls = times.count() - 1;
@@ -123,7 +130,7 @@ class Search {
   }
 
   double trial(const Parameters& changed) {
-    if (!try_to_make(changed)) return never;
+    if (!try_to_make(changed)) return infinite_seconds;
     ++m_trials;
     const double start = elapsed();
     const double seconds = measure();
@@ -131,11 +138,12 @@ class Search {
     return seconds;
   }
 
-  /// False if time ran out.
+  /// The result is false if time ran out.
   bool improve(const Query& query) {
+    constexpr int reserved_trials = 2;  // Time must remain for the next trial, and to retime the defaults.
     for (const bool up : {true, false}) {
       for (int value = query.fallback; neighbour(query, value, up) != value;) {
-        if (elapsed() + 2 * m_trial_seconds > m_budget) return false;
+        if (elapsed() + reserved_trials * m_trial_seconds > m_budget) return false;
         Parameters candidate = m_best;
         candidate[query.name] = value = neighbour(query, value, up);
         const double seconds = trial(candidate);
@@ -148,16 +156,16 @@ class Search {
     return true;
   }
 
-  const Tuner::Surroundings& m_around;
+  const Tuner::Surroundings& m_surroundings;
   double m_budget;
   LaunchParameters& m_launch;
   const Tuner::Plan& m_plan;
   double m_start;
-  /// Shared with the chooser, which outlives this.
+  /// The list is shared with the chooser, which outlives the search.
   std::shared_ptr<std::vector<Query>> m_asked = std::make_shared<std::vector<Query>>();
   std::optional<Variant> m_variant;
   Parameters m_best;
-  double m_best_seconds = never;
+  double m_best_seconds = infinite_seconds;
   double m_trial_seconds = 0;
   int m_trials = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-// Chooses a plan's launch parameters by making the plan with one set after another, and timing each.
+// The tuner chooses a plan's launch parameters by making the plan with one set after another, and timing
+// each.
 
 #include <optional>
 
@@ -17,7 +18,7 @@ class Tuner {
 
   using Choice = io::TuningChoice;
 
-  /// What the tuner needs of the program. As they stand, these suit one process with no cache.
+  /// The tuner needs these services from the program. The defaults suit one process with no cache.
   struct Surroundings {
     std::function<std::optional<Choice>(const std::string& key)> load = [](auto&) { return std::nullopt; };
     std::function<void(const std::string& key, const Choice&)> store = [](auto&, auto&) {};
@@ -32,23 +33,25 @@ class Tuner {
   };
 
   struct Plan {
-    std::function<Variant()> make;  ///< replaces the plan, and gives the new one's variant
-    std::function<platform::CallTimes(const platform::CallAgain&)> time;  ///< times calls of its kernels
+    std::function<Variant()> make;  ///< It replaces the plan, and returns the new one's variant.
+    /// `time` measures calls of the plan's kernels.
+    std::function<platform::CallTimes(const platform::CallAgain&)> time;
   };
 
   struct Outcome {
-    Parameters parameters = {};  ///< all that the plan asked for
+    Parameters parameters = {};  ///< These are all the parameters that the plan asked for.
     bool cached = false;
     bool complete = false;
     int trials = 0;
   };
 
-  /// `budget` is the seconds that one plan's search may take. It may pass them by one trial.
+  /// `budget` is the seconds that one plan's search may take. The search may overrun it by one trial.
   Tuner(double budget, Surroundings surroundings)
       : m_budget(budget), m_surroundings(std::move(surroundings)) {}
 
-  /// Leaves the plan freshly made with the best parameters known for `key`, and `launch` answering with them.
-  /// Parameters that the user has set are left alone, and so are sizes of workspaces: names ending in "_mib".
+  /// `tune` leaves the plan freshly made with the best parameters known for `key`, and `launch` answering
+  /// with them. Parameters that the user has set are left alone, and so are the sizes of workspaces, whose
+  /// names end in "_mib".
   Outcome tune(const std::string& key, LaunchParameters& launch, const Plan& plan) const;
 
  private:

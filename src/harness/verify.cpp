@@ -7,7 +7,7 @@ namespace miniapp::harness {
 
 namespace {
 
-/// Unlike std::max, keeps a NaN once it has seen one.
+/// Unlike std::max, `worse` keeps a NaN once it has seen one.
 double worse(double so_far, double next) { return std::isnan(so_far) || so_far >= next ? so_far : next; }
 
 }  // namespace

@@ -13,29 +13,29 @@ using Numbers = std::span<const double>;
 
 double largest_magnitude(Numbers values);
 
-/// The largest difference. `actual` may be several replicas long, and each is compared.
+/// The absolute error is the largest difference. `actual` may be several replicas long, and each is compared.
 double absolute_error(Numbers actual, Numbers expected);
 
-/// The same, over the largest expected magnitude unless that is zero.
+/// The relative error is the absolute error over the largest expected magnitude, unless that is zero.
 double relative_error(Numbers actual, Numbers expected);
 double relative_error(double actual, double expected);
 
 using Error = double (*)(Numbers actual, Numbers expected);
 
-/// The answers in a workload's subgroup `expected`.
+/// Stored answers come from a workload's subgroup `expected`.
 class StoredAnswers {
  public:
   StoredAnswers() = default;
   /// `sizes` names the answers that this workload can check, with the number of values in each.
   StoredAnswers(const io::Group& workload, const std::map<std::string, std::int64_t>& sizes);
 
-  /// Drops all but `kept`, for a replication that they do not describe.
+  /// A kind calls this if the answers do not describe its replicated problem. All but `kept` are dropped.
   void set_aside(std::string_view kept = {});
 
-  /// What the input stores that will not be checked, and why.
+  /// The notes say which stored answers will not be checked, and why.
   const std::vector<std::string>& notes() const { return m_notes; }
 
-  /// Adds a check to the kernel, if that answer is stored.
+  /// The kernel gains a check, if that answer is stored.
   void check(io::KernelReport& kernel, const std::string& name, Numbers actual, double tolerance,
              Error error = relative_error) const;
 

@@ -20,31 +20,31 @@ class Tuner;
 using backend::name_of;
 using io::Memory;
 
-/// How many bits a stored real number has: half, single or double precision.
+/// A stored real number has this many bits in half, single or double precision.
 enum class Precision { bits16 = 16, bits32 = 32, bits64 = 64 };
 
-/// What the user has asked of every workload.
+/// The settings are what the user has asked of every workload.
 struct Settings {
   std::vector<Variant> variants{Variant::best};
   Precision precision = Precision::bits64;
   GridShape replicate{1, 1, 1};
-  int repeat = 0;                     ///< timed calls per kernel; 0 to choose by their length
-  double sustain_seconds = 0;         ///< if positive, how long each kernel is called for
-  std::shared_ptr<Tuner> tuner = {};  ///< empty if tuning is off
+  int repeat = 0;                     ///< Each kernel gets this many timed calls. If 0, their length decides.
+  double sustain_seconds = 0;         ///< If it is positive, each kernel is called for this long.
+  std::shared_ptr<Tuner> tuner = {};  ///< It is empty if tuning is off.
   std::shared_ptr<LaunchParameters> launch = std::make_shared<LaunchParameters>();
 
-  std::shared_ptr<Transport> transport = {};  ///< among all the ranks; empty if there is only one
-  int ranks = 1;  ///< that share each problem: all of them, or 1 if each has a copy
+  std::shared_ptr<Transport> transport = {};  ///< It joins all the ranks, and is empty if there is only one.
+  int ranks = 1;  ///< This many ranks share each problem: all of them, or 1 if each has a copy.
 
-  /// Told what is happening, as long work goes on.
+  /// `progress` is told what is happening, as long work goes on.
   std::function<void(const std::string&)> progress = [](const std::string&) {};
-  /// Makes every call of a timed kernel. Tests put faults in here, to see that verification finds them.
+  /// `invoke` makes every call of a timed kernel. Tests inject faults here, to see verification find them.
   std::function<void(const std::string& kernel, const std::function<void()>& call)> invoke =
       [](const std::string&, const std::function<void()>& call) { call(); };
 
-  // For kernels that have no half precision.
+  // These two functions serve kernels that have no half precision.
   bool single_or_lower() const { return precision != Precision::bits64; }
-  int real_bytes() const { return single_or_lower() ? 4 : 8; }
+  int real_bytes() const { return single_or_lower() ? int{sizeof(float)} : int{sizeof(double)}; }
 };
 
 /// The problem needs this much of one call, whichever variant makes it.
@@ -55,22 +55,23 @@ struct Work {
 
 class Run;
 
-/// A problem from an input file. Its constructor reads and validates, and allocates nothing large.
+/// A workload is a problem from an input file. Its constructor reads and validates, and allocates nothing
+/// large.
 class Workload {
  public:
   virtual ~Workload() = default;
 
-  /// The sizes after replication.
+  /// The sizes are those after replication.
   virtual io::Problem problem() const = 0;
-  /// An estimate of the most that a run adds to one rank, over the variants asked for: arrays, plans and
-  /// checks. It must be quick at any size, and Kokkos may not have been initialised.
+  /// The result estimates the most that a run's arrays, plans and checks add to one rank, over the variants
+  /// asked for. The function must be quick at any size, and Kokkos may not have been initialised.
   virtual Memory peak_memory() const = 0;
   virtual void run(Run& run) const = 0;
 
   const StoredAnswers& stored() const { return m_stored; }
 
  protected:
-  /// As StoredAnswers's constructor.
+  /// The arguments are those of StoredAnswers's constructor.
   StoredAnswers& read_answers(const io::Group& group, const std::map<std::string, std::int64_t>& sizes) {
     return m_stored = StoredAnswers(group, sizes);
   }
@@ -79,10 +80,10 @@ class Workload {
   StoredAnswers m_stored;
 };
 
-/// Runs and verifies a workload, filling in a report that already has its name and kind.
+/// `run_workload` runs and verifies a workload, and fills in a report that already has its name and kind.
 void run_workload(const Workload& workload, const Settings& settings, io::WorkloadReport& report);
 
-/// The group's own `replicate` attribute, times the user's.
+/// The result is the group's own `replicate` attribute times the user's replication.
 GridShape read_replicas(const io::Group& group, const Settings& settings);
 std::uint64_t read_seed(const io::Group& group);
 

@@ -20,10 +20,10 @@ namespace {
 
 using Warn = std::function<void(const std::string&)>;
 
-/// Only this rank prints and writes files.
+/// Only the first rank prints and writes files.
 bool is_first(const Transport* ranks) { return !ranks || ranks->rank() == 0; }
 
-/// Everything outside a plan that its best launch parameters depend on.
+/// The setting names everything outside a plan that its best launch parameters depend on.
 std::string tuning_setting(const Options& options, const io::Machine& machine) {
   const io::BuildInfo build = io::build_info();
   std::string setting =
@@ -40,17 +40,17 @@ std::shared_ptr<harness::Tuner> make_tuner(const Options& options, const io::Mac
                                            const Warn& warn) {
   if (options.tuning_seconds == 0) return {};
   Transport* const ranks = options.settings.transport.get();
-  harness::Tuner::Surroundings around{
+  harness::Tuner::Surroundings surroundings{
       .warn = warn,
       .first_rank = is_first(ranks),
       .from_first_rank = [ranks](const std::string& own) { return texts_of_ranks(ranks, own).front(); },
       .largest_of_ranks = std::bind_front(largest_of_ranks, ranks)};
   if (!options.tuning_cache.empty()) {
     const io::TuningCache cache(options.tuning_cache, tuning_setting(options, machine), warn);
-    around.load = std::bind_front(&io::TuningCache::load, cache);
-    around.store = std::bind_front(&io::TuningCache::store, cache);
+    surroundings.load = std::bind_front(&io::TuningCache::load, cache);
+    surroundings.store = std::bind_front(&io::TuningCache::store, cache);
   }
-  return std::make_shared<harness::Tuner>(options.tuning_seconds, around);
+  return std::make_shared<harness::Tuner>(options.tuning_seconds, surroundings);
 }
 
 ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream& out, std::ostream& errors) {
@@ -108,7 +108,7 @@ void require_one_task(const Options& options, const std::vector<Job>& jobs) {
 
 ExitStatus run_input(const Options& options, std::ostream& out, std::ostream& errors) {
   Transport* const ranks = options.settings.transport.get();
-  std::optional<platform::Runtime> runtime;  // a dry run needs no device, unless it is to fill one
+  std::optional<platform::Runtime> runtime;  // A dry run needs no device, unless it is to fill one.
   const auto start_kokkos = [&] {
     enter_phase("starting Kokkos");
     if (!runtime) runtime.emplace(options.kokkos_arguments, ranks);
@@ -158,13 +158,13 @@ ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& 
     if (!is_first(ranks.get())) options->settings.progress = [](const std::string&) {};
     const ExitStatus status = run_input(*options, shown, errors);
     require(shown.flush().good(), "standard output cannot be written; is its disk full?");
-    wait_for_ranks(ranks.get());  // a launcher ends all ranks once any has left with a failing status
+    wait_for_ranks(ranks.get());  // A launcher ends all ranks once any has left with a failing status.
     return status;
   } catch (const InputError& error) {
     return complain(bad_input, error.what());
   } catch (const std::bad_alloc&) {
     return complain(no_resources, "out of memory on the host");
-  } catch (const std::exception& error) {  // ResourceError, and Kokkos's failures to allocate or to launch
+  } catch (const std::exception& error) {  // It is a ResourceError, or Kokkos failed to allocate or launch.
     return complain(no_resources, error.what());
   }
 }

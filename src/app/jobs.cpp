@@ -24,19 +24,20 @@ io::Memory estimate(const harness::Workload& workload) {
   return device_is_host() ? io::Memory{memory.device + memory.host} : memory;
 }
 
-/// The most replicas that fit, among shapes that are nearly cubes; or one, if none does.
+/// The result has the most replicas that fit, among shapes that are nearly cubes. It is 1x1x1 if none fits.
 GridShape largest_replication(const std::function<bool(GridShape)>& fits) {
-  constexpr int longest = 9999;
+  constexpr int longest = 9999;   // --replicate has the same limit.
+  constexpr int most_excess = 3;  // A shape's edge may exceed the side of the largest cube by this much.
   int side = 1;
-  for (int step = 1; step > 0;) {  // in growing steps, and then in shrinking ones
+  for (int step = 1; step > 0;) {  // The steps grow at first, and then shrink.
     const int next = side + step;
-    const bool more = next < longest - 2 && fits({next, next, next});
+    const bool more = next <= longest - most_excess && fits({next, next, next});
     step = more && side == step ? 2 * step : step / 2;
     if (more) side = next;
   }
 
   std::vector<GridShape> shapes;
-  for (int a = side; a <= side + 3; ++a) {
+  for (int a = side; a <= side + most_excess; ++a) {
     for (int b = std::max(side - 1, 1); b <= a; ++b) {
       for (int c = std::max(side - 1, 1); c <= b; ++c) {
         if (point_count({a, b, c}) > point_count({side, side, side})) shapes.push_back({a, b, c});
@@ -71,7 +72,7 @@ GridShape replication_to_fill(double share, const io::Group& group, harness::Set
     try {
       const io::Memory memory = estimate(*workloads::read_workload(group, settings));
       return memory.device > least && memory.device <= limit && memory.host <= host_limit;
-    } catch (const InputError&) {  // more replicas than this kind can have
+    } catch (const InputError&) {  // This kind cannot have so many replicas.
       return false;
     }
   });
@@ -81,7 +82,8 @@ Job read_job(const Options& options, const io::Group& group, const std::string& 
   auto settings = std::make_unique<harness::Settings>(options.settings);
   if (options.fill > 0) settings->replicate = replication_to_fill(options.fill, group, *settings);
   auto workload = workloads::read_workload(group, *settings);
-  const std::vector<std::string> unread = group.unread_members();  // before the hash reads them all
+  // The unread members are listed now, because the hash reads them all.
+  const std::vector<std::string> unread = group.unread_members();
   io::WorkloadReport report{.name = name,
                             .kind = group.string("kind"),
                             .problem = workload->problem(),

@@ -1,13 +1,13 @@
 #pragma once
 
-// The workloads that a run is to do: read, sized and found to fit before any of them starts.
+// A job is a workload that a run is to do. All are read, sized and found to fit before any of them starts.
 
 #include "app/options.hpp"
 
 namespace miniapp::app {
 
 struct Job {
-  std::unique_ptr<harness::Settings> settings;  ///< the user's, with this workload's replication
+  std::unique_ptr<harness::Settings> settings;  ///< They are the user's, with this workload's replication.
   std::unique_ptr<harness::Workload> workload;
   io::WorkloadReport report;
 };
@@ -15,11 +15,11 @@ struct Job {
 /// With --fill, Kokkos must be running.
 std::vector<Job> read_jobs(const Options& options);
 
-/// Throws ResourceError, with the amount needed, unless each fits the device and the host, beside
-/// the other ranks that use them.
+/// Each job must fit the device and the host, beside the other ranks that use them. Otherwise the check
+/// throws ResourceError, with the amount needed.
 void check_memory(const std::vector<Job>& jobs, Transport* ranks);
 
-/// Does something with the input, and makes any complaint about it name the file and the object.
+/// `action` does something with the input. Any InputError from it is made to name the file and the object.
 template <class Action>
 auto blaming(const std::string& file, const std::string& object, const Action& action) {
   try {

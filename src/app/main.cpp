@@ -9,9 +9,10 @@
 int main(int argc, char** argv) {
   const auto show_progress = [](miniapp::harness::Settings& settings) {
     if (isatty(STDERR_FILENO) == 0) return;
-    // One line, redrawn in place and short enough not to wrap.
+    // The status is one line, which is redrawn in place and is short enough not to wrap.
     settings.progress = [](const std::string& status) {
-      std::cerr << "\r\033[K" << status.substr(0, 78) << std::flush;
+      constexpr std::size_t most_columns = 78;
+      std::cerr << "\r\033[K" << status.substr(0, most_columns) << std::flush;
     };
   };
   const auto ranks = miniapp::join_ranks();

@@ -31,7 +31,7 @@ void set_launch_parameter(const std::string& value, Options& options) {
   options.launch[match[1]] = std::stoi(match[2]);
 }
 
-/// From a fraction or a percentage.
+/// The value may be a fraction or a percentage.
 double parse_share(const std::string& value) {
   std::smatch match;
   const bool is_number = std::regex_match(value, match, std::regex("(\\d{0,9}\\.?\\d{1,9})(%?)"));
@@ -88,9 +88,10 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   app.add_option("--fill", fill, "Replicate each problem to fill this share of the device's memory")
       ->excludes("--replicate")
       ->type_name("SHARE");
+  constexpr int most_repeats = 1000000;
   app.add_option("--repeat", options.settings.repeat,
                  "Timed calls per kernel (default: 1 to 200, by their length)")
-      ->check(CLI::Range(1, 1000000).description(""))
+      ->check(CLI::Range(1, most_repeats).description(""))
       ->type_name("N");
   const CLI::Option* sustain = app.add_option("--sustain", options.settings.sustain_seconds,
                                               "Call each kernel for this long, and show any sag")
@@ -115,7 +116,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   app.add_flag("--copies", options.copies, "Under MPI, give each rank a copy of each problem, not a share");
   app.add_flag("--dry-run", options.dry_run, "Check the input and list its workloads, without running them");
 
-  std::vector<std::string> own;  // CLI11 takes them last first
+  std::vector<std::string> own;  // CLI11 takes its arguments in reverse order.
   for (const std::string& argument : arguments) {
     auto& list = argument.starts_with("--kokkos-") ? options.kokkos_arguments : own;
     list.insert(&list == &own ? list.begin() : list.end(), argument);
@@ -140,12 +141,12 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
                                    : (precision == "single" ? Precision::bits32 : Precision::bits16);
   options.settings.replicate = parse_replication(replicate);
   if (app.count("--fill") > 0) options.fill = parse_share(fill);
-  constexpr double day = 86400;
+  constexpr double seconds_per_day = 86400;
   const double duration = options.settings.sustain_seconds;
-  require(sustain->count() == 0 || (duration > 0 && duration <= day),
-          "--sustain needs a positive number of seconds, up to ", day);
-  require(options.tuning_seconds >= 0 && options.tuning_seconds <= day,
-          "--tune-seconds needs a number from 0 to ", day);
+  require(sustain->count() == 0 || (duration > 0 && duration <= seconds_per_day),
+          "--sustain needs a positive number of seconds, up to ", seconds_per_day);
+  require(options.tuning_seconds >= 0 && options.tuning_seconds <= seconds_per_day,
+          "--tune-seconds needs a number from 0 to ", seconds_per_day);
   if (no_tuning) options.tuning_seconds = 0;
   if (options.tuning_seconds == 0) options.tuning_cache.clear();
   for (const std::string& value : launch) set_launch_parameter(value, options);

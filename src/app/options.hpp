@@ -15,16 +15,17 @@ struct Options {
   std::string output;
   std::string trajectory;
   bool dry_run = false;
-  bool copies = false;                ///< whether each rank runs the whole of each problem
-  double fill = 0;                    ///< the share of device memory to replicate into; 0 if not asked
-  double tuning_seconds = 2;          ///< for each plan; 0 if tuning is off
-  std::string tuning_cache;           ///< empty if there is none
-  std::map<std::string, int> launch;  ///< the parameters that the user has set
+  bool copies = false;                ///< If true, each rank runs the whole of each problem.
+  double fill = 0;                    ///< Replicas fill this share of device memory. It is 0 if not asked.
+  double tuning_seconds = 2;          ///< Each plan may be tuned for this long. It is 0 if tuning is off.
+  std::string tuning_cache;           ///< The path is empty if there is no cache.
+  std::map<std::string, int> launch;  ///< The user has set these launch parameters.
   std::vector<std::string> kokkos_arguments;
   harness::Settings settings;
 };
 
-/// Empty if the arguments only asked for help or the version, which has then been printed. Throws InputError.
+/// The result is empty if the arguments only asked for help or the version, which has then been printed. A
+/// bad argument throws InputError.
 std::optional<Options> parse_options(const std::vector<std::string>& arguments, std::ostream& out);
 
 }  // namespace miniapp::app

@@ -8,7 +8,7 @@
 
 namespace miniapp::app {
 
-/// Throws InputError unless each output can be written, and is a file of its own.
+/// The check throws InputError unless each output can be written, and is a file of its own.
 void check_outputs(const Options& options);
 
 /// A pipe or a device is written only once, when nothing is unfinished.

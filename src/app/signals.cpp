@@ -14,7 +14,7 @@ namespace {
 
 constexpr int idle = 0;
 constexpr int delaying = -1;
-/// One of those, or the signal that has come.
+/// The state is `idle`, `delaying`, or the number of the signal that has come.
 std::atomic<int> state = idle;
 std::atomic<bool> silent = false;
 pid_t launcher = -1;
@@ -28,7 +28,8 @@ constexpr std::array<std::pair<int, std::string_view>, 5> crashes{{{SIGSEGV, "cr
 void stop(int signal) {
   std::string_view cause = "stopped by a signal; the outputs hold the workloads that finished\n";
   for (const auto& [number, words] : crashes) cause = number == signal ? words : cause;
-  std::array<char, 512> line{};
+  constexpr std::size_t longest_line = 512;
+  std::array<char, longest_line> line{};
   std::size_t length = 0;
   for (const std::string_view part : {std::string_view("\nminiapp: "), whereabouts(), cause})
     length += part.copy(line.data() + length, line.size() - length);
@@ -53,7 +54,7 @@ void handle_signals(bool among_ranks) {
   for (const int signal : {SIGINT, SIGTERM}) {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;  // as a background job asks
+    if (action.sa_handler == SIG_IGN) continue;  // A background job asks for the signal to be ignored.
     action.sa_sigaction = on_request;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(signal, &action, nullptr);

@@ -2,9 +2,9 @@
 
 namespace miniapp::app {
 
-/// Makes SIGINT and SIGTERM say so as they stop the program, and makes a file that outgrows its limit an
-/// error like a full disk. One rank among several also names itself if it crashes, and is silent if its
-/// launcher stops it: the cause is then another rank's to give.
+/// After this call, SIGINT and SIGTERM print a message as they stop the program, and a file that outgrows its
+/// limit is an error like a full disk. One rank among several also names itself if it crashes. It is silent
+/// if its launcher stops it, because another rank then gives the cause.
 void handle_signals(bool among_ranks);
 
 /// While this lives, a first SIGINT or SIGTERM waits.

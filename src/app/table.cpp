@@ -13,22 +13,32 @@ namespace miniapp::app {
 
 namespace {
 
+constexpr double giga = 1e9;
 constexpr const char* row_format = "  {:<26} {:<9} {:<9} {:>10} {:>9} {:>9}  {}\n";
 
-/// Three significant digits or more, and no exponent.
-std::string figure(double value) {
-  const int decimals = value > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 3) : 0;
+/// The text has no exponent, and has three significant digits or more if three decimals allow it.
+std::string format_number(double value) {
+  constexpr int significant_digits = 3, most_decimals = 3;
+  const int decimals =
+      value > 0 ? std::clamp(significant_digits - 1 - static_cast<int>(std::floor(std::log10(value))), 0,
+                             most_decimals)
+                : 0;
   return fmt::format("{:.{}f}", value, decimals);
 }
 
-/// In the largest of the units, each a thousand times the last, that leaves a whole part.
-std::string in_thousands(double value, const std::vector<const char*>& units) {
+/// Each unit is a thousand times the last. The value is shown in the largest that leaves a whole part.
+std::string format_with_unit(double value, const std::vector<const char*>& units) {
+  constexpr int unit_ratio = 1000;
+  constexpr double rounds_to_next_unit = 999.5;
   std::size_t unit = 0;
-  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
-  return fmt::format("{} {}", figure(value), units[unit]);
+  for (; value >= rounds_to_next_unit && unit + 1 < units.size(); ++unit) value /= unit_ratio;
+  return fmt::format("{} {}", format_number(value), units[unit]);
 }
 
-std::string format_seconds(double seconds) { return in_thousands(seconds * 1e6, {"us", "ms", "s"}); }
+std::string format_seconds(double seconds) {
+  constexpr double microseconds_per_second = 1e6;
+  return format_with_unit(seconds * microseconds_per_second, {"us", "ms", "s"});
+}
 
 std::string format_breakdown(const io::Breakdown& breakdown) {
   if (breakdown.parts.empty()) return {};
@@ -44,19 +54,20 @@ std::string format_breakdown(const io::Breakdown& breakdown) {
 
 std::string format_windows(const io::KernelReport& kernel) {
   if (kernel.windows.empty()) return {};
-  constexpr double steady = 0.03;
+  constexpr double most_steady_sag = 0.03;
   std::vector<long> rates;
   for (const io::Window& window : kernel.windows)
     rates.push_back(std::lround(100 * kernel.windows.front().seconds / window.seconds));
-  return fmt::format("      sustained for {}, at {}% of the first rate: {}\n",
-                     format_seconds(kernel.windows.back().end), fmt::join(rates, " "),
-                     kernel.sag() > steady ? fmt::format("sags by {:.0f}%", 100 * kernel.sag()) : "no sag");
+  return fmt::format(
+      "      sustained for {}, at {}% of the first rate: {}\n", format_seconds(kernel.windows.back().end),
+      fmt::join(rates, " "),
+      kernel.sag() > most_steady_sag ? fmt::format("sags by {:.0f}%", 100 * kernel.sag()) : "no sag");
 }
 
 std::string format_kernel(const io::KernelReport& kernel) {
   const bool passed = kernel.verified();
   const auto rate = [&](double amount) {
-    return passed ? figure(amount / kernel.seconds.median / 1e9) : "-";
+    return passed ? format_number(amount / kernel.seconds.median / giga) : "-";
   };
   std::string rows = fmt::format(row_format, kernel.name, kernel.variant, kernel.precision,
                                  format_seconds(kernel.seconds.median), rate(kernel.bytes),
@@ -99,7 +110,9 @@ std::string format_ranks(const io::Machine& machine) {
 
 }  // namespace
 
-std::string format_bytes(double bytes) { return in_thousands(bytes, {"B", "kB", "MB", "GB", "TB", "PB"}); }
+std::string format_bytes(double bytes) {
+  return format_with_unit(bytes, {"B", "kB", "MB", "GB", "TB", "PB"});
+}
 
 std::string format_heading(const io::Report& report) {
   const io::Machine& machine = report.machine;
@@ -110,7 +123,7 @@ std::string format_heading(const io::Report& report) {
              "{}{}\n{}\n",
              io::build_info().version, report.input, machine.device,
              format_bytes(machine.copy_bytes_per_second),
-             in_thousands(machine.double_flops_per_second / 1e9, {"GFLOP/s", "TFLOP/s"}),
+             format_with_unit(machine.double_flops_per_second / giga, {"GFLOP/s", "TFLOP/s"}),
              machine.libraries.at("Kokkos"), machine.back_end, threads, format_ranks(machine)) +
          fmt::format(row_format, "kernel", "variant", "precision", "time", "GB/s", "GFLOP/s", "check");
 }

@@ -11,8 +11,8 @@ namespace miniapp::workloads {
 
 namespace {
 
-/// Counts the orbitals at each point of a cell. By symmetry, these are the orbitals of the cell's own atoms
-/// at all the replicas of that point.
+/// A census counts the orbitals at each point of a cell. By symmetry, these are the orbitals of the cell's
+/// own atoms at all the replicas of that point.
 class OrbitalCensus {
  public:
   OrbitalCensus(const Structure& structure, GridShape grid, GridShape replicas)
@@ -28,7 +28,7 @@ class OrbitalCensus {
     }
   }
 
-  /// Counts the products in one plane across the first axis.
+  /// The result is the number of orbital products in one plane across the first axis.
   double products_in(int plane) const {
     const std::int64_t area = std::int64_t{m_whole_grid[1]} * m_whole_grid[2];
     std::vector<int> orbitals(area), last_atom(area);
@@ -92,7 +92,7 @@ double pruned_transform_flops(const PlaneWaves& waves) {
   for (const auto& [j, ends] : rows) sticks += ends.second - ends.first + 1;
   const double row_count = rows.rbegin()->first - rows.begin()->first + 1;
 
-  constexpr double complex_flops = 5;  // for each point and halving
+  constexpr double complex_flops = 5;  // A complex FFT of length n counts 5 n log2 n.
   const auto [n0, n1, n2] = waves.grid();
   return (waves.real() ? complex_flops / 2 : complex_flops) * n0 *
          (sticks * std::log2(n0) + row_count * n2 * std::log2(n2) + 1.0 * n1 * n2 * std::log2(n1));

@@ -1,18 +1,18 @@
 #pragma once
 
-// These count what a problem needs from the problem alone, so that no change to a kernel can change them.
+// These functions count work from the problem alone, so that no change to a kernel can change the counts.
 
 #include "miniapp/plane_waves.hpp"
 #include "miniapp/structure.hpp"
 
 namespace miniapp::workloads {
 
-/// Counts the pairs i <= j of orbitals that are both non-zero at a point, over all the points of the
-/// replicated grid. The structure and the grid are those of one replica.
+/// The result counts the pairs i <= j of orbitals that are both non-zero at a point, over all the points of
+/// the replicated grid. The structure and the grid are those of one replica.
 double orbital_products(const Structure& structure, GridShape grid, GridShape replicas);
 
-/// Counts the flops of one band's transform: 5 n log2 n for each line of length n that is not all zeros, and
-/// half of that for a real band.
+/// One band's transform takes 5 n log2 n flops for each line of length n that is not all zeros, and half
+/// of that for a real band.
 double pruned_transform_flops(const PlaneWaves& waves);
 
 }  // namespace miniapp::workloads

@@ -7,6 +7,8 @@ namespace miniapp::workloads {
 
 namespace {
 
+constexpr int most_points_per_axis = 1 << 20;
+
 Vector3 row_of(const std::vector<double>& table, std::size_t row) {
   return {table[3 * row], table[3 * row + 1], table[3 * row + 2]};
 }
@@ -16,7 +18,9 @@ dft::System read_system(const io::Group& group) {
   dft::System system = read_atoms(group, [&](const io::Group& one) {
     Species species = read_orbitals(one);
     const auto& potential = potentials.emplace_back(one.array("neutral_atom_potential", {io::any}).values);
-    one.require(potential.size() >= 4 && potential.size() <= 4 * species.functions[0].values.size(),
+    constexpr std::size_t fewest_values = 4, most_reach_over_orbitals = 4;
+    one.require(potential.size() >= fewest_values &&
+                    potential.size() <= most_reach_over_orbitals * species.functions[0].values.size(),
                 "neutral_atom_potential",
                 "needs at least 4 values, and may reach at most 4 times as far as the orbitals");
     return species;
@@ -46,7 +50,7 @@ Species read_orbitals(const io::Group& group) {
 dft::System read_atoms(const io::Group& group, const std::function<Species(const io::Group&)>& read_species) {
   dft::System system;
   Structure& structure = system.structure;
-  const auto grid = group.whole_numbers("grid", 3, 1, 1 << 20);
+  const auto grid = group.whole_numbers("grid", 3, 1, most_points_per_axis);
   const auto cell = group.array("cell", {3, 3}).values;
   for (int a = 0; a < 3; ++a) {
     system.grid[a] = static_cast<int>(grid[a]);
@@ -59,7 +63,8 @@ dft::System read_atoms(const io::Group& group, const std::function<Species(const
     const io::Group one = all_species.group(name);
     one.allow_attributes({"atomic_number", "spacing", "valence", "source"});
     const bool is_new =
-        species_of_element.emplace(one.whole_number("atomic_number", 1, 118), structure.species.size())
+        species_of_element
+            .emplace(one.whole_number("atomic_number", 1, highest_atomic_number), structure.species.size())
             .second;
     one.require(is_new, "atomic_number", "another species has the same one");
     structure.species.push_back(read_species(one));
@@ -80,7 +85,7 @@ dft::System read_atoms(const io::Group& group, const std::function<Species(const
 ElectronicInput::ElectronicInput(const io::Group& group, GridShape replicas)
     : m_system(read_system(group)), m_replicas(replicas), m_potential(read_field(group, "potential")) {
   for (int a = 0; a < 3; ++a) {
-    require(std::int64_t{m_system.grid[a]} * replicas[a] <= 1 << 20,
+    require(std::int64_t{m_system.grid[a]} * replicas[a] <= most_points_per_axis,
             "replication makes a grid of more than 2^20 points a side");
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the electronic-structure workloads share: their part of the input, and their seeded projections.
+// The electronic-structure workloads share this part of the input, and these seeded projections.
 
 #include <functional>
 #include <span>
@@ -11,25 +11,28 @@
 
 namespace miniapp::workloads {
 
-/// The grid, cell and atoms, with whatever orbitals `read_species` makes of each element's group.
+constexpr int highest_atomic_number = 118;
+
+/// The result has the grid, the cell and the atoms. `read_species` makes the orbitals from each element's
+/// group.
 dft::System read_atoms(const io::Group& group, const std::function<Species(const io::Group&)>& read_species);
 Species read_orbitals(const io::Group& group);
 
 class ElectronicInput {
  public:
-  /// Reads and validates.
+  /// The constructor validates what it reads.
   ElectronicInput(const io::Group& group, GridShape replicas);
 
   const dft::System& system() const { return m_system; }
   GridShape replicas() const { return m_replicas; }
-  /// After replication.
+  /// The grid and the number of atoms are those after replication.
   GridShape grid() const;
   std::int64_t atoms() const;
 
-  /// In one replica of the cell: the user's, or the superposed neutral atoms'.
+  /// The potential covers one replica of the cell. It is the user's, or else the sum of the neutral atoms'.
   std::vector<double> potential() const;
 
-  /// A field over one replica of the cell; empty if the group lacks it.
+  /// The field covers one replica of the cell, and is empty if the group lacks it.
   std::vector<double> read_field(const io::Group& group, const std::string& name) const;
 
  private:
@@ -38,7 +41,8 @@ class ElectronicInput {
   std::vector<double> m_potential;
 };
 
-/// factor s^power, with s = V / sqrt(1 + V^2): a smooth, bounded field with the potential's structure.
+/// The result is factor s^power, with s = V / sqrt(1 + V^2). It is a smooth, bounded field with the
+/// potential's structure.
 std::vector<double> shaped_like(std::vector<double> potential, double factor, int power);
 
 /// A large output is stored as its products with this many seeded vectors.
@@ -50,7 +54,7 @@ class Projections {
     for (int k = 0; k < projection_count; ++k) m_streams.at(k) = Random{seed}.stream(k + 1);
   }
 
-  /// Adds an element of the output.
+  /// Each call adds one element of the output to the projections.
   void add(std::uint64_t index, double value) {
     for (int k = 0; k < projection_count; ++k) m_sums[k] += m_streams[k].uniform(index) * value;
   }
@@ -61,7 +65,7 @@ class Projections {
   std::vector<double> m_sums = std::vector<double>(projection_count);
 };
 
-// The seed's other streams.
+// The projections take streams 1 to `projection_count` of the seed, so other uses take these.
 constexpr int density_matrix_stream = 0;
 constexpr int sample_stream = projection_count + 1;
 

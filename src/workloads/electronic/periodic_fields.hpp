@@ -1,6 +1,6 @@
 #pragma once
 
-// Fields that repeat in every replica of a cell. The host holds one replica, and only the device holds them
+// These fields repeat in every replica of a cell. The host holds one replica, and only the device holds them
 // all.
 
 #include "core/kernel.hpp"
@@ -9,7 +9,7 @@
 
 namespace miniapp::workloads {
 
-/// Over the whole grid; empty if `one_replica` is.
+/// The result covers the whole grid, or is empty if `one_replica` is.
 template <class Real>
 View<Real*> repeated_field(const ExecutionSpace& space, const ElectronicInput& input,
                            const std::vector<double>& one_replica) {
@@ -28,7 +28,7 @@ View<Real*> repeated_field(const ExecutionSpace& space, const ElectronicInput& i
   return field;
 }
 
-/// At each point of one replica, the mean over the replicas.
+/// The result covers one replica, and holds at each point the mean over all the replicas.
 inline std::vector<double> mean_over_replicas(const ExecutionSpace& space, const ElectronicInput& input,
                                               const View<double*>& field) {
   const GridShape one = input.system().grid, whole = input.grid();

@@ -68,7 +68,7 @@ double Orbitals::density(const Matrix& d, const Vector3& r) const {
 }
 
 double Orbitals::kinetic_density(const Matrix& d, const Vector3& r) const {
-  constexpr double h = 1e-6;
+  constexpr double h = 1e-6;  // The central differences take this step, in bohr.
   double sum = 0;
   for (const Vector3& step : Cell{{{h, 0, 0}, {0, h, 0}, {0, 0, h}}}) {
     sum += quadratic_form(

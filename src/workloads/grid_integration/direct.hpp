@@ -7,25 +7,26 @@
 
 namespace miniapp::direct {
 
-/// Orbitals evaluated one at a time from their definition, for checking the kernels. Only the fitting of the
-/// spline is shared with them: the harmonics come from Legendre functions, and gradients from differences.
+/// These orbitals are evaluated one at a time from their definition, to check the kernels. They share only
+/// the fitting of the spline: the harmonics come from Legendre functions, and gradients from differences.
 class Orbitals {
  public:
-  /// D(i, j), over all the structure's orbitals.
+  /// A matrix gives D(i, j), where i and j run over all the structure's orbitals.
   using Matrix = std::function<double(std::int64_t, std::int64_t)>;
 
-  /// Keeps a reference to the structure.
+  /// The object keeps a reference to the structure.
   explicit Orbitals(const Structure& structure);
 
-  /// Orbital n of an atom at r, summed over the atom's periodic images.
+  /// The result is orbital n of an atom at r, summed over the atom's periodic images.
   double value(int atom, int n, const Vector3& r) const;
 
-  /// sum_ij D_ij p_i p_j at r.
+  /// The density at r is sum_ij D_ij p_i p_j, where p_i is orbital i.
   double density(const Matrix& d, const Vector3& r) const;
-  /// sum_ij D_ij grad p_i . grad p_j at r, good to about 1e-8.
+  /// The kinetic density at r is sum_ij D_ij grad p_i . grad p_j. It is good to about 1e-8.
   double kinetic_density(const Matrix& d, const Vector3& r) const;
 
-  /// <p_i V p_j> for orbital m of atom a and orbital n of atom b, from V at each index of the grid.
+  /// The element is <p_i V p_j>, for orbital m of atom a and orbital n of atom b. `potential` gives V at each
+  /// index of the grid.
   double potential_element(int a, int m, int b, int n, GridShape grid,
                            const std::function<double(std::int64_t)>& potential) const;
 
@@ -40,7 +41,7 @@ class Orbitals {
 
   const Structure& m_structure;
   Cell m_dual;
-  std::vector<std::vector<Shell>> m_shells;  ///< by species and orbital
+  std::vector<std::vector<Shell>> m_shells;  ///< [species][orbital]
 };
 
 }  // namespace miniapp::direct

@@ -8,13 +8,18 @@
 
 namespace miniapp::workloads {
 
-/// The energy's slope along one seeded motion of all the atoms and one seeded strain, by central differences
-/// of the density. Forces and stress must predict both. One replica of the cell is enough.
+/// Central differences of the density give the energy's slope along one seeded motion of all the atoms and
+/// one seeded strain. Forces and stress must predict both slopes. One replica of the cell is enough.
 class FiniteDifferences {
  public:
+  /// Strain and stress are symmetric, so each is stored as its upper triangle.
+  static constexpr int strain_components = 6;
+
   FiniteDifferences(const Context& context, const dft::System& system, const DensityMatrix& matrix,
                     const std::vector<double>& v, const std::vector<double>& w, Random random)
-      : m_volume(volume(system.structure.cell)), m_motion(3 * system.structure.atoms.size()), m_strain(6) {
+      : m_volume(volume(system.structure.cell)),
+        m_motion(3 * system.structure.atoms.size()),
+        m_strain(strain_components) {
     for (std::size_t n = 0; n < m_motion.size(); ++n) m_motion[n] = random.uniform(n);
     for (std::size_t n = 0; n < m_strain.size(); ++n) m_strain[n] = random.uniform(m_motion.size() + n);
 
@@ -33,9 +38,9 @@ class FiniteDifferences {
       return total_of_ranks(context.communicator.transport.get(),
                             sum * m_volume / static_cast<double>(v.size()));
     };
-    constexpr double h = 1e-7;
-    m_motion_slope = (energy(h, 0) - energy(-h, 0)) / (2 * h);
-    m_strain_slope = (energy(0, h) - energy(0, -h)) / (2 * h);
+    constexpr double step = 1e-7;
+    m_motion_slope = (energy(step, 0) - energy(-step, 0)) / (2 * step);
+    m_strain_slope = (energy(0, step) - energy(0, -step)) / (2 * step);
     m_scale = std::abs(energy(0, 0));
   }
 

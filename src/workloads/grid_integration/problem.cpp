@@ -19,7 +19,8 @@ DensityMatrix::DensityMatrix(const io::Group& group, std::int64_t orbitals, std:
     : m_orbitals(orbitals), m_random(Random{seed}.stream(density_matrix_stream)) {
   if (!group.has("density_matrix")) return;
   m_given = group.array("density_matrix", {orbitals, orbitals}).values;
-  const double allowed = 1e-6 * largest_magnitude(m_given);
+  constexpr double symmetry_tolerance = 1e-6;
+  const double allowed = symmetry_tolerance * largest_magnitude(m_given);
   for (std::int64_t i = 0; i < orbitals; ++i) {
     for (std::int64_t j = 0; j < i; ++j) {
       group.require(std::abs(m_given[i * orbitals + j] - m_given[j * orbitals + i]) <= allowed,
@@ -34,7 +35,9 @@ std::int64_t DensityMatrix::pair_index(std::int64_t i, std::int64_t j) const {
 
 double DensityMatrix::operator()(std::int64_t i, std::int64_t j) const {
   if (!m_given.empty()) return m_given[pair_index(i, j)];
-  return (i % m_orbitals == j % m_orbitals ? 0.35 : 0) + 0.02 * m_random.uniform(pair_index(i, j));
+  constexpr double diagonal = 0.35, noise_amplitude = 0.02;
+  return (i % m_orbitals == j % m_orbitals ? diagonal : 0) +
+         noise_amplitude * m_random.uniform(pair_index(i, j));
 }
 
 std::vector<double> DensityMatrix::packed(const PairLayout& layout) const {
@@ -104,17 +107,17 @@ std::vector<double> GridProblem::field_projections(Numbers field) const {
 }
 
 GridProblem::Sample GridProblem::sample_matrix(const std::vector<double>& potential) const {
-  constexpr int size = 4;
+  constexpr int sample_size = 4;
   const auto v = [&](std::int64_t index) {
     const GridShape at = point_at(m_system.grid, index), one = m_input.system().grid;
     return potential[point_index(one, at[0] % one[0], at[1] % one[1], at[2] % one[2])];
   };
   Sample sample;
-  for (int n = 0; n < size; ++n) {
+  for (int n = 0; n < sample_size; ++n) {
     const Random random = Random{m_seed}.stream(sample_stream).stream(n);
     const auto a = static_cast<int>(random.below(std::ssize(m_system.structure.atoms), 0));
     const auto i = static_cast<int>(random.below(m_layout.orbitals(a), 1));
-    // The first is on the diagonal, which gives the error a scale.
+    // The first element is on the diagonal, which gives the error a scale.
     const auto pair = m_layout.first_pair[a] +
                       (n == 0 ? 0 : random.below(m_layout.first_pair[a + 1] - m_layout.first_pair[a], 2));
     const int b = m_layout.partner[pair];
@@ -126,14 +129,14 @@ GridProblem::Sample GridProblem::sample_matrix(const std::vector<double>& potent
 }
 
 GridProblem::Sample GridProblem::sample_density(bool kinetic) const {
-  constexpr int size = 32;
+  constexpr int sample_size = 32;
   const Random random = Random{m_seed}.stream(sample_stream);
   const GridShape& grid = m_system.grid;
   const Cell steps = grid_steps(m_system.structure.cell, grid);
   Sample sample;
-  for (int n = 0; n < size; ++n) {
+  for (int n = 0; n < sample_size; ++n) {
     GridShape point = point_at(grid, random.below(point_count(grid), n));
-    if (n % 2 == 0) {  // beside an atom, in case most of the cell is empty
+    if (n % 2 == 0) {  // Every other point lies beside an atom, in case most of the cell is empty.
       const Atom& atom = m_system.structure.atoms[random.below(std::ssize(m_system.structure.atoms), n)];
       const Vector3 place = project(dual(steps), atom.position);
       for (int a = 0; a < 3; ++a)
@@ -141,7 +144,7 @@ GridProblem::Sample GridProblem::sample_density(bool kinetic) const {
     }
     sample.indices.push_back(point_index(grid, point[0], point[1], point[2]));
   }
-  sample.values.resize(size);
+  sample.values.resize(sample_size);
   const auto evaluate = [&](Range some) {
     for (auto n = some.begin; n < some.end; ++n) {
       const Vector3 r = combine(point_at(grid, sample.indices[n]), steps);
@@ -149,7 +152,7 @@ GridProblem::Sample GridProblem::sample_density(bool kinetic) const {
                                  : m_direct.density(std::cref(m_matrix), r);
     }
   };
-  for_ranges(size, evaluate, 1);
+  for_ranges(sample_size, evaluate, 1);
   return sample;
 }
 

@@ -7,13 +7,13 @@
 
 namespace miniapp::workloads {
 
-/// The density matrix: the user's, or a seeded one. Every replica of the cell has the same, between its own
-/// atoms and towards the others', so replication repeats the density and the forces.
+/// The density matrix is the user's, or a seeded one. All replicas of two orbitals have the same element, so
+/// replication repeats the density and the forces.
 class DensityMatrix {
  public:
   DensityMatrix(const io::Group& group, std::int64_t orbitals, std::uint64_t seed);
 
-  /// Numbers the unordered pair of orbitals within one replica.
+  /// The index numbers the unordered pair of orbitals within one replica.
   std::int64_t pair_index(std::int64_t i, std::int64_t j) const;
   double operator()(std::int64_t i, std::int64_t j) const;
   std::vector<double> packed(const PairLayout& layout) const;
@@ -24,10 +24,10 @@ class DensityMatrix {
   std::vector<double> m_given;
 };
 
-/// The arrays of a grid_integration workload, on the host, and what its outputs should be.
+/// The problem holds a grid_integration workload's arrays on the host, and says what its outputs should be.
 class GridProblem {
  public:
-  /// Keeps references to the input and the matrix.
+  /// The problem keeps references to the input and the matrix.
   GridProblem(const ElectronicInput& input, const DensityMatrix& matrix, std::uint64_t seed);
 
   const dft::System& system() const { return m_system; }
@@ -35,17 +35,18 @@ class GridProblem {
   const std::vector<double>& packed_matrix() const { return m_packed; }
 
   // Fields are given over one replica of the cell, and integrated over all.
-  /// <a b>, and the same with |a b|, which is the scale of its rounding error.
+  /// The results are the integrals of a b and of |a b|. The second is the scale of the first's rounding
+  /// error.
   std::pair<double, double> integral(Numbers a, Numbers b) const;
   double integral(Numbers field) const;
-  /// The sum of D_ij H_ij over the whole symmetric matrix.
+  /// The trace is the sum of D_ij H_ij over the whole symmetric matrix.
   double trace_with_density_matrix(Numbers matrix) const;
 
-  // Per replica of the cell, with each replica's elements indexed as the first's.
+  // Projections are per replica of the cell, with each replica's elements indexed as the first's.
   std::vector<double> matrix_projections(Numbers matrix) const;
   std::vector<double> field_projections(Numbers field) const;
 
-  /// Some seeded elements of an output, and their directly evaluated values.
+  /// A sample holds some seeded elements of an output, and their directly evaluated values.
   struct Sample {
     std::vector<std::int64_t> indices;
     std::vector<double> values;

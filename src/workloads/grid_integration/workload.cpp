@@ -42,12 +42,12 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
                                                 {"matrix_projections", projection_count},
                                                 {"density_projections", projection_count},
                                                 {"forces", forces},
-                                                {"stress", 9}};
+                                                {"stress", 3 * 3}};
     if (m_meta_gga) {
       answers.insert({{"meta_gga_matrix_projections", projection_count},
                       {"kinetic_density_projections", projection_count},
                       {"meta_gga_forces", forces},
-                      {"meta_gga_stress", 9}});
+                      {"meta_gga_stress", 3 * 3}});
     }
     read_answers(group, answers);
   }
@@ -62,10 +62,13 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
   Memory peak_memory() const override {
     const auto& [structure, grid] = std::tie(m_input.system().structure, m_input.system().grid);
     const auto replicas = static_cast<double>(point_count(m_input.replicas()));
-    const double field = 8 * static_cast<double>(point_count(grid));
-    const double matrix = 8 * matrix_elements(structure, replicas);
-    const Memory arrays{(m_meta_gga ? 3 : 2) * replicas * field + 2 * matrix + field,
-                        (m_meta_gga ? 3 : 2) * field + 2 * matrix};
+    const double field = sizeof(double) * static_cast<double>(point_count(grid));
+    const double matrix = sizeof(double) * matrix_elements(structure, replicas);
+    // The fields are V, the density and a meta-GGA's W. The matrices are D and H.
+    const int fields = m_meta_gga ? 3 : 2;
+    constexpr int matrices = 2;
+    const Memory arrays{fields * replicas * field + matrices * matrix + field,
+                        fields * field + matrices * matrix};
     // The plan for finite differences is gone before the timed one is made.
     const Memory differences = grid_integration_memory(Settings(), structure, grid, 1, false);
     const Memory timed = grid_integration_memory(m_settings, structure, grid, replicas, m_cache);
@@ -78,11 +81,14 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     const ExecutionSpace& space = run.space();
     const GridProblem problem(m_input, m_matrix, m_seed);
     const Field one_v = m_input.potential();
-    const Field one_w = !m_meta_gga ? Field() : (m_given_w.empty() ? shaped_like(one_v, 0.1, 2) : m_given_w);
+    constexpr double default_w_amplitude = 0.1;
+    const Field one_w =
+        !m_meta_gga ? Field() : (m_given_w.empty() ? shaped_like(one_v, default_w_amplitude, 2) : m_given_w);
     const std::string label = "miniapp::workload::grid_integration::";
+    constexpr double tolerance = std::is_same_v<Real, float> ? 1e-4 : 1e-11;
     Shared shared{run,
                   problem,
-                  std::is_same_v<Real, float> ? 1e-4 : 1e-11,
+                  tolerance,
                   one_v,
                   one_w,
                   repeated_field<double>(space, m_input, one_v),
@@ -90,14 +96,14 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
                   upload(space, label + "d", problem.packed_matrix()),
                   allocate<double*>(space, label + "matrix", problem.layout().size()),
                   allocate<double*>(space, label + "field", point_count(m_input.grid())),
-                  allocate<double*>(space, label + "stress", 6),
+                  allocate<double*>(space, label + "stress", FiniteDifferences::strain_components),
                   allocate<double* [3]>(space, label + "forces", m_input.atoms()),
                   problem.sample_matrix(one_v),
                   problem.sample_density(false),
                   m_meta_gga ? problem.sample_density(true) : GridProblem::Sample()};
     shared.products = orbital_products(m_input.system().structure, m_input.system().grid, m_input.replicas());
     run.progress("taking finite differences");
-    Context untimed;  // the report lists only the launch parameters of timed plans
+    Context untimed;  // The report lists only the launch parameters of timed plans.
     untimed.space = space;
     untimed.communicator = run.context().communicator;
     const Random random = Random{m_seed}.stream(sample_stream + 1);
@@ -126,20 +132,20 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
   }
 
  private:
-  /// Everything that the variants share.
+  /// All the variants use these arrays and expected values.
   struct Shared {
     Run& run;
     const GridProblem& problem;
     double tolerance;
-    Field v, w;  ///< in one replica
+    Field v, w;  ///< These cover one replica.
     View<double*> v_device, w_device, d;
     View<double*> matrix, field, stress;
     View<double* [3]> forces;
     GridProblem::Sample matrix_sample, density_sample, kinetic_sample;
-    std::vector<FiniteDifferences> differences = {};  ///< without W, then with
+    std::vector<FiniteDifferences> differences = {};  ///< The first is without W, and the second with it.
     double products = 0;
 
-    /// Records a result, and checks it against the stored one, which covers a single replica of the cell.
+    /// `answer` records a result, and checks it against the stored one, which covers one replica of the cell.
     void answer(const StoredAnswers& stored, io::KernelReport& kernel, const std::string& name,
                 const io::Shape& shape, const Field& values, double replicas = 1) const {
       run.result(name, shape, values);
@@ -147,7 +153,8 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     }
   };
 
-  /// The three operations, or their meta-GGA forms. `energy` holds <V rho> and its scale, and gains <W t>.
+  /// One call times and checks the density, the matrix and the forces, or their meta-GGA forms. `energy`
+  /// gains the integral of V rho, or of W times the kinetic density, and the scale of its rounding error.
   template <class Real>
   std::vector<const io::KernelReport*> run_operations(const Shared& s, GridIntegration<Real>& plan,
                                                       bool meta_gga,
@@ -156,9 +163,12 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     const std::string prefix = meta_gga ? "meta_gga_" : "";
     const View<double*> w = meta_gga ? s.w_device : View<double*>();
     const auto replicas = static_cast<double>(point_count(m_input.replicas()));
-    const auto work = [&](int multiplications, int fields) {
-      return Work{2 * multiplications * s.products,
-                  8 * static_cast<double>(fields * s.field.size() + s.matrix.size())};
+    // Each orbital product takes this many multiply-adds, of two flops each.
+    constexpr int for_density = 1, for_matrix = 1, for_forces = 2;
+    constexpr int for_kinetic_density = 3, for_meta_gga_matrix = 4, for_meta_gga_forces = 8;
+    const auto work = [&](int multiply_adds, int fields) {
+      return Work{2 * multiply_adds * s.products,
+                  sizeof(double) * static_cast<double>(fields * s.field.size() + s.matrix.size())};
     };
 
     const std::string density_name = meta_gga ? "kinetic_density" : "density";
@@ -166,11 +176,13 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
       meta_gga ? plan.kinetic_density(s.d, s.field) : plan.density(s.d, s.field);
       sum_over_ranks(s.run.context(), s.field);
     };
-    auto& density = s.run.time({density_name, work(meta_gga ? 3 : 1, 1), {s.field}, find_density});
+    auto& density = s.run.time(
+        {density_name, work(meta_gga ? for_kinetic_density : for_density, 1), {s.field}, find_density});
     const Field field = mean_over_replicas(space, m_input, s.field);
+    constexpr double kinetic_sample_tolerance = 1e-6;  // The direct gradients are finite differences.
     density.checks.push_back({"direct evaluation of a sample",
                               sample_error(space, meta_gga ? s.kinetic_sample : s.density_sample, s.field),
-                              std::max(s.tolerance, meta_gga ? 1e-6 : 0)});
+                              std::max(s.tolerance, meta_gga ? kinetic_sample_tolerance : 0)});
     s.answer(stored(), density, density_name + "_projections", {projection_count},
              s.problem.field_projections(field));
     const auto [term, scale] = s.problem.integral(meta_gga ? s.w : s.v, field);
@@ -184,8 +196,10 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
       plan.potential_matrix(s.v_device, s.matrix, w);
       sum_over_ranks(s.run.context(), s.matrix);
     };
-    auto& matrix = s.run.time(
-        {prefix + "potential_matrix", work(meta_gga ? 4 : 1, meta_gga ? 2 : 1), {s.matrix}, find_matrix});
+    auto& matrix = s.run.time({prefix + "potential_matrix",
+                               work(meta_gga ? for_meta_gga_matrix : for_matrix, meta_gga ? 2 : 1),
+                               {s.matrix},
+                               find_matrix});
     Field h = large_vector<double>(std::ssize(s.matrix));
     Kokkos::deep_copy(space, HostView<double*>(h.data(), h.size()), s.matrix);
     space.fence("miniapp::workload::grid_integration::matrix");
@@ -207,12 +221,13 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
       sum_over_ranks(s.run.context(), s.stress);
     };
     auto& force = s.run.time({prefix + "force_stress",
-                              work(meta_gga ? 8 : 2, meta_gga ? 2 : 1),
+                              work(meta_gga ? for_meta_gga_forces : for_forces, meta_gga ? 2 : 1),
                               {s.forces, s.stress},
                               find_forces});
     const Field forces = download(space, s.forces);
     const Field stress = download(space, s.stress);
-    s.differences[meta_gga ? 1 : 0].check(force, forces, stress, std::is_same_v<Real, float> ? 1e-5 : 1e-6);
+    constexpr double slope_tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-6;
+    s.differences[meta_gga ? 1 : 0].check(force, forces, stress, slope_tolerance);
     s.answer(stored(), force, prefix + "forces", {m_input.atoms(), 3}, forces);
     s.answer(stored(), force, prefix + "stress", {3, 3}, full_tensor(stress));
 
@@ -222,7 +237,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
 
   const Settings& m_settings;
   ElectronicInput m_input;
-  std::int64_t m_orbitals;  ///< in one replica
+  std::int64_t m_orbitals;  ///< One replica has this many.
   std::uint64_t m_seed;
   DensityMatrix m_matrix;
   Field m_given_w;

@@ -13,12 +13,16 @@ using direct::Complex;
 
 namespace {
 
+/// This many of a sample's coefficients are their bands' largest, which gives the error its scale.
+constexpr int peak_samples = 8;
+constexpr int fewest_samples = 256;
+
 double complex_error(const std::vector<Complex>& actual, const std::vector<Complex>& expected) {
   return relative_error({reinterpret_cast<const double*>(actual.data()), 2 * actual.size()},
                         {reinterpret_cast<const double*>(expected.data()), 2 * expected.size()});
 }
 
-/// Adds to `sums` the numbers that of_band(band) gives, in the order of the bands whatever the threads.
+/// `sums` gains the numbers that of_band(band) gives, in the order of the bands whatever the threads.
 template <class OfBand>
 void add_over_bands(std::vector<double>& sums, const HostBands& bands, const OfBand& of_band) {
   std::vector<std::vector<double>> terms(bands.count());
@@ -34,8 +38,10 @@ void add_over_bands(std::vector<double>& sums, const HostBands& bands, const OfB
 }  // namespace
 
 int bands_at_a_time(double waves) {
-  const int for_threads = std::min(host_thread_count(), static_cast<int>(0x1p25 / waves));
-  return round_up(std::max({for_threads, static_cast<int>(0x1p18 / waves), 1}), 2);
+  // Each thread gets a band, as long as the coefficients that are fetched together stay within these bounds.
+  constexpr double fewest_coefficients = 0x1p18, most_coefficients = 0x1p25;
+  const int for_threads = std::min(host_thread_count(), static_cast<int>(most_coefficients / waves));
+  return round_up(std::max({for_threads, static_cast<int>(fewest_coefficients / waves), 1}), 2);
 }
 
 OperatorSurvey::OperatorSurvey(const PlaneWaves& waves, int bands, int rows, std::uint64_t seed)
@@ -43,7 +49,7 @@ OperatorSurvey::OperatorSurvey(const PlaneWaves& waves, int bands, int rows, std
       m_bands(bands),
       m_seed(seed),
       m_random(Random{seed}.stream(sample_stream)),
-      m_sample(std::max(256, bands + 8)),
+      m_sample(std::max(fewest_samples, bands + peak_samples)),
       m_expected(m_sample.size()),
       m_energies(bands),
       m_projections(projection_count) {
@@ -76,7 +82,7 @@ void OperatorSurvey::add(const HostBands& in, const HostBands& out, const Formul
   add_over_bands(m_projections, in, [&](int band) {
     for (std::size_t n = band; n < m_sample.size(); n += m_bands) {
       auto g = static_cast<int>(m_random.below(m_waves.size(), n));
-      if (n < 8) {  // where the band is largest, which gives the error its scale
+      if (n < peak_samples) {
         g = static_cast<int>(std::ranges::max_element(in[band], {}, [](Complex z) { return std::norm(z); }) -
                              in[band].begin());
       }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Checks of an operator's action on bands. They run on the host, and use neither an FFT nor a kernel. The
-// bands may fill a GPU, so they are shown to the checks a few at a time.
+// These checks of an operator's action on bands run on the host, and use neither an FFT nor a kernel. The
+// bands may fill a GPU, so the checks fetch them a few at a time.
 
 #include <functional>
 
@@ -11,7 +11,7 @@
 
 namespace miniapp::workloads {
 
-/// Consecutive bands.
+/// The host holds these consecutive bands, from band `first` on.
 struct HostBands {
   const PlaneWaves& waves;
   std::vector<direct::Complex> coefficients;
@@ -21,19 +21,20 @@ struct HostBands {
   direct::Band operator[](int band) const {
     return direct::Band(coefficients).subspan(std::size_t(band - first) * waves.size(), waves.size());
   }
-  /// Real and imaginary parts in turn.
+  /// Real and imaginary parts alternate.
   Numbers reals() const {
     return {reinterpret_cast<const double*>(coefficients.data()), 2 * coefficients.size()};
   }
 };
 
-/// How many bands to show at a time: an even number, and enough for every thread.
+/// The checks fetch this many bands at a time. The number is even, and enough for every thread if memory
+/// allows.
 int bands_at_a_time(double waves);
 
-/// One coefficient of an operator's result, as a direct sum.
+/// A formula gives one coefficient of an operator's result, as a direct sum.
 using Formula = std::function<direct::Complex(int band, int g)>;
 
-/// What is learnt of an operator from all its inputs and outputs.
+/// A survey gathers an operator's errors, energies and projections from all its inputs and outputs.
 class OperatorSurvey {
  public:
   /// A spinor is two of the `bands`, and has `rows` = 2.
@@ -42,17 +43,17 @@ class OperatorSurvey {
   /// The formula is asked only about these bands, and from several threads.
   void add(const HostBands& in, const HostBands& out, const Formula& formula);
 
-  /// Of a seeded sample, which has coefficients of every band, against the formula.
+  /// This error compares the formula with a seeded sample, which has coefficients of every band.
   double sample_error() const;
-  /// Compares <x | H y> with <H x | y> for two seeded mixtures of all the bands.
+  /// This error compares <x | H y> with <H x | y> for two seeded mixtures of all the bands.
   double hermiticity_error() const;
-  /// Compares a column-major matrix of <in_a | out_b> with its own adjoint, its diagonal with direct sums,
+  /// A column-major matrix of <in_a | out_b> is compared with its own adjoint, its diagonal with direct sums,
   /// and all its elements together with <x | H y>.
   double subspace_error(const std::vector<direct::Complex>& matrix) const;
 
-  /// <phi | H phi> of each band.
+  /// A band's energy is <phi | H phi>.
   const std::vector<double>& energies() const { return m_energies; }
-  /// Of the output.
+  /// The projections are those of the output.
   const std::vector<double>& projections() const { return m_projections; }
 
  private:
@@ -69,16 +70,16 @@ class OperatorSurvey {
   std::uint64_t m_seed;
   Random m_random;
   Coefficients m_sample, m_expected;
-  std::vector<Mixtures> m_mixtures;  ///< for each row
+  std::vector<Mixtures> m_mixtures;  ///< Each row of a spinor has its own.
   std::vector<double> m_energies, m_projections;
 };
 
-/// A density at a few seeded points, by direct sums, and its mean from the bands' norms.
+/// A survey finds the density at a few seeded points by direct sums, and its mean from the bands' norms.
 class DensitySurvey {
  public:
   explicit DensitySurvey(std::uint64_t seed);
 
-  /// `occupations` is of all the bands.
+  /// `occupations` covers all the bands, and not only these.
   void add(const HostBands& bands, Numbers occupations);
   double error(Numbers density) const;
 

@@ -8,12 +8,12 @@ namespace {
 
 using Miller = PlaneWaves::Miller;
 
-/// Without the standard library's recovery of infinities, which is slow.
+/// This product omits the standard library's recovery of infinities, which is slow.
 Complex times(Complex a, Complex b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-/// Calls visit(G, coefficient) over the whole sphere, the half that real bands leave out included.
+/// The loop calls visit(G, coefficient) over the whole sphere, including the half that real bands leave out.
 template <class Visit>
 void for_each_wave(const PlaneWaves& waves, Band band, const Visit& visit) {
   for (int g = 0; g < waves.size(); ++g) {
@@ -23,7 +23,8 @@ void for_each_wave(const PlaneWaves& waves, Band band, const Visit& visit) {
   }
 }
 
-/// A value for each Miller index along an axis, which is always within a grid's length of the first wave's.
+/// The table has a value for each Miller index along an axis. Every index lies within a grid's length of the
+/// first wave's.
 template <class T>
 class AxisTable {
  public:

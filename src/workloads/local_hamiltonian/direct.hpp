@@ -1,6 +1,6 @@
 #pragma once
 
-// The local Hamiltonian as sums over plane waves, with no FFT, for checking the kernels.
+// To check the kernels, this code applies the local Hamiltonian by sums over plane waves, with no FFT.
 
 #include <complex>
 #include <span>
@@ -12,14 +12,14 @@ namespace miniapp::direct {
 using Complex = std::complex<double>;
 using Band = std::span<const Complex>;
 
-/// The Fourier coefficients of a real field that repeats `replicas` times across the cell.
+/// A spectrum holds the Fourier coefficients of a real field that repeats `replicas` times across the cell.
 class Spectrum {
  public:
   /// `field` and `grid` cover one replica.
   Spectrum(const std::vector<double>& field, GridShape grid, GridShape replicas);
 
-  /// F[field phi] at plane wave g: the sum over G' of field(G - G') phi(G'). With an axis, phi(G') is first
-  /// multiplied by that component of G' + k.
+  /// The result is the coefficient of plane wave g in the field times phi: the sum over G' of
+  /// field(G - G') phi(G'). With an axis, phi(G') is first multiplied by that component of G' + k.
   Complex convolve(const PlaneWaves& waves, Band band, int g, int axis = -1) const;
 
  private:
@@ -28,10 +28,10 @@ class Spectrum {
   std::vector<Complex> m_coefficients;
 };
 
-/// |phi(r)|^2 at a grid point.
+/// The result is |phi(r)|^2 at a grid point.
 double squared_amplitude(const PlaneWaves& waves, Band band, GridShape point);
 
-/// <left | right>, over the whole sphere.
+/// The product <left | right> is summed over the whole sphere.
 Complex inner_product(const PlaneWaves& waves, Band left, Band right);
 
 }  // namespace miniapp::direct

@@ -1,7 +1,7 @@
 #pragma once
 
-// Times and checks the forms of the local Hamiltonian, for one set of bands. Every rank has all the
-// bands, and works on its share of them.
+// LocalForms times and checks the forms of the local Hamiltonian, for one set of bands. Every rank has all
+// the bands, and works on its share of them.
 
 #include "comm/collectives.hpp"
 #include "core/host_loops.hpp"
@@ -14,7 +14,7 @@
 
 namespace miniapp::workloads {
 
-/// A field as the kernels take it, and as the checks do.
+/// The kernels take a field's values, and the checks take its spectrum.
 template <class Real>
 struct CheckedField {
   CheckedField(const ExecutionSpace& space, const ElectronicInput& input,
@@ -26,6 +26,11 @@ struct CheckedField {
   direct::Spectrum spectrum;
 };
 
+/// A form transforms each band this many times, and reads or writes this many fields and arrays of bands.
+struct FormCounts {
+  int transforms, fields, band_arrays;
+};
+
 template <class Real>
 class LocalForms {
  public:
@@ -33,8 +38,10 @@ class LocalForms {
   using Field = CheckedField<Real>;
   using Complex = direct::Complex;
   static constexpr double tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-12;
+  /// A long sum in single precision accumulates more rounding than a transform does.
+  static constexpr double sum_tolerance = 10 * tolerance;
 
-  /// Keeps references to the run and the waves.
+  /// The object keeps references to the run and the waves.
   LocalForms(Run& run, const PlaneWaves& waves, const typename Plan::Output& bands, std::uint64_t seed)
       : m_run(run),
         m_seed(seed),
@@ -50,24 +57,28 @@ class LocalForms {
 
   int count() const { return m_in.extent_int(0); }
   const PlaneWaves& waves() const { return m_bands.waves; }
-  /// Of the last form that was run.
+  /// The survey describes the last form that was run.
   const OperatorSurvey& survey() const { return *m_survey; }
 
-  /// Neither timed nor checked.
+  /// This call is neither timed nor checked.
   void launch(Plan& plan, const Field& v) const { plan.apply(v.values, m_in, m_out); }
 
   io::KernelReport& apply(Plan& plan, const Field& v) {
     return form(
-        waves().real() ? "apply_gamma" : "apply_complex", work(2, 1, 2), [&] { launch(plan, v); },
+        waves().real() ? "apply_gamma" : "apply_complex",
+        work({.transforms = 2, .fields = 1, .band_arrays = 2}), [&] { launch(plan, v); },
         [&](int band, int g) { return kinetic(band, g) + convolve(v, band, g); });
   }
 
-  /// Follows `apply`, whose output it uses. Gives the matrix's projections too.
+  /// `apply` must run first, because the matrix uses its output. The result includes the matrix's
+  /// projections.
   std::pair<io::KernelReport*, std::vector<double>> subspace_matrix(Plan& plan) {
     const double n = count();
     const typename Plan::Matrix matrix(
         Kokkos::view_alloc(space(), "miniapp::workload::local_hamiltonian::subspace"), count(), count());
-    const Work needed{8 * n * n * waves().size(), (2.0 * waves().size() + n) * n * 2 * sizeof(Real)};
+    constexpr int flops_per_term = 8;  // Each term is a complex multiply-add.
+    const Work needed{flops_per_term * n * n * waves().size(),
+                      (2.0 * waves().size() + n) * n * 2 * sizeof(Real)};
     const auto call = [&] {
       plan.subspace_matrix(m_in, m_out, matrix);
       const View<typename Plan::Complex**> columns(matrix.data(), count(), count());
@@ -76,9 +87,8 @@ class LocalForms {
     auto& kernel = m_run.time({"subspace_matrix", needed, {matrix}, call});
     kernel.variant = name_of(plan.unfused_variant());
     const auto elements = converted<Complex>(download(space(), matrix));
-    // A long sum in single precision accumulates more rounding than a transform does.
     kernel.checks.push_back(
-        {"Hermiticity and direct sums", survey().subspace_error(elements), 10 * tolerance});
+        {"Hermiticity and direct sums", survey().subspace_error(elements), sum_tolerance});
     Projections projections(m_seed);
     for (std::size_t index = 0; const Complex z : elements) {
       projections.add(index++, z.real());
@@ -89,14 +99,16 @@ class LocalForms {
 
   void potential_only(Plan& plan, const Field& v) {
     form(
-        "apply_potential", work(2, 1, 2), [&] { plan.apply_potential(v.values, m_in, m_out); },
+        "apply_potential", work({.transforms = 2, .fields = 1, .band_arrays = 2}),
+        [&] { plan.apply_potential(v.values, m_in, m_out); },
         [&](int band, int g) { return convolve(v, band, g); });
   }
 
   void collinear(Plan& plan, const Field& v, const Field& bz) {
     for (const int spin : {1, -1}) {
       form(
-          spin > 0 ? "apply_spin_up" : "apply_spin_down", work(2, 2, 2),
+          spin > 0 ? "apply_spin_up" : "apply_spin_down",
+          work({.transforms = 2, .fields = 2, .band_arrays = 2}),
           [&] { plan.apply_collinear(v.values, bz.values, spin, m_in, m_out); },
           [&](int band, int g) {
             return kinetic(band, g) + convolve(v, band, g) + 1.0 * spin * convolve(bz, band, g);
@@ -107,7 +119,7 @@ class LocalForms {
   /// Neighbouring bands make a spinor, so their number must be even.
   void spinors(Plan& plan, const Field& v, const Field& bx, const Field& by, const Field& bz) {
     auto& kernel = form(
-        "apply_spinors", work(2, 4, 2),
+        "apply_spinors", work({.transforms = 2, .fields = 4, .band_arrays = 2}),
         [&] { plan.apply_spinors(v.values, {bx.values, by.values, bz.values}, m_in, m_out); },
         [&](int row, int g) {
           const double spin = row % 2 == 0 ? 1 : -1;
@@ -123,7 +135,8 @@ class LocalForms {
     const auto call = [&] {
       plan.apply_interstitial(step_times_v.values, step.values, m_in, m_out, overlap);
     };
-    auto& kernel = m_run.time({"apply_interstitial", work(9, 2, 3), {m_out, overlap}, call});
+    const Work needed = work({.transforms = 9, .fields = 2, .band_arrays = 3});
+    auto& kernel = m_run.time({"apply_interstitial", needed, {m_out, overlap}, call});
     const auto hamiltonian = [&](int band, int g) {
       const Vector3 q = waves().wave_vector(waves().miller()[g]);
       Complex sum = convolve(step_times_v, band, g);
@@ -135,6 +148,7 @@ class LocalForms {
   }
 
   void density(Plan& plan) {
+    // The occupations cycle through 2, 1.75, 1.5 and 1.25, so that neighbouring bands have different weights.
     std::vector<double> occupations(count());
     for (int band = 0; band < count(); ++band) occupations[band] = 2 - 0.25 * (band % 4);
     const auto weights =
@@ -145,8 +159,8 @@ class LocalForms {
       plan.density(weights, m_in, rho);
       sum_over_ranks(m_run.context(), rho);
     };
-    auto& kernel =
-        m_run.time({waves().real() ? "density_gamma" : "density_complex", work(1, 1, 1), {rho}, call});
+    const Work needed = work({.transforms = 1, .fields = 1, .band_arrays = 1});
+    auto& kernel = m_run.time({waves().real() ? "density_gamma" : "density_complex", needed, {rho}, call});
     kernel.variant = name_of(plan.unfused_variant());
     DensitySurvey direct(m_seed);
     for (int first = 0; first < count(); first += m_at_a_time)
@@ -165,7 +179,7 @@ class LocalForms {
                                               waves().size());
   }
 
-  /// Brings the host the next few bands.
+  /// `to` receives the next few bands, from band `first` on.
   const HostBands& fetch(const typename Plan::Output& bands, int first, HostBands& to) const {
     const std::int64_t size = std::int64_t{std::min(m_at_a_time, count() - first)} * waves().size();
     const View<typename Plan::Complex*> some(bands.data() + std::int64_t{first} * waves().size(), size);
@@ -180,8 +194,8 @@ class LocalForms {
     return to;
   }
 
-  /// From the transforms of each band, and the numbers of fields and of band arrays that are read or written.
-  Work work(int transforms, int fields, int band_arrays) const {
+  Work work(FormCounts counts) const {
+    const auto [transforms, fields, band_arrays] = counts;
     return {m_transform_flops * transforms * count(),
             sizeof(Real) * (1.0 * fields * point_count(waves().grid()) + 2.0 * band_arrays * m_in.size())};
   }
@@ -215,7 +229,7 @@ class LocalForms {
 
   Run& m_run;
   std::uint64_t m_seed;
-  HostBands m_bands, m_output;  ///< the few that are being checked, which are all that a formula may read
+  HostBands m_bands, m_output;  ///< A formula may read only these few bands, which are being checked.
   typename Plan::Output m_in, m_out;
   int m_at_a_time;
   Staging m_staging;

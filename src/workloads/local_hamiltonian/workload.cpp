@@ -16,13 +16,15 @@ struct Plans {
   Variant variant() const { return complex.variant(); }
 };
 
-/// The fields that the other forms need. An input has none, so they are shaped after the potential.
+/// The spin and LAPW forms need these fields. An input has none, so they are shaped after the potential.
 template <class Real>
 struct ExtraFields {
+  static constexpr double bx_amplitude = 0.1, by_amplitude = 0.05, bz_amplitude = -0.2;
+
   ExtraFields(const ExecutionSpace& space, const ElectronicInput& input, const std::vector<double>& v)
-      : bx(space, input, shaped_like(v, 0.1, 1)),
-        by(space, input, shaped_like(v, 0.05, 2)),
-        bz(space, input, shaped_like(v, -0.2, 3)),
+      : bx(space, input, shaped_like(v, bx_amplitude, 1)),
+        by(space, input, shaped_like(v, by_amplitude, 2)),
+        bz(space, input, shaped_like(v, bz_amplitude, 3)),
         step(space, input, step_times(v, std::vector(v.size(), 1.0))),
         step_times_v(space, input, step_times(v, v)) {}
 
@@ -57,13 +59,14 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     m_all_forms = group.choice("forms", {"basic", "all"}, "basic") == "all";
 
     const dft::System& one = m_input.system();
-    constexpr int longest = 4096;  // the checks' transform of the potential takes its square
+    constexpr int longest = 4096;  // The checks transform each line of the potential in n^2 steps.
     group.require(std::ranges::max(one.grid) <= longest, "grid", "may have at most ", longest,
                   " points a side before replication");
     group.require(m_cutoff > 0, "cutoff", "is ", m_cutoff, ", not positive");
     sphere_reach(one.structure.cell, one.grid, m_cutoff, m_k);
     const bool given = group.has("complex_bands") && group.has("gamma_bands");
-    m_bands = group.whole_number("bands", 1, given ? 1 << 20 : first_orbitals(one.structure).back());
+    constexpr int most_given_bands = 1 << 20;
+    m_bands = group.whole_number("bands", 1, given ? most_given_bands : first_orbitals(one.structure).back());
     group.require(!m_all_forms || m_bands % 2 == 0, "bands",
                   "must be even for the spinors of forms = \"all\"");
     m_given_complex = read_bands(group, "complex_bands", false);
@@ -98,12 +101,23 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     const double bands = static_cast<double>(m_bands) * static_cast<double>(replicas());
     const double waves = waves_per_replica() * static_cast<double>(replicas());
     const double real = m_settings.real_bytes();
-    const double fields = m_all_forms ? 6 : 1;
-    // Complex and real bands, in and out; and the interstitial form's overlap.
-    const Memory arrays{real * ((m_all_forms ? 8 : 6) * bands * waves + fields * points + 2 * bands * bands)};
-    const double shown = 1.5 * waves * std::min<double>(bands, bands_at_a_time(waves));
-    const Memory checks{0, shown * (on_host ? 32 : 32 + 2 * real) + 1.5 * waves * 64 + 64 * bands * bands +
-                               (16 * fields + 24) * points / static_cast<double>(replicas())};
+    constexpr int extra_fields = 5;  // ExtraFields has this many.
+    const double fields = m_all_forms ? 1 + extra_fields : 1;
+    // For each plane wave, a complex band has two reals and a real band one, in the input and again in the
+    // output. The interstitial form adds its overlap.
+    constexpr int band_reals = 6, overlap_reals = 2;
+    const Memory arrays{real * ((m_all_forms ? band_reals + overlap_reals : band_reals) * bands * waves +
+                                fields * points + 2 * bands * bands)};
+    const double fetched = coefficients_per_wave * waves * std::min<double>(bands, bands_at_a_time(waves));
+    // The checks hold the input and output of the bands that they have fetched, four mixtures of the bands,
+    // four copies of the subspace matrix, each field's spectrum, and a field and a spectrum to work in.
+    constexpr int complex_bytes = sizeof(direct::Complex);
+    constexpr int in_and_out_bytes = 2 * complex_bytes, mixture_bytes = 4 * complex_bytes;
+    constexpr int subspace_bytes = 4 * complex_bytes, work_bytes = sizeof(double) + complex_bytes;
+    const Memory checks{0,
+                        fetched * (on_host ? in_and_out_bytes : in_and_out_bytes + 2 * real) +
+                            coefficients_per_wave * waves * mixture_bytes + subspace_bytes * bands * bands +
+                            (complex_bytes * fields + work_bytes) * points / static_cast<double>(replicas())};
     return arrays + checks + local_hamiltonian_memory(m_settings, points, waves, bands);
   }
 
@@ -161,8 +175,10 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     group.require(replicas() == 1, name, "given bands cannot be replicated");
     const dft::System& one = m_input.system();
     const auto stored_parts = static_cast<double>(group.raw_array(name).values.size());
-    group.require(waves_per_replica() < std::max(0x1p20, 2 * stored_parts), name, "is too short for about ",
-                  waves_per_replica(), " plane waves");
+    // Listing a larger sphere takes long, so the dataset's size must first be plausible.
+    constexpr double quickly_listed_waves = 0x1p20;
+    group.require(waves_per_replica() < std::max(quickly_listed_waves, 2 * stored_parts), name,
+                  "is too short for about ", waves_per_replica(), " plane waves");
     const PlaneWaves waves = real ? PlaneWaves::gamma(one.structure.cell, one.grid, m_cutoff)
                                   : PlaneWaves(one.structure.cell, one.grid, m_cutoff, m_k);
     const auto parts = group.array(name, {m_bands, waves.size(), 2}).values;
@@ -197,7 +213,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   template <class Real>
   void answer(Run& run, io::KernelReport& kernel, const std::string& name,
               const std::vector<double>& values) const {
-    run.answer(kernel, name, {std::ssize(values)}, values, 10 * LocalForms<Real>::tolerance);
+    run.answer(kernel, name, {std::ssize(values)}, values, LocalForms<Real>::sum_tolerance);
   }
 
   template <class Real>
@@ -216,7 +232,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   double m_cutoff;
   Vector3 m_k = {};
   bool m_all_forms;
-  std::int64_t m_bands;  ///< in one replica
+  std::int64_t m_bands;  ///< One replica has this many.
   Coefficients m_given_complex, m_given_gamma;
 };
 

@@ -10,8 +10,9 @@ namespace miniapp::workloads {
 namespace {
 
 constexpr double bond_tolerance = 1e-6;
+constexpr int most_time_steps = 1000000;
 
-/// The largest relative error in a bond's length.
+/// The result is the largest relative error in a bond's length.
 double bond_error(const BondedSystem& bonded, const std::vector<double>& x) {
   std::vector<double> errors;
   errors.reserve(bonded.topology.constraints.size());
@@ -25,11 +26,12 @@ class MdWorkload final : public Workload {
   MdWorkload(const io::Group& group, const Settings& settings)
       : m_input(group, settings, dft::BasisKind::orbitals, {"steps", "dt"}),
         m_frame(m_input.one().structure.cell),
-        m_steps(group.whole_number("steps", 1, 1000000)),
+        m_steps(group.whole_number("steps", 1, most_time_steps)),
         m_atomic_numbers(group.array("atomic_numbers", {io::any}).values) {
     const std::int64_t atoms = std::ssize(m_atomic_numbers);
     m_bonded.dt = group.numbers("dt", 1).front();
-    group.require(m_bonded.dt > 0 && m_bonded.dt <= 1000, "dt", "is ", m_bonded.dt,
+    constexpr double longest_dt = 1000;
+    group.require(m_bonded.dt > 0 && m_bonded.dt <= longest_dt, "dt", "is ", m_bonded.dt,
                   ", not from 0 to 1000 atomic units");
     m_bonded.box = m_frame.box;
     m_bonded.topology = BondedSystem::read_topology(group, atoms);
@@ -55,7 +57,9 @@ class MdWorkload final : public Workload {
 
   Memory peak_memory() const override {
     Memory memory = m_input.peak_memory();
-    memory.host += 48 * static_cast<double>(m_steps * point_count(m_input.replicas()) * m_bonded.atoms());
+    constexpr int bytes_per_atom_step = 2 * sizeof(Vector3);  // The host holds two copies of the trajectory.
+    memory.host += bytes_per_atom_step *
+                   static_cast<double>(m_steps * point_count(m_input.replicas()) * m_bonded.atoms());
     return memory;
   }
 
@@ -85,7 +89,7 @@ class MdWorkload final : public Workload {
   }
 
  private:
-  /// Takes every step, or stops at the first that fails.
+  /// The dynamics takes every step, or stops at the first that fails.
   void follow(Run& run, ScfRun& solver, Work work, dft::Dynamics& dynamics,
               const BondedSystem& bonded) const {
     const double initial = dynamics.state().energy + dynamics.kinetic_energy();
@@ -105,7 +109,8 @@ class MdWorkload final : public Workload {
     const double drift = absolute_error(energies, {&initial, 1});
     kernel.checks.push_back({"no bond turns too far and no series diverges", fault ? 1.0 : 0.0, 0});
     kernel.checks.push_back({"bond lengths", largest_magnitude(bond_errors), bond_tolerance});
-    kernel.checks.push_back({"energy drift", drift, 500 * energy_tolerance(atoms)});
+    constexpr int drift_over_energy_tolerance = 500;
+    kernel.checks.push_back({"energy drift", drift, drift_over_energy_tolerance * energy_tolerance(atoms)});
     run.note(text(std::setprecision(1), std::scientific, "the energy drifted by at most ", drift,
                   " Ha, and the bonds by ", largest_magnitude(bond_errors), " of their length"));
     run.result("energy_drift", drift);
@@ -113,14 +118,15 @@ class MdWorkload final : public Workload {
 
     run.answer(kernel, "initial_energy", {}, {initial}, energy_tolerance(atoms), absolute_error);
     run.answer(kernel, "total_energy", {steps}, energies, energy_tolerance(atoms), absolute_error);
-    run.answer(kernel, "trajectory", {steps + 1, atoms, 3}, trajectory, 1e-5, absolute_error);
+    constexpr double position_tolerance = 1e-5;  // The unit is the bohr.
+    run.answer(kernel, "trajectory", {steps + 1, atoms, 3}, trajectory, position_tolerance, absolute_error);
   }
 
   KohnShamInput m_input;
   dft::TriangularFrame m_frame;
   std::int64_t m_steps;
   std::vector<double> m_atomic_numbers, m_velocities;
-  BondedSystem m_bonded;  ///< in that frame
+  BondedSystem m_bonded;  ///< Its box and positions are in `m_frame`.
 };
 
 }  // namespace

@@ -13,8 +13,10 @@ namespace {
 Work in_orbitals(const KohnShamInput& input, const dft::Model& whole) {
   const double products = orbital_products(input.one().structure, input.one().grid, input.replicas());
   const auto n = static_cast<double>(first_orbitals(whole.structure).back());
-  return {4 * products + n * n * (8 * n / 3 + 3 * whole.bands + whole.occupied()),
-          3 * n * n * sizeof(double)};
+  constexpr int flops_per_product = 4, matrices = 3;
+  // The dense algebra counts n^2 (8 n / 3 + 3 b + o), for n orbitals, b bands and o occupied ones.
+  return {flops_per_product * products + n * n * (8 * n / 3 + 3 * whole.bands + whole.occupied()),
+          matrices * n * n * sizeof(double)};
 }
 
 /// A real transform counts 2.5 n log2 n, and a symmetric product one triangle.
@@ -23,6 +25,7 @@ Work in_plane_waves(const dft::Model& whole) {
   const auto projectors = static_cast<double>(whole.projector_strengths().size());
   const double reals = 2.0 * PlaneWaves::gamma(whole.structure.cell, whole.grid, whole.cutoff).size();
   const double transform = 2.5 * points * std::log2(points), bands = whole.bands;
+  // H takes a band to the grid and back, and through two products with the projectors, at 2 flops a term.
   const double hamiltonian = 2 * transform + 4 * projectors * reals;
   // The subspace has one block of bands at first, then two, and then three.
   const auto subspace = [](int blocks) { return 2 * blocks * blocks + 4 * blocks; };
@@ -35,7 +38,7 @@ Work in_plane_waves(const dft::Model& whole) {
 }  // namespace
 
 Work iteration_work(const KohnShamInput& input) {
-  constexpr int fields = 3;  // the two densities and the potential
+  constexpr int fields = 3;  // They are the two densities and the potential.
   const dft::Model whole = input.whole();
   Work work = whole.basis == dft::BasisKind::orbitals ? in_orbitals(input, whole) : in_plane_waves(whole);
   work.bytes += fields * static_cast<double>(point_count(whole.grid)) * sizeof(double);

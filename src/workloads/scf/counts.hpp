@@ -7,7 +7,7 @@ namespace miniapp::workloads {
 /// An iterative eigensolver takes at least this many steps in each iteration, and no more are counted.
 constexpr int counted_steps = 4;
 
-/// Counts what one iteration needs, by the rules in docs/measurement.md.
+/// The work of one iteration is counted by the rules in docs/measurement.md.
 Work iteration_work(const KohnShamInput& input);
 
 }  // namespace miniapp::workloads

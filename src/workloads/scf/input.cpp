@@ -27,23 +27,28 @@ dft::Pseudopotential read_pseudopotential(const io::Group& species) {
 
   dft::Pseudopotential one;
   one.valence = species.numbers("valence", 1).front();
-  species.require(one.valence > 0 && one.valence <= 118, "valence", "is ", one.valence,
+  species.require(one.valence > 0 && one.valence <= highest_atomic_number, "valence", "is ", one.valence,
                   ", not from 0 to 118");
   const Table& radii = one.radii = group.array("radii", {io::any}).values;
   const std::int64_t points = std::ssize(radii);
-  group.require(points >= 4 && points <= 100000 && radii.front() >= 0 && radii.back() <= 100 &&
-                    std::ranges::is_sorted(radii),
+  constexpr std::int64_t fewest_radii = 4, most_radii = 100000;
+  constexpr double largest_radius = 100;
+  group.require(points >= fewest_radii && points <= most_radii && radii.front() >= 0 &&
+                    radii.back() <= largest_radius && std::ranges::is_sorted(radii),
                 "radii", "must be 4 to 100,000 rising radii, from 0 to 100 bohr");
   one.weights = group.array("weights", {points}).values;
   one.local = group.array("local", {points}).values;
   one.density = group.array("density", {points}).values;
   const double electrons =
       std::inner_product(one.weights.begin(), one.weights.end(), one.density.begin(), 0.0);
-  group.require(electrons > one.valence / 10 && electrons < 10 * one.valence, "density", "integrates to ",
-                electrons, " electrons, for a valence of ", one.valence);
+  constexpr double largest_charge_ratio = 10;
+  group.require(
+      electrons > one.valence / largest_charge_ratio && electrons < largest_charge_ratio * one.valence,
+      "density", "integrates to ", electrons, " electrons, for a valence of ", one.valence);
 
   const auto angular_momenta = group.integers("angular_momenta", {io::any});
-  group.require(angular_momenta.size() <= 32 && std::ranges::is_sorted(angular_momenta) &&
+  constexpr std::size_t most_projectors = 32;
+  group.require(angular_momenta.size() <= most_projectors && std::ranges::is_sorted(angular_momenta) &&
                     std::ranges::all_of(angular_momenta, [](int l) { return l >= 0 && l <= highest_l; }),
                 "angular_momenta", "must be at most 32, in order, and from 0 to ", highest_l);
   const auto strengths = group.array("strengths", {std::ssize(angular_momenta)}).values;
@@ -63,13 +68,14 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   });
   model.structure = system.structure;
   model.grid = system.grid;
-  require(point_count(model.grid) < std::int64_t{1} << 31U, "the grid has over 2^31 points");
+  constexpr std::int64_t grid_point_limit = std::int64_t{1} << 31U;
+  require(point_count(model.grid) < grid_point_limit, "the grid has over 2^31 points");
   model.cutoff = group.numbers("cutoff", 1).front();
   model.functional =
       group.choice("xc", {"lda", "pbe"}, "pbe") == "lda" ? dft::Functional::lda : dft::Functional::pbe;
   model.bands =
       static_cast<int>(group.whole_number("bands", 1, backend::largest_eigenproblem, model.occupied()));
-  // Before `validate` looks at every pair of them.
+  // The number of atoms is checked first, because `validate` looks at every pair of them.
   group.require(std::ssize(model.structure.atoms) <= backend::largest_eigenproblem, "positions",
                 "has more than ", backend::largest_eigenproblem, " atoms");
   validate(model);
@@ -77,8 +83,9 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   const Cell& cell = model.structure.cell;
   sphere_reach(cell, model.grid, model.cutoff, {});
   // Listing a large sphere takes long, and a small one already holds the most bands that can be solved for.
+  constexpr double most_listed_waves = 1e6;
   const double cutoff =
-      model.cutoff * std::min(1.0, std::pow(1e6 / waves_within(cell, model.cutoff), 2.0 / 3));
+      model.cutoff * std::min(1.0, std::pow(most_listed_waves / waves_within(cell, model.cutoff), 2.0 / 3));
   const std::int64_t functions = basis == dft::BasisKind::orbitals
                                      ? first_orbitals(model.structure).back()
                                      : PlaneWaves(cell, model.grid, cutoff).size();
@@ -88,6 +95,8 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
 }
 
 Convergence read_convergence(const io::Group& group) {
+  constexpr int most_iterations = 10000;
+  constexpr double loosest_tolerance = 1e-3;
   Convergence convergence;
   convergence.fixed = group.has_attribute("iterations");
   for (const char* other : {"tolerance", "max_iterations"}) {
@@ -95,9 +104,9 @@ Convergence read_convergence(const io::Group& group) {
                   "cannot go with a fixed number of `iterations`");
   }
   convergence.iterations = static_cast<int>(group.whole_number(
-      convergence.fixed ? "iterations" : "max_iterations", 1, 10000, convergence.iterations));
+      convergence.fixed ? "iterations" : "max_iterations", 1, most_iterations, convergence.iterations));
   if (group.has_attribute("tolerance")) convergence.tolerance = group.numbers("tolerance", 1).front();
-  group.require(convergence.tolerance > 0 && convergence.tolerance <= 1e-3, "tolerance",
+  group.require(convergence.tolerance > 0 && convergence.tolerance <= loosest_tolerance, "tolerance",
                 "must be positive, and at most 0.001");
   return convergence;
 }
@@ -115,9 +124,10 @@ KohnShamInput::KohnShamInput(const io::Group& group, const Settings& settings, d
   m_model = read_model(group, basis);
   m_convergence = read_convergence(group);
 
+  constexpr int lobpcg_blocks = 3;  // The subspace has this many vectors for each band.
   const std::int64_t per_replica = basis == dft::BasisKind::orbitals
                                        ? first_orbitals(m_model.structure).back()
-                                       : 3 * std::int64_t{m_model.bands};
+                                       : lobpcg_blocks * std::int64_t{m_model.bands};
   const double order = static_cast<double>(per_replica) * static_cast<double>(point_count(m_replicas));
   require(order <= backend::largest_eigenproblem, "needs an eigenproblem of order ", order,
           ", above the limit of ", backend::largest_eigenproblem);
@@ -143,18 +153,27 @@ Memory KohnShamInput::peak_memory() const {
   const double orbitals = replicas * static_cast<double>(first_orbitals(m_model.structure).back());
   const double bands = replicas * m_model.bands;
 
-  // Counted in doubles: the mixer's fields and the others, and spectra on a sphere of 8 times the waves.
-  double numbers = 24 * points + 8 * waves * (6 + 2 * static_cast<double>(m_model.pseudopotentials.size()));
+  // `numbers` counts doubles. The fields include the mixer's history. Spectra lie on the density's sphere,
+  // which has twice the radius of the bands'.
+  constexpr int fields = 24, density_waves_per_wave = 8, spectra = 6, spectra_per_species = 2;
+  constexpr int host_bytes_per_wave = 150;
+  double numbers = fields * points +
+                   density_waves_per_wave * waves *
+                       (spectra + spectra_per_species * static_cast<double>(m_model.pseudopotentials.size()));
   Settings in_double = m_settings;
   in_double.precision = Precision::bits64;
   if (m_model.basis == dft::BasisKind::plane_waves) {
-    numbers += waves * (7 * bands + projectors) + 45 * bands * bands;
+    // LOBPCG keeps three blocks of bands, H times each, and a spare. Its dense matrices have order 3 * bands.
+    constexpr int band_blocks = 7, subspace_numbers_per_band_pair = 45;
+    numbers += waves * (band_blocks * bands + projectors) + subspace_numbers_per_band_pair * bands * bands;
     const Memory both = local_hamiltonian_memory(in_double, points, waves, bands);
-    return {8 * numbers + both.device / 2, both.host + 150 * waves};
+    return {sizeof(double) * numbers + both.device / 2, both.host + host_bytes_per_wave * waves};
   }
   const double elements = matrix_elements(m_model.structure, replicas);
-  numbers += orbitals * (7.5 * orbitals + 2 * projectors + bands) + 2 * elements;
-  return Memory{8 * numbers, 12 * elements + 150 * waves} +
+  constexpr double dense_matrices = 7.5;
+  constexpr int host_bytes_per_element = 12;
+  numbers += orbitals * (dense_matrices * orbitals + 2 * projectors + bands) + 2 * elements;
+  return Memory{sizeof(double) * numbers, host_bytes_per_element * elements + host_bytes_per_wave * waves} +
          grid_integration_memory(in_double, m_model.structure, m_model.grid, replicas,
                                  dft::caches_orbitals(orbitals, points));
 }

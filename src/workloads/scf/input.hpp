@@ -6,27 +6,27 @@
 namespace miniapp::workloads {
 
 struct Convergence {
-  double tolerance = 1e-8;  ///< on dft::GroundState::residual
-  int iterations = 100;     ///< at most
-  bool fixed = false;       ///< whether to make them all, each with the same work
+  double tolerance = 1e-8;  ///< It applies to dft::GroundState::residual.
+  int iterations = 100;     ///< An SCF makes at most this many.
+  bool fixed = false;       ///< If this is set, an SCF makes them all, each with the same work.
 };
 
-/// What the inputs of `lcao_scf`, `pw_scf` and `md` share.
+/// The kinds `lcao_scf`, `pw_scf` and `md` share this part of their input.
 class KohnShamInput {
  public:
-  /// Reads and validates. `more` names the kind's other attributes.
+  /// The constructor validates what it reads. `more` names the kind's other attributes.
   KohnShamInput(const io::Group& group, const Settings& settings, dft::BasisKind basis,
                 std::vector<std::string_view> more = {});
 
-  /// One replica of the cell.
+  /// This model covers one replica of the cell.
   const dft::Model& one() const { return m_model; }
   const Convergence& convergence() const { return m_convergence; }
   GridShape replicas() const { return m_replicas; }
-  /// The replicas that the file itself asks for, which its stored answers describe.
+  /// The file itself asks for this many replicas, and its stored answers describe them all.
   std::int64_t stored_replicas() const { return m_stored_replicas; }
   bool stored_answers_apply() const;
 
-  // After replication.
+  // These three describe the system after replication.
   dft::Model whole() const { return dft::replicated(m_model, m_replicas); }
   io::Problem problem() const;
   Memory peak_memory() const;

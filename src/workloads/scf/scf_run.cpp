@@ -46,7 +46,8 @@ dft::GroundState ScfRun::converge() {
   return state;
 }
 
-/// Central differences of the energy, along one seeded displacement of all the atoms.
+/// The forces must agree with central differences of the energy, along one seeded displacement of all the
+/// atoms.
 io::Check ScfRun::check_forces(std::vector<Vector3> positions, const dft::Derivatives& derivatives) {
   constexpr double step = 2e-4;
   std::vector<Vector3> behind = positions;
@@ -59,8 +60,9 @@ io::Check ScfRun::check_forces(std::vector<Vector3> positions, const dft::Deriva
   }
   const double difference = (m_scf.frozen_energy(positions) - m_scf.frozen_energy(behind)) / (2 * step);
   // As in ABACUS, the ions feel the density after it has been scaled to the right number of electrons.
+  constexpr double base_tolerance = 2e-6, tolerance_per_lost_charge = 20;
   return {"forces against finite differences", std::abs(difference - slope) / std::sqrt(positions.size()),
-          2e-6 + 20 * std::abs(m_lost_electrons.back())};
+          base_tolerance + tolerance_per_lost_charge * std::abs(m_lost_electrons.back())};
 }
 
 io::KernelReport& ScfRun::finish(Work work, const std::vector<Vector3>& positions,
@@ -69,11 +71,14 @@ io::KernelReport& ScfRun::finish(Work work, const std::vector<Vector3>& position
   const double residual = largest_magnitude(m_residuals);
   io::KernelReport checked;
   if (!m_convergence.fixed) checked.checks.push_back({"convergence", residual, m_convergence.tolerance});
-  // Orbitals lose a little on any grid, and much on a coarse one.
-  checked.checks.push_back({"electrons on the grid", largest_magnitude(m_lost_electrons),
-                            m_model.basis == dft::BasisKind::orbitals ? 1e-2 : 1e-9});
+  // Orbitals lose a little charge on any grid, and much on a coarse one.
+  constexpr double orbital_charge_tolerance = 1e-2, plane_wave_charge_tolerance = 1e-9;
+  constexpr double band_energy_tolerance = 1e-8;  // The unit is Hartree per electron.
   checked.checks.push_back(
-      {"levels against the energy of the density", largest_magnitude(m_lost_energies), 1e-8});
+      {"electrons on the grid", largest_magnitude(m_lost_electrons),
+       m_model.basis == dft::BasisKind::orbitals ? orbital_charge_tolerance : plane_wave_charge_tolerance});
+  checked.checks.push_back({"levels against the energy of the density", largest_magnitude(m_lost_energies),
+                            band_energy_tolerance});
   checked.checks.push_back(
       {"the stress is finite", std::isfinite(largest_magnitude(derivatives.by_strain)) ? 0.0 : 1.0, 0});
   if (checked.verified()) checked.checks.push_back(check_forces(positions, derivatives));

@@ -6,10 +6,11 @@
 
 namespace miniapp::workloads {
 
-/// One variant's self-consistent solver, timed phase by phase, with the checks that hold at any size.
+/// A run times one variant's self-consistent solver phase by phase, and makes the checks that hold at any
+/// size.
 class ScfRun {
  public:
-  /// Keeps a reference to the model.
+  /// The run keeps a reference to the model.
   ScfRun(Run& run, const dft::Model& model, const Convergence& convergence, Variant variant);
   ScfRun(const ScfRun&) = delete;
   ScfRun& operator=(const ScfRun&) = delete;
@@ -19,13 +20,14 @@ class ScfRun {
   dft::Scf& scf() { return m_scf; }
   const dft::Measure& measure() const { return m_measure; }
 
-  /// Iterates to the ground state, from the free atoms or from the last one, and notes its errors.
+  /// `converge` iterates to the ground state, from the free atoms or the last ground state, and notes its
+  /// errors.
   dft::GroundState converge();
-  /// Says whether the last call of `converge` met its tolerance, or had none to meet.
+  /// The result is true if the last call of `converge` met its tolerance, or had none to meet.
   bool converged() const { return m_convergence.fixed || m_residuals.back() <= m_convergence.tolerance; }
 
-  /// Records `scf_iteration` with its checks and its phases. The derivatives are those of the last ground
-  /// state.
+  /// `finish` records `scf_iteration` with its checks and its phases. The derivatives are those of the last
+  /// ground state.
   io::KernelReport& finish(Work work, const std::vector<Vector3>& positions,
                            const dft::Derivatives& derivatives);
 

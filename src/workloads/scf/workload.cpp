@@ -1,4 +1,4 @@
-// The kinds lcao_scf and pw_scf.
+// The kinds lcao_scf and pw_scf differ only in their basis, so they share one workload.
 
 #include "workloads/scf/counts.hpp"
 #include "workloads/scf/scf_run.hpp"
@@ -7,7 +7,7 @@ namespace miniapp::workloads {
 
 namespace {
 
-/// With their mean taken out, as ABACUS gives them.
+/// The forces have their mean taken out, as ABACUS's do.
 std::vector<double> forces_of(const dft::Derivatives& derivatives) {
   std::vector<Vector3> forces = derivatives.by_position;
   Vector3 mean{};
@@ -25,7 +25,7 @@ class ScfWorkload final : public Workload {
         read_answers(group, {{"energy", 1},
                              {"eigenvalues", m_input.stored_replicas() * one.bands},
                              {"forces", m_input.stored_replicas() * 3 * std::ssize(one.structure.atoms)},
-                             {"stress", 9}});
+                             {"stress", 3 * 3}});
     if (!m_input.stored_answers_apply()) answers.set_aside();
   }
 
@@ -41,15 +41,18 @@ class ScfWorkload final : public Workload {
       const dft::Derivatives derivatives = solver.scf().derivatives();
       io::KernelReport& kernel = solver.finish(work, dft::positions_of(model.structure), derivatives);
 
+      // The tolerances are absolute, in Hartree atomic units.
+      constexpr double eigenvalue_tolerance = 1e-5, force_tolerance = 1e-5, stress_tolerance = 1e-7;
       const auto& strain = derivatives.by_strain;
       run.answer(kernel, "energy", {}, {state.energy}, energy_tolerance(model.structure.atoms.size()),
                  absolute_error);
-      run.answer(kernel, "eigenvalues", {model.bands}, state.eigenvalues, 1e-5, absolute_error);
-      run.answer(kernel, "forces", {std::ssize(model.structure.atoms), 3}, forces_of(derivatives), 1e-5,
+      run.answer(kernel, "eigenvalues", {model.bands}, state.eigenvalues, eigenvalue_tolerance,
                  absolute_error);
+      run.answer(kernel, "forces", {std::ssize(model.structure.atoms), 3}, forces_of(derivatives),
+                 force_tolerance, absolute_error);
       run.answer(kernel, "stress", {3, 3},
-                 scaled(full_tensor({strain.begin(), strain.end()}), -1 / volume(model.structure.cell)), 1e-7,
-                 absolute_error);
+                 scaled(full_tensor({strain.begin(), strain.end()}), -1 / volume(model.structure.cell)),
+                 stress_tolerance, absolute_error);
     });
   }
 

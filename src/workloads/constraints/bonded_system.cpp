@@ -13,7 +13,7 @@ Topology BondedSystem::read_topology(const io::Group& group, std::int64_t atoms)
   for (std::size_t c = 0; c < lengths.size(); ++c)
     topology.constraints.push_back({{pairs[2 * c], pairs[2 * c + 1]}, lengths[c]});
   const constraints::Graph graph(topology);
-  constexpr std::size_t most_bonds = 256;  // the work of coupling them grows as their cube
+  constexpr std::size_t most_bonds = 256;  // The work of coupling an atom's bonds grows as their cube.
   for (int atom = 0; atom < std::ssize(topology.masses); ++atom) {
     group.require(graph.constraints_of(atom).size() <= most_bonds, "constraint_pairs", "atom ", atom, " has ",
                   graph.constraints_of(atom).size(), " constraints, more than the limit of ", most_bonds);
@@ -32,7 +32,7 @@ BondedSystem BondedSystem::read(const io::Group& group) {
   group.require(system.dt > 0, "dt", "is ", system.dt, ", not positive");
   if (group.has("box")) {
     const auto box = group.array("box", {3, 3}).values;
-    for (int n = 0; n < 9; ++n) system.box[n / 3][n % 3] = box[n];
+    for (int n = 0; n < 3 * 3; ++n) system.box[n / 3][n % 3] = box[n];
     validate_box(system.box);
   }
 
@@ -47,7 +47,7 @@ Vector3 BondedSystem::bond(const std::vector<double>& x, std::array<int, 2> pair
   Vector3 d{};
   for (int a = 0; a < 3; ++a) d[a] = x[3 * std::size_t(pair[0]) + a] - x[3 * std::size_t(pair[1]) + a];
   const auto taken = Box<double>(box).to_minimum_image(d);
-  constexpr double most_rows = 1e9;  // which an int can hold
+  constexpr double most_rows = 1e9;  // An int can hold this many box vectors.
   for (int k = 0; k < 3 && shift != nullptr; ++k)
     (*shift)[k] = static_cast<int>(std::fmax(-most_rows, std::fmin(taken[k], most_rows)));
   return d;
@@ -79,7 +79,8 @@ Topology BondedSystem::replicated_topology(GridShape replicas) const {
       }
     }
   };
-  for_ranges(point_count(replicas), link, 16);
+  constexpr int replicas_at_a_time = 16;
+  for_ranges(point_count(replicas), link, replicas_at_a_time);
   return whole;
 }
 

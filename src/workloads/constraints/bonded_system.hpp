@@ -6,11 +6,11 @@
 
 namespace miniapp::workloads {
 
-/// One step of a constrained simulation, as an input file gives it. Vectors are three numbers per atom.
+/// An input file gives this one step of a constrained simulation. Vectors are three numbers per atom.
 struct BondedSystem {
-  /// Reads and validates.
+  /// `read` validates what it reads.
   static BondedSystem read(const io::Group& group);
-  /// Only the masses and the constraints. `atoms` may be io::any.
+  /// The topology has only the masses and the constraints. `atoms` may be io::any.
   static Topology read_topology(const io::Group& group, std::int64_t atoms);
 
   Topology topology;
@@ -18,15 +18,15 @@ struct BondedSystem {
   double dt = 0;
   std::vector<double> x_before;
   std::vector<double> x_unconstrained;
-  std::vector<double> v_unconstrained;  ///< may be empty
+  std::vector<double> v_unconstrained;  ///< It may be empty.
 
   std::int64_t atoms() const { return std::ssize(topology.masses); }
 
-  /// The shortest periodic image of atom i minus atom j. `shift` receives the box vectors that were taken
-  /// off.
+  /// The bond is the shortest periodic image of the first atom's position minus the second's. `shift`
+  /// receives the box vectors that were taken off.
   Vector3 bond(const std::vector<double>& x, std::array<int, 2> pair, GridShape* shift = nullptr) const;
 
-  /// For each constraint, the box vectors that lie between its atoms.
+  /// The result counts, for each constraint, the box vectors that lie between its atoms.
   std::vector<GridShape> crossings() const;
 
   Cell replicated_box(GridShape replicas) const;
@@ -34,7 +34,7 @@ struct BondedSystem {
   Topology replicated_topology(GridShape replicas) const;
 };
 
-/// The replica that is `steps` boxes on from `replica`, periodically.
+/// The result is the replica that lies `steps` boxes on from `replica`, periodically.
 constexpr std::int64_t replica_beside(const GridShape& replicas, std::int64_t replica,
                                       const GridShape& steps) {
   const GridShape at = point_at(replicas, replica);

@@ -15,7 +15,7 @@ class Series {
  public:
   Series(const workloads::BondedSystem& system, const Numbers& x, int order)
       : m_topology(system.topology), m_order(order) {
-    std::vector<std::map<int, int>> bonds(system.atoms());  // by atom and partner
+    std::vector<std::map<int, int>> bonds(system.atoms());  // bonds[i][j] is the constraint between i and j.
     for (int c = 0; c < size(); ++c) {
       const auto [i, j] = atoms(c);
       const Vector3 d = system.bond(x, atoms(c));
@@ -37,7 +37,7 @@ class Series {
   std::array<int, 2> atoms(int c) const { return m_topology.constraints[c].atoms; }
   const Vector3& direction(int c) const { return m_directions[c]; }
 
-  /// The rate at which bond c stretches, if the atoms have these velocities.
+  /// The result is the rate at which bond c stretches, if the atoms have these velocities.
   double stretch(int c, const Numbers& v) const {
     double sum = 0;
     for (int a = 0; a < 3; ++a)
@@ -55,7 +55,7 @@ class Series {
     }
   }
 
-  /// The multipliers that shorten each bond c by excess(c).
+  /// The result holds the multipliers that shorten each bond c by excess(c).
   template <class Excess>
   Numbers solve(const Excess& excess) const {
     Numbers term(size());
@@ -91,14 +91,16 @@ class Series {
   int m_order;
   std::vector<Vector3> m_directions;
   Numbers m_reduced_masses;
-  std::vector<std::array<int, 3>> m_in_triangles;  ///< two constraints and the atom that they share
+  std::vector<std::array<int, 3>> m_in_triangles;  ///< Each has two constraints and their shared atom.
 };
 
 }  // namespace
 
 LincsAnswer lincs(const workloads::BondedSystem& system, int expansion_order, int iterations) {
+  constexpr int virial_elements = 3 * 3;
   const Series series(system, system.x_before, expansion_order);
-  LincsAnswer answer{system.x_unconstrained, system.v_unconstrained, Numbers(9), system.v_unconstrained};
+  LincsAnswer answer{system.x_unconstrained, system.v_unconstrained, Numbers(virial_elements),
+                     system.v_unconstrained};
   for (int pass = 0; pass <= iterations; ++pass) {
     const Numbers multipliers = series.solve([&](int c) {
       const Vector3 d = system.bond(answer.x, series.atoms(c));
@@ -111,7 +113,7 @@ LincsAnswer lincs(const workloads::BondedSystem& system, int expansion_order, in
     for (int c = 0; c < series.size(); ++c) {
       const double factor =
           system.topology.constraints[c].length * multipliers[c] / (2 * system.dt * system.dt);
-      for (int n = 0; n < 9; ++n)
+      for (int n = 0; n < virial_elements; ++n)
         answer.virial[n] += factor * series.direction(c)[n / 3] * series.direction(c)[n % 3];
     }
   }

@@ -7,12 +7,13 @@ namespace miniapp::direct {
 struct LincsAnswer {
   std::vector<double> x;
   std::vector<double> v;
-  std::vector<double> virial;       ///< 3 x 3
-  std::vector<double> v_projected;  ///< v_unconstrained without its parts along the bonds of x_unconstrained
+  std::vector<double> virial;  ///< 3 x 3
+  /// This is v_unconstrained without its parts along the bonds of x_unconstrained.
+  std::vector<double> v_projected;
 };
 
-/// LINCS in plain serial code, for checking the kernels. It forms no coupling matrix: each term of the series
-/// pushes on the atoms and measures the bonds' response.
+/// This plain serial LINCS checks the kernels. It forms no coupling matrix: each term of the series pushes
+/// on the atoms and measures the bonds' response.
 LincsAnswer lincs(const workloads::BondedSystem& system, int expansion_order, int iterations);
 
 }  // namespace miniapp::direct

@@ -5,7 +5,7 @@
 
 namespace miniapp::workloads {
 
-/// Estimates the peak of a LINCS plan.
+/// The result estimates the peak memory of a LINCS plan.
 Memory lincs_memory(const Settings& settings, const Topology& one_replica, double replicas);
 
 }  // namespace miniapp::workloads

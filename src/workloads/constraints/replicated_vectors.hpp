@@ -1,6 +1,6 @@
 #pragma once
 
-// The vectors of a replicated bonded system. The host holds one replica, and only the device holds them all.
+// The host holds one replica of a bonded system's vectors, and only the device holds them all.
 
 #include "comm/collectives.hpp"
 #include "math/box.hpp"
@@ -15,7 +15,7 @@ class ReplicatedVectors {
   /// Positions move with their replica of the box, and velocities do not.
   enum Kind { positions, velocities };
 
-  /// Keeps a reference to the system.
+  /// The object keeps a reference to the system.
   ReplicatedVectors(const ExecutionSpace& space, const BondedSystem& system, GridShape replicas)
       : m_space(space), m_system(system), m_replicas(replicas) {}
 
@@ -34,13 +34,13 @@ class ReplicatedVectors {
     return all;
   }
 
-  /// Gives every rank the numbers that any rank has changed since they were `first`. No two may change the
-  /// same.
+  /// Every rank receives the numbers that any rank has changed since they were `first`. No two ranks may
+  /// change the same number.
   void merge_changes(const Context& context, const View<Real*>& all, const View<Real*>& first) const {
     if (!context.communicator.transport) return;
     // The ranks add up the bits that they have flipped, which is exact.
     constexpr std::int64_t piece = 1 << 22;
-    using Bits = std::conditional_t<sizeof(Real) == 8, std::int64_t, std::int32_t>;
+    using Bits = std::conditional_t<sizeof(Real) == sizeof(std::int64_t), std::int64_t, std::int32_t>;
     const auto buffer = allocate<std::int64_t*>(m_space, "miniapp::workload::constraints::changes",
                                                 std::min(piece, std::ssize(all)));
     for (std::int64_t start = 0; start < std::ssize(all); start += piece) {
@@ -61,12 +61,13 @@ class ReplicatedVectors {
     }
   }
 
-  /// Takes every replica back to the first, and gives each number's least and greatest value in each of
-  /// several sets of replicas. That is a few replicas long, has the largest error of them all, and keeps any
-  /// NaN.
+  /// Every replica is shifted back onto the first, and the result has each number's least and greatest value
+  /// in each of several sets of replicas. It is a few replicas long, has the largest error of them all, and
+  /// keeps any NaN.
   std::vector<double> extremes(const View<Real*>& all, Kind kind) const {
     const std::int64_t replicas = point_count(m_replicas), length = 3 * m_system.atoms();
-    const std::int64_t sets = std::min(replicas, (1 << 18) / std::max<std::int64_t>(length, 1) + 1);
+    constexpr int wanted_work_items = 1 << 18;
+    const std::int64_t sets = std::min(replicas, wanted_work_items / std::max<std::int64_t>(length, 1) + 1);
     const auto out =
         allocate<double**>(m_space, "miniapp::workload::constraints::extremes", 2, sets * length);
     const Shift shift = shift_of(kind);
@@ -86,7 +87,7 @@ class ReplicatedVectors {
     return download(m_space, out);
   }
 
-  /// Relative to the bond's length. Infinite if any is not a number.
+  /// The error is relative to the bond's length. It is infinite if any bond's error is NaN.
   double largest_bond_error(const View<Real*>& x) const {
     const auto bonds =
         upload(m_space, "miniapp::workload::constraints::bonds", m_system.topology.constraints);
@@ -112,7 +113,7 @@ class ReplicatedVectors {
     return std::max(largest, 0.0);
   }
 
-  /// These replicas one after another; or, with none named, all.
+  /// The result holds the replicas in `some` one after another, or all of them if `some` is empty.
   std::vector<double> fetch(const View<Real*>& all, const std::vector<std::int64_t>& some) const {
     if (some.empty()) return converted<double>(download(m_space, all));
     const auto chosen = upload(m_space, "miniapp::workload::constraints::chosen", some);
@@ -125,13 +126,13 @@ class ReplicatedVectors {
     return download(m_space, out);
   }
 
-  /// A replica's displacement from the first, along an axis.
+  /// A shift gives a replica's displacement from the first, along an axis.
   struct Shift {
     GridShape replicas;
     Cell box;
 
     KOKKOS_INLINE_FUNCTION double operator()(std::int64_t replica, int axis) const {
-      const auto n = static_cast<int>(replica), line = n / replicas[2];  // there are under 2^30
+      const auto n = static_cast<int>(replica), line = n / replicas[2];  // There are under 2^30 replicas.
       const int i = line / replicas[1];
       return i * box[0][axis] + (line % replicas[1]) * box[1][axis] + (n % replicas[2]) * box[2][axis];
     }

@@ -9,7 +9,7 @@ namespace miniapp::workloads {
 
 namespace {
 
-/// What the measurement rules count, in one replica of the box.
+/// The measurement rules count these, in one replica of the box.
 struct Counts {
   explicit Counts(const Topology& topology) : constraints(static_cast<double>(topology.constraints.size())) {
     std::vector<double> bonds(topology.masses.size());
@@ -21,9 +21,10 @@ struct Counts {
   }
 
   double constraints;
-  double atoms = 0;  ///< that have a constraint
+  double atoms = 0;  ///< Only atoms that have a constraint count.
   double couplings = 0;
-  double leverage = 0;  ///< the sum of length times reduced mass: the virial's error for one in x
+  /// The sum of length times reduced mass turns an error in the positions into one in the virial.
+  double leverage = 0;
 };
 
 /// The results of a larger system are a sample of its replicas.
@@ -37,17 +38,20 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
         m_counts(m_system.topology),
         m_replicas(read_replicas(group, settings)) {
     group.allow_attributes({"kind", "expansion_order", "iterations", "virial", "replicate"});
+    constexpr int highest_order = 1000, most_iterations = 1000;
+    constexpr double size_limit = 0x1p30;
     m_lincs.expansion_order =
-        static_cast<int>(group.whole_number("expansion_order", 0, 1000, m_lincs.expansion_order));
-    m_lincs.iterations = static_cast<int>(group.whole_number("iterations", 0, 1000, m_lincs.iterations));
+        static_cast<int>(group.whole_number("expansion_order", 0, highest_order, m_lincs.expansion_order));
+    m_lincs.iterations =
+        static_cast<int>(group.whole_number("iterations", 0, most_iterations, m_lincs.iterations));
     m_with_virial = group.flag("virial", true);
-    require(
-        replicas() * std::max({1.0, static_cast<double>(m_system.atoms()), m_counts.constraints}) < 0x1p30,
-        "replication makes more than 2^30 atoms or constraints");
+    require(replicas() * std::max({1.0, static_cast<double>(m_system.atoms()), m_counts.constraints}) <
+                size_limit,
+            "replication makes more than 2^30 atoms or constraints");
 
     std::map<std::string, std::int64_t> answers{{"x_constrained", 3 * m_system.atoms()}};
     if (with_velocities()) answers["v_constrained"] = 3 * m_system.atoms();
-    if (m_with_virial) answers["virial"] = 9;
+    if (m_with_virial) answers["virial"] = 3 * 3;
     read_answers(group, answers);
   }
 
@@ -58,10 +62,17 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
 
   Memory peak_memory() const override {
     const double atoms = replicas() * static_cast<double>(m_system.atoms());
-    const Memory vectors{(with_velocities() ? 15 : 9) * atoms * m_settings.real_bytes()};
-    const Memory topology{0, 8 * atoms + 16 * replicas() * m_counts.constraints};
-    const Memory direct_solver{0, 250 * static_cast<double>(m_system.atoms())};
-    const Memory results{0, (with_velocities() ? 72 : 24) * (atoms <= most_result_atoms ? atoms : 0)};
+    // The device holds three positions and two velocities for each atom. The results hold one position and
+    // two velocities.
+    constexpr int position_reals = 3 * 3, velocity_reals = 2 * 3;
+    constexpr int result_position_bytes = sizeof(Vector3), result_velocity_bytes = 2 * sizeof(Vector3);
+    constexpr int direct_solver_bytes_per_atom = 250;
+    const Memory vectors{(position_reals + (with_velocities() ? velocity_reals : 0)) * atoms *
+                         m_settings.real_bytes()};
+    const Memory topology{0, sizeof(double) * atoms + sizeof(Constraint) * replicas() * m_counts.constraints};
+    const Memory direct_solver{0, direct_solver_bytes_per_atom * static_cast<double>(m_system.atoms())};
+    const Memory results{0, (result_position_bytes + (with_velocities() ? result_velocity_bytes : 0)) *
+                                (atoms <= most_result_atoms ? atoms : 0)};
     return vectors + topology + direct_solver + results +
            lincs_memory(m_settings, m_system.topology, replicas());
   }
@@ -82,8 +93,9 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     const auto first_v = replicated.repeat(m_system.v_unconstrained, replicated.velocities);
     const auto x = allocate<Real*>(space, "miniapp::workload::constraints::x", first_x.size());
     const auto v = allocate<Real*>(space, "miniapp::workload::constraints::v", first_v.size());
-    const auto virial =
-        allocate<double*>(space, "miniapp::workload::constraints::virial", m_with_virial ? 6 : 0);
+    constexpr int virial_components = 6;  // The tensor is symmetric.
+    const auto virial = allocate<double*>(space, "miniapp::workload::constraints::virial",
+                                          m_with_virial ? virial_components : 0);
     const auto restore = [&] {
       Kokkos::deep_copy(space, x, first_x);
       Kokkos::deep_copy(space, v, first_v);
@@ -109,8 +121,9 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
         apply(plan);
         sum_over_ranks(run.context(), virial);
       };
-      auto& kernel = run.time(
-          {"lincs", work(1 + m_lincs.iterations, with_velocities() ? 5 : 3), {virial}, constrain, restore});
+      // LINCS reads the old positions, and reads and writes the new ones and any velocities.
+      const int vectors = with_velocities() ? 5 : 3;
+      auto& kernel = run.time({"lincs", work(1 + m_lincs.iterations, vectors), {virial}, constrain, restore});
       // Only the checks need the other ranks' atoms, so this is not timed.
       replicated.merge_changes(run.context(), x, first_x);
       replicated.merge_changes(run.context(), v, first_v);
@@ -136,7 +149,8 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
       check("v_constrained", replicated.extremes(v, replicated.velocities), direct.v, tolerance.v);
 
       const auto project = [&] { plan.project_velocities(box, as_vectors(x), as_vectors(v)); };
-      auto& projection = run.time({"velocity_projection", work(1, 3), {}, project, restore});
+      constexpr int projection_vectors = 3;  // It reads the positions, and reads and writes the velocities.
+      auto& projection = run.time({"velocity_projection", work(1, projection_vectors), {}, project, restore});
       replicated.merge_changes(run.context(), v, first_v);
       check_fault(run, projection, plan.take_fault());
       keep("v_projected", v);
@@ -153,22 +167,28 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
 
   /// `vectors` is how many arrays of three numbers per atom are read or written.
   Work work(int solves, int vectors) const {
-    const double per_constraint = 30 + 30.0 * solves;
-    const double per_coupling = 3 + 2.0 * m_lincs.expansion_order * solves;
+    constexpr double constraint_setup_flops = 30, constraint_solve_flops = 30;
+    constexpr double coupling_setup_flops = 3, coupling_term_flops = 2;
+    constexpr int pair_bytes = 2 * sizeof(int);
+    const double per_constraint = constraint_setup_flops + constraint_solve_flops * solves;
+    const double per_coupling = coupling_setup_flops + coupling_term_flops * m_lincs.expansion_order * solves;
     const int size = m_settings.real_bytes();
     return {replicas() * (per_constraint * m_counts.constraints + per_coupling * m_counts.couplings),
-            replicas() * (m_counts.atoms * (3 * vectors + 1) * size + m_counts.constraints * (8 + size))};
+            replicas() *
+                (m_counts.atoms * (3 * vectors + 1) * size + m_counts.constraints * (pair_bytes + size))};
   }
 
   struct Tolerances {
     double x, v, virial, projection;
   };
 
-  /// Everything follows from the rounding of the largest coordinate.
+  /// Every tolerance follows from the rounding of the largest coordinate.
   Tolerances tolerances() const {
-    const double rounding = m_settings.single_or_lower() ? 8 * 0x1p-23 : 1e-12;
+    constexpr double single_epsilon = 0x1p-23, single_rounding = 8 * single_epsilon, double_rounding = 1e-12;
+    constexpr int box_corners = 8;
+    const double rounding = m_settings.single_or_lower() ? single_rounding : double_rounding;
     double extent = 0;
-    for (int corner = 0; corner < 8; ++corner) {
+    for (int corner = 0; corner < box_corners; ++corner) {
       GridShape replica = point_at({2, 2, 2}, corner);
       for (int a = 0; a < 3; ++a) replica[a] *= m_replicas[a] - 1;
       const Vector3 shift = combine(replica, m_system.box);
@@ -188,11 +208,13 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
             speed * (x / shortest + rounding)};
   }
 
-  /// The replicas whose atoms are in the results, evenly spaced from the first to the last; empty for all.
+  /// The results hold these replicas, evenly spaced from the first to the last. An empty list means all of
+  /// them.
   std::vector<std::int64_t> sampled_replicas() const {
     const std::int64_t all = point_count(m_replicas);
     if (all == 1 || replicas() * static_cast<double>(m_system.atoms()) <= most_result_atoms) return {};
-    std::vector<std::int64_t> sample(std::clamp<std::int64_t>(65536 / m_system.atoms(), 2, all));
+    constexpr int sampled_atoms = 65536;
+    std::vector<std::int64_t> sample(std::clamp<std::int64_t>(sampled_atoms / m_system.atoms(), 2, all));
     for (std::int64_t n = 0; n < std::ssize(sample); ++n)
       sample[n] = n * (all - 1) / (std::ssize(sample) - 1);
     return sample;
@@ -201,7 +223,8 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
   void check_fault(Run& run, io::KernelReport& kernel, std::optional<LincsFault> fault) const {
     kernel.checks.push_back({"no bond turns too far and no series diverges", fault ? 1.0 : 0.0, 0});
     if (!fault) return;
-    for (int& atom : fault->atoms) atom %= static_cast<int>(m_system.atoms());  // as the input numbers them
+    // The message numbers the atoms as the input does.
+    for (int& atom : fault->atoms) atom %= static_cast<int>(m_system.atoms());
     run.note(fault->message());
   }
 

@@ -1,12 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "miniapp/gauge_lattice.hpp"
 
 namespace miniapp::workloads {
 
-/// Says how a workload's fields are stored, and so what their bytes count and how accurate they must be.
+/// A site has a link along each of x, y, z and t. The forward directions come first, and then the backward
+/// ones.
+constexpr int lattice_axes = 4, lattice_directions = 2 * lattice_axes;
+/// Each spin has three complex colours.
+constexpr int reals_per_spin = 6;
+
+/// A format says how a workload's fields are stored, and so how many bytes they count and how accurate they
+/// must be.
 struct GaugeFormat {
   static constexpr int full_link = 18, two_rows = 12, minimal_link = 8;
 
@@ -16,17 +24,24 @@ struct GaugeFormat {
   GaugeFormat uncompressed() const { return {storage, full_link}; }
 
   const char* precision() const { return by_storage("double", "single", "half"); }
-  int real_bytes() const { return by_storage(8, 4, 2); }
+  int real_bytes() const { return by_storage<int>(sizeof(double), sizeof(float), sizeof(std::int16_t)); }
   int link_bytes() const { return link_reals * real_bytes(); }
-  /// In fixed point, each site has a float for its unit.
-  int spinor_bytes(int spins) const { return 6 * spins * real_bytes() + by_storage(0, 0, 4); }
+  /// In fixed point, each site has a float for its scale.
+  int spinor_bytes(int spins) const {
+    return reals_per_spin * spins * real_bytes() + by_storage<int>(0, 0, sizeof(float));
+  }
 
-  /// Gives QUDA's tolerance on an operator's relative L2 error. A compressed link is rebuilt as if it were
+  /// The tolerance is QUDA's, on an operator's relative L2 error. A compressed link is rebuilt as if it were
   /// unitary, so it adds a multiple of the links' defect.
   double tolerance(double defect) const {
-    constexpr double largest_excused = 1e-5;  // rounding to single precision leaves 5e-7
-    const int magnification = link_reals == full_link ? 0 : (link_reals == two_rows ? 10 : 100);
-    return by_storage(1e-11, 1e-4, 1e-3) + magnification * std::min(defect, largest_excused);
+    constexpr double largest_excused = 1e-5;  // Rounding to single precision leaves 5e-7.
+    constexpr double double_tolerance = 1e-11, single_tolerance = 1e-4, half_tolerance = 1e-3;
+    constexpr int two_row_magnification = 10, minimal_magnification = 100;
+    const int magnification = link_reals == full_link
+                                  ? 0
+                                  : (link_reals == two_rows ? two_row_magnification : minimal_magnification);
+    return by_storage(double_tolerance, single_tolerance, half_tolerance) +
+           magnification * std::min(defect, largest_excused);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "workloads/covariant_derivative/problem.hpp"
 
 #include "comm/collectives.hpp"
+#include "workloads/covariant_derivative/format.hpp"
 #include "workloads/covariant_derivative/su3.hpp"
 
 namespace miniapp::workloads {
@@ -11,15 +12,16 @@ enum Stream { source_stream, sign_stream, sample_stream, first_link_stream };
 
 KOKKOS_INLINE_FUNCTION std::int64_t number_in(const Coordinates& extents, const Coordinates& site) {
   std::int64_t number = 0;
-  for (int axis = 3; axis >= 0; --axis) number = number * extents[axis] + site[axis] % extents[axis];
+  for (int axis = lattice_axes - 1; axis >= 0; --axis)
+    number = number * extents[axis] + site[axis] % extents[axis];
   return number;
 }
 
-/// Gives the place in the lattice of the domain's site of that number.
+/// The result is the place in the whole lattice of the domain's site of that number.
 KOKKOS_INLINE_FUNCTION Coordinates site_at(const Domain& domain, std::int64_t number) {
-  auto rest = static_cast<std::uint32_t>(number);  // a field refuses more sites than this holds
+  auto rest = static_cast<std::uint32_t>(number);  // A field refuses more sites than 32 bits can count.
   Coordinates site = domain.origin;
-  for (int axis = 0; axis < 4; ++axis) {
+  for (int axis = 0; axis < lattice_axes; ++axis) {
     site[axis] += static_cast<int>(rest % domain.extents[axis]);
     rest /= domain.extents[axis];
   }
@@ -32,23 +34,24 @@ Domain own_domain(const Context& context, const GaugeLattice& lattice) {
 
 std::int64_t plane_area(const Domain& domain) { return std::int64_t{domain.extents[0]} * domain.extents[1]; }
 
-constexpr int site_link_reals = 4 * Su3::reals;
+constexpr int site_link_reals = lattice_axes * Su3::reals;
 
-/// Real i of a site of the seeded source, or of the unit colours.
+/// A pattern gives real i of a site of the seeded source, or of the unit colours.
 struct Pattern {
   Coordinates extents;
   int reals;
   Random random;
-  int first_colour;  ///< negative for the source
+  int first_colour;  ///< It is negative for the source.
 
   KOKKOS_INLINE_FUNCTION double operator()(std::int64_t site, int i) const {
     if (first_colour < 0) return random.uniform(site * reals + i);
-    return i % 6 == 2 * (first_colour + i / 6) ? 1 : 0;
+    return i % reals_per_spin == 2 * (first_colour + i / reals_per_spin) ? 1 : 0;
   }
 };
 
 Pattern pattern_of(const GaugeProblem& problem, int first_colour = -1) {
-  return {problem.lattice.extents, 6 * problem.spins, problem.random.stream(source_stream), first_colour};
+  return {problem.lattice.extents, reals_per_spin * problem.spins, problem.random.stream(source_stream),
+          first_colour};
 }
 
 GaugeProblem::Formula formula_of(const Pattern& pattern) {
@@ -60,7 +63,7 @@ GaugeProblem::Formula formula_of(const Pattern& pattern) {
   };
 }
 
-/// Holds the numbers of some consecutive planes' sites, and a row of values for each.
+/// A slab holds the indices of the sites in some consecutive planes, and a row of values for each site.
 struct Slab {
   std::int64_t first_site;
   View<std::int64_t*> sites;
@@ -103,17 +106,17 @@ void fill(const Context& context, const GaugeProblem& problem, SpinorField& fiel
 void draw_links(const ExecutionSpace& space, const Domain& domain, const Coordinates& cell, Random random,
                 std::int64_t first_site, const View<double**>& links) {
   Kokkos::parallel_for(
-      "miniapp::workload::gauge::links", RangePolicy(space, 0, 4 * links.extent(0)),
+      "miniapp::workload::gauge::links", RangePolicy(space, 0, lattice_axes * links.extent(0)),
       KOKKOS_LAMBDA(std::int64_t item) {
-        const std::int64_t site = number_in(cell, site_at(domain, first_site + item / 4));
+        const std::int64_t site = number_in(cell, site_at(domain, first_site + item / lattice_axes));
         reinterpret_cast<Su3*>(links.data())[item] =
-            seeded_link(random, first_link_stream, 4 * site + item % 4);
+            seeded_link(random, first_link_stream, lattice_axes * site + item % lattice_axes);
       });
 }
 
 enum Sum { with_signs, with_pattern, with_itself, from_pattern, sum_count };
 
-/// Replaces the first values of each site by its sums.
+/// Each site's sums replace its first values.
 void sum_sites(const ExecutionSpace& space, const Domain& domain, const Pattern& pattern, Random signs,
                const Slab& slab) {
   Kokkos::parallel_for(
@@ -133,7 +136,7 @@ void sum_sites(const ExecutionSpace& space, const Domain& domain, const Pattern&
       });
 }
 
-/// Adds up what sum_sites has left, into the rows of `sums` for the slab's planes.
+/// Each of the slab's planes gets the total of what sum_sites has left, in its own row of `sums`.
 void sum_planes(const ExecutionSpace& space, const Domain& domain, const Coordinates& extents,
                 const Slab& slab, const View<double**>& sums) {
   using PlaneSums = Sums<double, sum_count>;
@@ -154,7 +157,7 @@ void sum_planes(const ExecutionSpace& space, const Domain& domain, const Coordin
       });
 }
 
-/// Gives the sums for each plane of the whole lattice.
+/// The result has the sums for each plane of the whole lattice.
 std::vector<double> plane_sums(const Context& context, const GaugeProblem& problem, const SpinorField& field,
                                const Pattern& pattern) {
   const Domain domain = own_domain(context, problem.lattice);
@@ -212,7 +215,7 @@ void GaugeProblem::fill_colours(const Context& context, SpinorField& field, int 
 
 GaugeProblem::Measures GaugeProblem::measure(const Context& context, const SpinorField& field) const {
   const std::vector<double> sums = plane_sums(context, *this, field, pattern_of(*this));
-  const double root = std::sqrt(6.0 * spins * lattice.extents[0] * lattice.extents[1]);
+  const double root = std::sqrt(double{reals_per_spin} * spins * lattice.extents[0] * lattice.extents[1]);
   Measures measures;
   for (std::size_t first = 0; first < sums.size(); first += sum_count) {
     measures.projections.push_back(sums[first + with_signs] / root);
@@ -239,12 +242,12 @@ GaugeProblem::Formula GaugeProblem::colours(int first_colour) const {
 }
 
 GaugeProblem::Formula GaugeProblem::shifted(int direction, Formula field) const {
-  return [this, axis = direction % 4, forward = direction < 4,
+  return [this, axis = direction % lattice_axes, forward = direction < lattice_axes,
           field = std::move(field)](const Coordinates& site) {
     Coordinates neighbour = site;
     neighbour[axis] = wrap(site[axis] + (forward ? 1 : -1), lattice.extents[axis]);
     const Coordinates& start = forward ? site : neighbour;
-    const std::int64_t number = 4 * number_in(cell, start) + axis;
+    const std::int64_t number = lattice_axes * number_in(cell, start) + axis;
     const Su3 link =
         given.empty() ? seeded_link(random, first_link_stream, number) : given_link(*this, number);
     const double sign = lattice.antiperiodic && axis == 3 && start[3] == lattice.extents[3] - 1 ? -1 : 1;
@@ -264,7 +267,7 @@ GaugeProblem::Formula GaugeProblem::laplacian(const Formula& field) const {
   return [this, field](const Coordinates& site) {
     const Value centre = field(site);
     Value out(centre.size());
-    for (int direction = 0; direction < 8; ++direction) {
+    for (int direction = 0; direction < lattice_directions; ++direction) {
       const Value term = shifted(direction, field)(site);
       for (std::size_t i = 0; i < out.size(); ++i) out[i] += term[i] - centre[i];
     }
@@ -274,20 +277,20 @@ GaugeProblem::Formula GaugeProblem::laplacian(const Formula& field) const {
 
 double GaugeProblem::sample_error(const Context& context, const SpinorField& field,
                                   const Formula& expected) const {
-  constexpr std::int64_t most = 1024;
+  constexpr std::int64_t most_samples = 1024;
   const Domain domain = own_domain(context, lattice);
   const std::int64_t count = domain.sites();
-  std::vector<std::int64_t> numbers(std::min(count, most));
+  std::vector<std::int64_t> numbers(std::min(count, most_samples));
   for (std::int64_t k = 0; k < std::ssize(numbers); ++k)
-    numbers[k] = count <= most ? k : random.stream(sample_stream).below(count, k);
-  if (count > most) {  // two corners, which between them lie on every face
+    numbers[k] = count <= most_samples ? k : random.stream(sample_stream).below(count, k);
+  if (count > most_samples) {  // The sample includes two corners, which between them lie on every face.
     numbers.front() = 0;
     numbers.back() = count - 1;
   }
 
   const auto sites = upload(context.space, "miniapp::workload::gauge::sample", numbers);
-  const auto found =
-      allocate<double**>(context.space, "miniapp::workload::gauge::sample_values", numbers.size(), 6 * spins);
+  const auto found = allocate<double**>(context.space, "miniapp::workload::gauge::sample_values",
+                                        numbers.size(), reals_per_spin * spins);
   field.read_sites(sites, found);
   const std::vector<double> values = download(context.space, found);
   std::vector<double> squares(2);

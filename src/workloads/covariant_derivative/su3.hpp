@@ -14,7 +14,7 @@ struct Su3 {
 
   Complex at[3][3] = {};
 
-  /// Takes [row][column][real, imaginary].
+  /// The numbers are in the order [row][column][real, imaginary].
   static Su3 from(std::span<const double, reals> numbers) {
     Su3 link;
     for (std::size_t i = 0; i < reals / 2; ++i)
@@ -22,14 +22,14 @@ struct Su3 {
     return link;
   }
 
-  /// Gives the product of one row's conjugate with another row.
+  /// The overlap is the product of one row's conjugate with another row.
   KOKKOS_INLINE_FUNCTION Complex overlap(int first, int second) const {
     Complex sum = 0;
     for (int i = 0; i < 3; ++i) sum += conj(at[first][i]) * at[second][i];
     return sum;
   }
 
-  /// Gives the largest element of U U^H - 1.
+  /// The defect is the largest element of U U^H - 1.
   double defect() const {
     double largest = 0;
     for (int i = 0; i < 3; ++i) {
@@ -40,18 +40,18 @@ struct Su3 {
   }
 };
 
-/// Draws two rows and makes them orthonormal; the third is their conjugated cross product. Each attempt has a
-/// stream of its own, from `first_stream` on.
+/// Two rows are drawn and made orthonormal, and the third is their conjugated cross product. Each attempt has
+/// a stream of its own, from `first_stream` on.
 KOKKOS_INLINE_FUNCTION Su3 seeded_link(Random random, int first_stream, std::int64_t number) {
-  constexpr int drawn_reals = 12;
+  constexpr int row_reals = 6, drawn_reals = 2 * row_reals;
   // The form of 8 reals loses accuracy where an element's squared modulus is outside these.
   constexpr double least_square = 0.01, largest_square = 0.9;
   for (int attempt = 0;; ++attempt) {
     const Random stream = random.stream(first_stream + attempt);
     Su3 link;
     for (int i = 0; i < drawn_reals; i += 2) {
-      link.at[i / 6][i / 2 % 3] = Su3::Complex(stream.uniform(drawn_reals * number + i),
-                                               stream.uniform(drawn_reals * number + i + 1));
+      link.at[i / row_reals][i / 2 % 3] = Su3::Complex(stream.uniform(drawn_reals * number + i),
+                                                       stream.uniform(drawn_reals * number + i + 1));
     }
     for (int row = 0; row < 2; ++row) {
       const Su3::Complex along_first = row == 0 ? Su3::Complex(0) : link.overlap(0, 1);

@@ -8,11 +8,9 @@ namespace miniapp::workloads {
 
 namespace {
 
-constexpr int directions = 8;
-
 double sum_of(Numbers values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
-/// A link times one spin's three colours takes this many, and adding the product to a sum takes two per
+/// A link times one spin's three colours takes 66 flops, and adding the product to a sum takes two per
 /// colour.
 constexpr int product_flops = 66, sum_flops = 6;
 
@@ -38,18 +36,23 @@ class CovariantDerivativeWorkload final : public Workload {
     group.allow_attributes(
         {"kind", "extents", "spins", "link_reals", "time_boundary", "self_exchange", "seed", "replicate"});
     read_lattice(group, read_replicas(group, settings));
-    m_problem.spins = static_cast<int>(group.whole_number("spins", 1, 4, 4));
-    group.require(m_problem.spins == 1 || m_problem.spins == 4, "spins", "must be 1 or 4");
-    m_format.link_reals = static_cast<int>(group.whole_number("link_reals", 8, 18, 18));
-    group.require(m_format.link_reals == 18 || m_format.link_reals == 12 || m_format.link_reals == 8,
+    constexpr int dirac_spins = 4;
+    m_problem.spins = static_cast<int>(group.whole_number("spins", 1, dirac_spins, dirac_spins));
+    group.require(m_problem.spins == 1 || m_problem.spins == dirac_spins, "spins", "must be 1 or 4");
+    m_format.link_reals = static_cast<int>(group.whole_number(
+        "link_reals", GaugeFormat::minimal_link, GaugeFormat::full_link, GaugeFormat::full_link));
+    group.require(m_format.link_reals == GaugeFormat::full_link ||
+                      m_format.link_reals == GaugeFormat::two_rows ||
+                      m_format.link_reals == GaugeFormat::minimal_link,
                   "link_reals", "must be 18, 12 or 8");
     m_problem.random = {read_seed(group)};
     const Coordinates& cell = m_problem.cell;
     if (group.has("links"))
-      m_problem.given = group.array("links", {cell[3], cell[2], cell[1], cell[0], 4, 3, 3, 2}).values;
+      m_problem.given =
+          group.array("links", {cell[3], cell[2], cell[1], cell[0], lattice_axes, 3, 3, 2}).values;
     m_defect = m_problem.defect();
     std::map<std::string, std::int64_t> sizes{{"plaquette", 1}, {"laplacian_projection", 1}};
-    for (int direction = 0; direction < directions; ++direction)
+    for (int direction = 0; direction < lattice_directions; ++direction)
       sizes[text("shift_", direction, "_projection")] = 1;
     auto& answers = read_answers(group, sizes);
     if (settings.replicate != GridShape{1, 1, 1}) answers.set_aside("plaquette");
@@ -65,18 +68,19 @@ class CovariantDerivativeWorkload final : public Workload {
   Memory peak_memory() const override {
     const Domain own = largest_domain(m_problem.lattice, m_ranks);
     const auto sites = static_cast<double>(own.sites());
-    const double spinor = spinor_bytes(), full_links = 4 * m_format.uncompressed().link_bytes();
+    const double spinor = spinor_bytes(), full_links = lattice_axes * m_format.uncompressed().link_bytes();
     double faces = 0;
-    for (int axis = 0; axis < 4; ++axis) {
+    for (int axis = 0; axis < lattice_axes; ++axis) {
       if (m_problem.lattice.exchange_with_self || own.extents[axis] < m_problem.lattice.extents[axis])
         faces += 2 * sites / own.extents[axis];
     }
     // The plaquette takes full links and two fields, and the kernels the links asked for and three.
-    const double fields = sites * std::max(full_links + 2 * spinor, 4 * m_format.link_bytes() + 3 * spinor);
-    const double slab =
-        static_cast<double>(GaugeProblem::buffered_sites(own)) * (6 * m_problem.spins + 1) * sizeof(double);
-    constexpr double link_buffer_sites = on_host ? 1 << 14 : 1 << 18;  // as in GaugeField
-    const double link_buffer = 4 * GaugeFormat{}.link_bytes() * std::min(sites, link_buffer_sites);
+    const double fields =
+        sites * std::max(full_links + 2 * spinor, lattice_axes * m_format.link_bytes() + 3 * spinor);
+    const double slab = static_cast<double>(GaugeProblem::buffered_sites(own)) *
+                        (reals_per_spin * m_problem.spins + 1) * sizeof(double);
+    constexpr double link_buffer_sites = on_host ? 1 << 14 : 1 << 18;  // GaugeField uses the same sizes.
+    const double link_buffer = lattice_axes * GaugeFormat{}.link_bytes() * std::min(sites, link_buffer_sites);
     constexpr int device_numbers_per_plane = 4, host_numbers_per_plane = 28;
     const double per_plane = sizeof(double) * static_cast<double>(m_problem.planes());
     return {std::max(fields + slab, sites * full_links + link_buffer) + 2 * faces * spinor +
@@ -104,7 +108,7 @@ class CovariantDerivativeWorkload final : public Workload {
     const Coordinates& extents = m_problem.lattice.extents;
     run.result("plaquette", plaquette.mean);
     run.result("plane_plaquettes", {extents[3], extents[2]}, plaquette.planes);
-    run.result("plane_projections", {directions + 1, extents[3], extents[2]}, std::move(projections));
+    run.result("plane_projections", {lattice_directions + 1, extents[3], extents[2]}, std::move(projections));
   }
 
  private:
@@ -122,15 +126,16 @@ class CovariantDerivativeWorkload final : public Workload {
 
   void read_lattice(const io::Group& group, const GridShape& replicas) {
     constexpr std::int64_t longest = 1 << 16;
-    const auto extents = group.whole_numbers("extents", 4, 1, longest);
+    constexpr double most_sites = 0x1p48;
+    const auto extents = group.whole_numbers("extents", lattice_axes, 1, longest);
     GaugeLattice& lattice = m_problem.lattice;
     double sites = 1;
-    for (int axis = 0; axis < 4; ++axis) {
+    for (int axis = 0; axis < lattice_axes; ++axis) {
       group.require(extents[axis] % 2 == 0, "extents", "the extent along ", "xyzt"[axis], " is ",
                     extents[axis], ", which is odd: even-odd storage needs even extents");
       const std::int64_t whole = extents[axis] * (axis < 3 ? replicas[axis] : 1);
       sites *= static_cast<double>(whole);
-      group.require(whole <= longest && sites <= 0x1p48, "extents",
+      group.require(whole <= longest && sites <= most_sites, "extents",
                     "with its replicas, the lattice is too large: at most ", longest,
                     " sites along an axis, and 2^48 in all");
       m_problem.cell[axis] = static_cast<int>(extents[axis]);
@@ -145,7 +150,7 @@ class CovariantDerivativeWorkload final : public Workload {
   int spinor_bytes() const { return m_format.spinor_bytes(m_problem.spins); }
   double tolerance() const { return m_format.tolerance(m_defect); }
 
-  /// QUDA's count, for a kernel that reads this many links for each site.
+  /// The count is QUDA's, for a kernel that reads this many links for each site.
   Work work(int flops_per_spin, int links) const {
     return {sites() * flops_per_spin * m_problem.spins,
             sites() * (links * m_format.link_bytes() + 2 * spinor_bytes())};
@@ -155,7 +160,7 @@ class CovariantDerivativeWorkload final : public Workload {
     return {run.context(), m_problem.lattice, m_format.storage, m_problem.spins};
   }
 
-  /// What tells the tuner one plan from another.
+  /// The tuner tells one plan from another by this label.
   std::string label(const std::string& kernel) const {
     return m_problem.lattice.exchange_with_self ? kernel + " with self-exchange" : kernel;
   }
@@ -167,11 +172,12 @@ class CovariantDerivativeWorkload final : public Workload {
     SpinorField field = make_field(run), next = make_field(run);
     Plaquette plaquette{.planes = std::vector<double>(m_problem.planes()), .direct = {}};
     std::vector<double> errors;
+    constexpr int axis_pairs = 6, colours = 3;
     for (const auto& [mu, nu] : {std::pair{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}}) {
-      for (int colour = 0; colour < 3; colour += m_problem.spins) {
+      for (int colour = 0; colour < colours; colour += m_problem.spins) {
         m_problem.fill_colours(run.context(), field, colour);
         GaugeProblem::Formula expected = m_problem.colours(colour);
-        for (const int direction : {nu + 4, mu + 4, nu, mu}) {
+        for (const int direction : {nu + lattice_axes, mu + lattice_axes, nu, mu}) {
           shift.apply(direction, field, next);
           std::swap(field, next);
           expected = m_problem.shifted(direction, expected);
@@ -179,7 +185,7 @@ class CovariantDerivativeWorkload final : public Workload {
         errors.push_back(m_problem.sample_error(run.context(), field, expected));
         const std::vector<double> traces = m_problem.traces(run.context(), field, colour);
         for (std::size_t plane = 0; plane < traces.size(); ++plane)
-          plaquette.planes[plane] += traces[plane] / (6 * 3);
+          plaquette.planes[plane] += traces[plane] / (axis_pairs * colours);
       }
     }
     plaquette.mean = sum_of(plaquette.planes) / static_cast<double>(m_problem.planes());
@@ -188,7 +194,7 @@ class CovariantDerivativeWorkload final : public Workload {
     return plaquette;
   }
 
-  /// Returns the projections of each direction's planes.
+  /// The result holds the projections of each direction's planes.
   std::vector<double> run_shifts(Run& run, Fields& fields, const Plaquette& plaquette) const {
     const double accuracy = tolerance();
     std::vector<double> projections;
@@ -196,12 +202,13 @@ class CovariantDerivativeWorkload final : public Workload {
       return CovariantShift(run.context(), fields.links, m_problem.spins, variant);
     };
     const auto exercise = [&](CovariantShift& shift) {
-      for (const int direction : {0, 7}) shift.apply(direction, fields.source, fields.out);
+      for (const int direction : {0, lattice_directions - 1})
+        shift.apply(direction, fields.source, fields.out);
     };
     run.for_each_tuned_plan(label("shift"), m_format.precision(), make, exercise, [&](CovariantShift& shift) {
       std::vector<const io::KernelReport*> kernels;
       projections.clear();
-      for (int direction = 0; direction < directions; ++direction) {
+      for (int direction = 0; direction < lattice_directions; ++direction) {
         auto& kernel =
             run.time({text("shift_", direction), work(product_flops, 1), {fields.out.bytes()}, [&] {
                         shift.apply(direction, fields.source, fields.out);
@@ -215,25 +222,28 @@ class CovariantDerivativeWorkload final : public Workload {
         const auto back = m_problem.measure(run.context(), fields.spare);
         kernel.checks.push_back(
             {"adjoint relation", relative_error(back.with_source, out.squared), accuracy});
+        // A shift and its adjoint multiply by U U^H, which differs from 1 by the links' defect.
+        constexpr int round_trip_magnification = 3;
         kernel.checks.push_back({"forward then back",
                                  std::sqrt(back.squared_distance / fields.of_source.squared),
-                                 accuracy + 3 * m_defect});
+                                 accuracy + round_trip_magnification * m_defect});
         if (direction == 0) {
           kernel.checks.push_back(plaquette.direct);
+          constexpr double tightest_stored_tolerance = 1e-9;
           stored().check(kernel, "plaquette", {&plaquette.mean, 1},
-                         std::max(plaquette.direct.tolerance, 1e-9), absolute_error);
+                         std::max(plaquette.direct.tolerance, tightest_stored_tolerance), absolute_error);
         }
         kernels.push_back(&kernel);
       }
-      run.offer_rate(directions * sites(), "site shifts/s", kernels);
+      run.offer_rate(lattice_directions * sites(), "site shifts/s", kernels);
     });
     return projections;
   }
 
-  /// Adds its projections to those of the shifts.
+  /// The Laplacian's projections are appended to those of the shifts.
   void run_laplacian(Run& run, Fields& fields, std::vector<double>& projections) const {
     const double accuracy = tolerance();
-    std::vector<double> from_shifts = scaled(fields.of_source.projections, -directions);
+    std::vector<double> from_shifts = scaled(fields.of_source.projections, -lattice_directions);
     for (std::size_t i = 0; i < projections.size(); ++i)
       from_shifts[i % from_shifts.size()] += projections[i];
     const auto make = [&](Variant variant) {
@@ -243,19 +253,20 @@ class CovariantDerivativeWorkload final : public Workload {
     run.for_each_tuned_plan(
         label("laplacian"), m_format.precision(), make, apply, [&](GaugeLaplacian& laplacian) {
           // Each of eight products is added to a multiple of the centre.
-          auto& kernel = run.time({"laplacian",
-                                   work(directions * (product_flops + sum_flops) + sum_flops, 4),
-                                   {fields.out.bytes()},
-                                   [&] { apply(laplacian); }});
+          auto& kernel =
+              run.time({"laplacian",
+                        work(lattice_directions * (product_flops + sum_flops) + sum_flops, lattice_axes),
+                        {fields.out.bytes()},
+                        [&] { apply(laplacian); }});
           const auto out = check_output(run, kernel, fields, m_problem.laplacian(m_problem.source()),
-                                        directions * accuracy);
-          kernel.checks.push_back(
-              {"sum of the shifts", absolute_error(out.projections, from_shifts), directions * accuracy});
+                                        lattice_directions * accuracy);
+          kernel.checks.push_back({"sum of the shifts", absolute_error(out.projections, from_shifts),
+                                   lattice_directions * accuracy});
           projections.insert(projections.end(), out.projections.begin(), out.projections.end());
         });
   }
 
-  /// Checks an output at sampled sites, and its projection against any stored one.
+  /// An output is checked at sampled sites, and its projection against any stored one.
   GaugeProblem::Measures check_output(const Run& run, io::KernelReport& kernel, const Fields& fields,
                                       const GaugeProblem::Formula& expected, double allowed) const {
     kernel.checks.push_back({"direct evaluation at sampled sites",

@@ -10,7 +10,7 @@ namespace {
 constexpr double scalar = 3;
 constexpr int arrays = 3;
 
-/// A plan is made once for each variant, and then only launches. This one has `portable` alone.
+/// A plan is made once for each variant, and then only launches. This one has only the `portable` variant.
 template <class Real>
 class Triad {
  public:
@@ -28,7 +28,7 @@ class Triad {
   ExecutionSpace m_space;
 };
 
-/// Gives this rank's part of a seeded sequence, whose values lie between -1 and 1.
+/// The result is this rank's part of a seeded sequence, whose values lie between -1 and 1.
 template <class Real>
 View<Real*> seeded(const ExecutionSpace& space, Random random, Range own) {
   const auto values = allocate<Real*>(space, "miniapp::workload::stream_triad::input", own.size());
@@ -52,7 +52,7 @@ class TriadWorkload final : public RealWorkload<TriadWorkload> {
 
   Memory peak_memory() const override {
     const double own = static_cast<double>(m_length) / m_settings.ranks;
-    // The check holds the answer on the host as it came, in double, and as it should be.
+    // The host holds the answer in the kernel's precision, its copy in double, and the expected values.
     return {arrays * own * m_settings.real_bytes(), own * (m_settings.real_bytes() + 2.0 * sizeof(double))};
   }
 
@@ -68,10 +68,12 @@ class TriadWorkload final : public RealWorkload<TriadWorkload> {
     expected.reserve(own.size());
     for (auto i = own.begin; i < own.end; ++i)
       expected.push_back(m_random.stream(0).uniform(i) + scalar * m_random.stream(1).uniform(i));
+    // No value exceeds 1 + scalar, and the check allows two epsilons of that.
     const double tolerance = 2 * (1 + scalar) * std::numeric_limits<Real>::epsilon();
 
     const auto length = static_cast<double>(m_length);
-    const Work work{.flops = 2 * length, .bytes = arrays * length * sizeof(Real)};
+    constexpr int flops_per_value = 2;
+    const Work work{.flops = flops_per_value * length, .bytes = arrays * length * sizeof(Real)};
     const auto make = [&](Variant) { return Triad<Real>(run.context()); };
     run.for_each_plan(precision_of<Real>, make, [&](const Triad<Real>& plan) {
       auto& kernel =

@@ -4,7 +4,7 @@
 
 namespace miniapp::workloads {
 
-/// Reads a workload of whichever kind the group names. Keeps a reference to the settings.
+/// The result is a workload of whichever kind the group names. It keeps a reference to the settings.
 std::unique_ptr<Workload> read_workload(const io::Group& group, const Settings& settings);
 
 }  // namespace miniapp::workloads

@@ -15,10 +15,12 @@ constexpr int row_width = 8;
 constexpr int summed_columns = 6;
 
 KOKKOS_INLINE_FUNCTION std::int64_t whole_value(Random random, std::int64_t index) {
-  return static_cast<std::int64_t>(random.bits(index) >> 44U);
+  constexpr unsigned drawn_bits = 64, kept_bits = 20;
+  return static_cast<std::int64_t>(random.bits(index) >> (drawn_bits - kept_bits));
 }
 
-/// What one of a type's values stands for. Fixed-point values are small enough for 2^43 of them to add up.
+/// A value of type T is its whole number times this. Fixed-point values are small enough for 2^43 of them to
+/// add up.
 template <class T>
 constexpr double unit = std::is_integral_v<T> ? 1 : (std::is_floating_point_v<T> ? 0x1p-20 : 0x1p-32);
 
@@ -44,7 +46,7 @@ std::int64_t exact_sum(const ExecutionSpace& space, Random random, Range rows, i
   return total;
 }
 
-/// The whole of the sums that the ranks have each made of their rows.
+/// Each rank has summed its own rows, and the result adds those sums over the ranks.
 template <class Sum>
 std::vector<double> totals(const Context& context, std::vector<Sum> sums) {
   if constexpr (std::is_same_v<Sum, FixedPointSum>) {
@@ -81,14 +83,15 @@ class ReductionWorkload final : public Workload {
     if (m_operation == "or") return m_type == "int" ? run_or<int>(run) : run_or<std::uint8_t>(run);
     if (m_type == "int") return run_sum<int>(run, 0);
     if (m_type == "fixed") return run_sum<FixedPoint>(run, 0);
-    m_type == "single" ? run_sum<float>(run, 1e-4) : run_sum<double>(run, 1e-13);
+    constexpr double single_tolerance = 1e-4, double_tolerance = 1e-13;
+    m_type == "single" ? run_sum<float>(run, single_tolerance) : run_sum<double>(run, double_tolerance);
   }
 
  private:
   double bytes() const {
-    const std::map<std::string, int> sizes{
+    const std::map<std::string, int> value_bytes{
         {"byte", 1}, {"int", 4}, {"single", 4}, {"double", 8}, {"fixed", 8}};
-    return static_cast<double>(m_length) * width() * sizes.at(m_type);
+    return static_cast<double>(m_length) * width() * value_bytes.at(m_type);
   }
   int width() const { return m_operation == "columns" ? row_width : 1; }
   int columns() const { return m_operation == "columns" ? summed_columns : 1; }
@@ -96,7 +99,7 @@ class ReductionWorkload final : public Workload {
     return m_operation == "columns" ? "column_sum" : (m_operation == "or" ? "logical_or" : "sum");
   }
 
-  /// Times `call`, which returns the result, and checks it. `also` may add checks of its own.
+  /// Each variant times `call`, which writes the result, and checks it. `also` may add checks of its own.
   template <class Call, class Also>
   void run_variants(Run& run, const std::vector<double>& exact, double tolerance, const Call& call,
                     const Also& also) const {

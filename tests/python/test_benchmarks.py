@@ -7,8 +7,8 @@ import h5py
 import pytest
 
 from helpers import ROOT
-from miniapp_tools.checks import KINDS
 from miniapp_tools.comparison.weights import SCORED
+from miniapp_tools.kinds import KINDS
 
 SIZES = ["small", "medium", "large"]
 

@@ -8,10 +8,11 @@ import pytest
 
 from helpers import EXECUTABLE, Program, replace
 from miniapp_tools.cli import main
-from miniapp_tools.input_file import Workload, constraints_workload, write_input
+from miniapp_tools.kinds.grid_integration import reference as grid
+from miniapp_tools.kinds.local_hamiltonian import reference as plane_waves
 from miniapp_tools.model import BondedStep
-from miniapp_tools.reference import grid, plane_waves
-from miniapp_tools.shipped_inputs import reduction_workload
+from miniapp_tools.recipes.input_file import Workload, constraints_workload, write_input
+from miniapp_tools.recipes.shipped.inputs import reduction_workload
 from test_electronic import random_system
 
 SHAPE, CUTOFF, K_POINT = [10, 9, 10], 2.0, np.array([0.3, -0.1, 0.45])

@@ -6,10 +6,11 @@ import pytest
 
 from helpers import relative_error
 from miniapp_tools.cli import main
-from miniapp_tools.input_file import Workload, write_input
+from miniapp_tools.kinds.grid_integration import reference as grid
+from miniapp_tools.kinds.local_hamiltonian import reference as plane_waves
 from miniapp_tools.model import Species, System
-from miniapp_tools.reference import grid, plane_waves
-from miniapp_tools.structures import read_system
+from miniapp_tools.recipes.input_file import Workload, write_input
+from miniapp_tools.recipes.systems import read_system
 
 
 def random_system(seed, sides, shape):

@@ -9,9 +9,9 @@ import pytest
 
 from helpers import replace
 from miniapp_tools.cli import main
-from miniapp_tools.gauge_files import read_configuration
-from miniapp_tools.input_file import gauge_workload, write_input
-from miniapp_tools.reference import gauge
+from miniapp_tools.formats.gauge.configuration import read_configuration
+from miniapp_tools.kinds.covariant_derivative import reference as gauge
+from miniapp_tools.recipes.input_file import gauge_workload, write_input
 
 KIND = {"kind": "covariant_derivative"}
 TOLERANCE = {"double": 1e-11, "single": 1e-4, "half": 1e-3}

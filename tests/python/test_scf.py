@@ -11,8 +11,8 @@ import pytest
 from helpers import MOLECULE, WATER, make_input, replace
 from miniapp_tools.cli import main
 from miniapp_tools.model import Needs
-from miniapp_tools.pseudo_atom import built_in_species
-from miniapp_tools.species_files import read_species
+from miniapp_tools.recipes.pseudo_atom import built_in_species
+from miniapp_tools.recipes.species_files import read_species
 
 BOHR = 0.529177210903
 CASES = [

@@ -7,9 +7,9 @@ from scipy.special import erf
 
 from helpers import ROOT, WATER
 from miniapp_tools.cli import main
-from miniapp_tools.pseudo_atom import ELEMENTS, PseudoAtom, built_in_species
-from miniapp_tools.reference import seeded
-from miniapp_tools.species_files import read_species
+from miniapp_tools.kinds import seeded
+from miniapp_tools.recipes.pseudo_atom import ELEMENTS, PseudoAtom, built_in_species
+from miniapp_tools.recipes.species_files import read_species
 
 
 @pytest.mark.parametrize(("z", "eigenvalues"), [(1, [-0.233471]), (8, [-0.871362, -0.338381])])

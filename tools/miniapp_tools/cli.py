@@ -5,8 +5,8 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
+from .commands.runs import RunFailedError
 from .model import InputError
-from .runs import RunFailedError
 from .text import printable
 
 # Each is the module of that name in commands/, which is imported only when it is called for.

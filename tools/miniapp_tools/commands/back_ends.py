@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from .. import runs
 from ..model import InputError
-from . import compare
+from . import compare, runs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arguments import names, replication
-from ..checks.verdict import PRECISIONS, Demands, Verdict, judge
+from ..kinds.verdict import PRECISIONS, Demands, Verdict, judge
 from ..model import InputError
-from ..stored import open_file
+from ..storage.group import open_file
 from ..text import printable
+from .arguments import names, replication
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

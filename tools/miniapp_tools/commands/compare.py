@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from ..arguments import check_output, counts, names, positive
 from ..comparison import export, tables
 from ..comparison.report import read_report
 from ..comparison.score import Comparison
 from ..model import InputError
 from ..output import replace_file
 from ..text import printable
+from .arguments import check_output, counts, names, positive
 
 
 def add_outputs(parser: argparse.ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from ..arguments import check_output
-from ..gromacs import read_step
-from ..input_file import constraints_workload, write_input
+from ..recipes.gromacs_step import read_step
+from ..recipes.input_file import constraints_workload, write_input
+from .arguments import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arguments import check_output, count, positive
-from ..input_file import Workload, write_input
-from ..kohn_sham import FEMTOSECOND, check_scope, dynamics_datasets
+from ..kinds.grid_integration import reference as grid
+from ..kinds.local_hamiltonian import reference as plane_waves
 from ..model import InputError, Needs, System
-from ..reference import grid, plane_waves
-from ..structures import fast_grid, least_grid, read_system
+from ..recipes.input_file import Workload, write_input
+from ..recipes.kohn_sham import FEMTOSECOND, check_scope, dynamics_datasets
+from ..recipes.systems import fast_grid, least_grid, read_system
+from .arguments import check_output, count, positive
 
 # What each needs of its species, and its default cutoff in Rydberg.
 KINDS = {

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arguments import check_output, count
-from ..gauge_files import read_configuration
-from ..input_file import gauge_workload, write_input
+from ..formats.gauge.configuration import read_configuration
+from ..kinds.covariant_derivative.reference import Problem
 from ..model import InputError
-from ..reference.gauge import Problem
+from ..recipes.input_file import gauge_workload, write_input
+from .arguments import check_output, count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

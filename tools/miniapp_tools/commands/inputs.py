@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from .. import benchmarks, shipped_inputs, shipped_scfs
+from ..recipes.shipped import benchmarks
+from ..recipes.shipped import inputs as shipped_inputs
+from ..recipes.shipped import scfs as shipped_scfs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from ..model import Needs
-from ..pseudo_atom import ELEMENTS, built_in_species
-from ..species_files import write_species
+from ..recipes.pseudo_atom import ELEMENTS, built_in_species
+from ..recipes.species_files import write_species
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

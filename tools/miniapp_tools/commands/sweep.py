@@ -6,10 +6,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import runs
-from ..arguments import counts, names, replication
 from ..model import InputError
-from . import compare
+from . import compare, runs
+from .arguments import counts, names, replication
 
 
 def replications(text: str) -> list[str]:

@@ -1,0 +1,47 @@
+"""What the commands' arguments have in common."""
+
+import math
+import os
+import re
+from pathlib import Path
+
+from ..model import InputError
+from ..output import is_stream
+
+
+def check_output(output: Path, *inputs: Path) -> None:
+    if is_stream(output):
+        return
+    folder = Path(os.path.realpath(output)).parent
+    if not folder.is_dir() or output.is_dir():
+        raise InputError(f"{output}: is a folder, or its folder does not exist")
+    if output.exists() and any(output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: is an input, which is never overwritten")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{output}: cannot be written, because its folder is read-only")
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def count(text: str) -> int:
+    positive(text)
+    return int(text)
+
+
+def replication(text: str) -> list[int]:
+    """AxBxC."""
+    if not re.fullmatch(r"\d+x\d+x\d+", text):
+        raise ValueError(text)
+    return [count(part) for part in text.split("x")]
+
+
+def names(text: str) -> list[str]:
+    return text.split(",")
+
+
+def counts(text: str) -> list[int]:
+    return [count(part) for part in text.split(",")]

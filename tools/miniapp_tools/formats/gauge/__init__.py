@@ -1,0 +1,1 @@
+"""SU(3) gauge configurations."""

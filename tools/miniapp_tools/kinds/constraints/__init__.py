@@ -1,0 +1,1 @@
+"""Bond constraints, solved by LINCS."""

@@ -1,0 +1,1 @@
+"""The SU(3) covariant shift on a four-dimensional lattice."""

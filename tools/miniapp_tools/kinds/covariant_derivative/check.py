@@ -1,0 +1,74 @@
+"""The results hold sums over each plane of constant z and t. A large lattice has some of its planes
+computed again, chosen afresh each time, so that whoever made the results cannot know which."""
+
+import math
+import random
+
+import numpy as np
+
+from ...model import Floats
+from ..audit import Audit
+from .reference import KERNELS, Problem, unitarity_defect
+
+SITES_RECOMPUTED = 2**18
+MOST_SITES_PROJECTED = 2**27  # the source alone is far quicker
+
+
+def read_problem(audit: Audit) -> Problem:
+    group = audit.input
+    cell = group.whole_numbers("extents", 4)
+    given = None
+    if "links" in group.members():
+        given = group.array("links", (*cell[::-1], 4, 3, 3, 2)).view(np.complex128)[..., 0]
+    return Problem(
+        cell,
+        given,
+        spins=group.whole_number("spins", 4),
+        antiperiodic=group.text("time_boundary", "periodic") == "antiperiodic",
+        seed=group.whole_number("seed", 1),
+        copies=audit.copies,
+    )
+
+
+def choose_planes(problem: Problem, sites: int) -> list[tuple[int, int]]:
+    """About that many sites' worth, always with the two planes at which z and t wrap round."""
+    first, *others, last = problem.planes()
+    count = max(8, sites // (problem.extents[0] * problem.extents[1]))
+    return [first, *sorted(random.sample(others, min(count, len(others))), key=lambda zt: zt[::-1]), last]
+
+
+def largest(differences: list[Floats], whole: Floats) -> float:
+    return float(np.abs(differences).max()) if np.isfinite(whole).all() else math.nan
+
+
+def check(audit: Audit) -> None:
+    problem = read_problem(audit)
+    plaquettes = audit.result("plane_plaquettes", (problem.extents[3], problem.extents[2]))
+    projections = audit.result("plane_projections", (len(KERNELS), *plaquettes.shape))
+    rounding = audit.by_precision(1e-11, 1e-4, 1e-3)
+    defect = 0 if problem.given is None else min(unitarity_defect(problem.given), 1e-5)
+    tolerance = rounding + {12: 10, 8: 100}.get(audit.input.whole_number("link_reals", 18), 0) * defect
+    scale = np.array([1] * 8 + [8])  # the Laplacian is that much larger than a shift
+
+    planes = choose_planes(problem, SITES_RECOMPUTED)
+    against = (
+        "NumPy" if len(planes) == plaquettes.size else f"NumPy, on {len(planes)} of {plaquettes.size} planes"
+    )
+    wrong_plaquettes, wrong_projections = [], []
+    for z, t in planes:
+        wrong_plaquettes.append(plaquettes[t, z] - problem.plaquette(z, t))
+        wrong_projections.append((projections[:, t, z] - problem.projections(z, t)) / scale)
+    audit.record("plane_plaquettes", against, largest(wrong_plaquettes, plaquettes), rounding)
+    audit.record("plane_projections", against, largest(wrong_projections, projections), tolerance)
+
+    audit.compare("plaquette", plaquettes.mean(), rounding, relative=False, against="the mean of its planes")
+    sources = (projections[:8].sum(axis=0) - projections[8]) / 8
+    wrong_sources = [
+        sources[t, z] - problem.project([problem.source(z, t)], z, t)
+        for z, t in choose_planes(problem, MOST_SITES_PROJECTED)
+    ]
+    audit.record(
+        "plane_projections", "the Laplacian's definition", largest(wrong_sources, sources), tolerance
+    )
+    if (stored := audit.stored("plaquette", ())) is not None:
+        audit.compare("plaquette", stored, max(rounding, 1e-9), relative=False, against="the stored answer")

@@ -1,0 +1,1 @@
+"""Atom-centred orbitals on a real-space grid."""

@@ -1,0 +1,1 @@
+"""The kinetic energy and a local potential, applied to plane-wave bands."""

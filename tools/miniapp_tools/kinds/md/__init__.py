@@ -1,0 +1,1 @@
+"""Constrained Born-Oppenheimer molecular dynamics."""

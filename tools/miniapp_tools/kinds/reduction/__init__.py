@@ -1,0 +1,1 @@
+"""Sums, column sums and the logical or."""

@@ -1,0 +1,19 @@
+"""Reductions, as exact sums of whole numbers."""
+
+import numpy as np
+
+from ...model import Answers
+from .. import seeded
+
+UNITS = {"int": 2.0**20, "single": 1.0, "double": 1.0, "fixed": 2.0**-12}  # against floating point
+RESULTS = {"sum": "sum", "columns": "column_sum", "or": "logical_or"}
+
+
+def answers(operation: str, length: int, value_type: str = "double", seed: int = 1) -> Answers:
+    if operation == "or":
+        values = np.array(float(length > 0))
+    elif operation == "sum":
+        values = (UNITS[value_type] * seeded.column_sums(seed, length, 1)).reshape(())
+    else:
+        values = UNITS[value_type] * seeded.column_sums(seed, length, 8)[:6]
+    return {RESULTS[operation]: values}

@@ -1,0 +1,1 @@
+"""The Kohn-Sham ground state, in orbitals or in plane waves."""

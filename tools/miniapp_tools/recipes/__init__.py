@@ -1,0 +1,1 @@
+"""Makes inputs, from the user's files or from nothing."""

@@ -1,0 +1,94 @@
+"""The files in inputs/."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ...kinds.covariant_derivative import reference as gauge
+from ...kinds.grid_integration import reference as grid
+from ...kinds.local_hamiltonian import reference as plane_waves
+from ...kinds.reduction import reference as reduction
+from ...model import BondedStep, Floats, System
+from ..input_file import Workload, constraints_workload, gauge_workload, write_input
+from ..systems import fast_grid, make_system
+from . import scfs as shipped_scfs
+from . import water
+
+K_POINT = np.array([0.25, 0.25, 0.25])
+
+
+def water_system(positions: Floats) -> System:
+    return make_system(water.SIDE * np.eye(3), positions, water.ATOMIC_NUMBERS)
+
+
+def grid_workload(system: System, cutoff: float, meta_gga: bool) -> Workload:
+    shape = fast_grid(system.cell, cutoff)
+    attributes = {"kind": "grid_integration", "grid": shape, "meta_gga": int(meta_gga)}
+    return Workload(attributes, system, grid.answers(system, shape, meta_gga=meta_gga))
+
+
+def electronic_workloads(system: System, cutoff: float, bands: int, every_form: bool) -> dict[str, Workload]:
+    shape = fast_grid(system.cell, cutoff)
+    local = {"cutoff": cutoff, "bands": bands, "k_point": K_POINT, "forms": "all" if every_form else "basic"}
+    return {
+        "grid_integration": grid_workload(system, cutoff, every_form),
+        "local_hamiltonian": Workload(
+            {"kind": "local_hamiltonian", "grid": shape, **local},
+            system,
+            plane_waves.answers(system, shape, cutoff, bands, K_POINT),
+        ),
+    }
+
+
+def reduction_workload(operation: str, length: int, **more: str) -> Workload:
+    attributes = {"kind": "reduction", "operation": operation, "length": length, **more}
+    answers = reduction.answers(operation, length, more.get("type", "double"))
+    return Workload(attributes, answers=answers)
+
+
+def main_job(system: System, step: BondedStep) -> dict[str, Workload]:
+    return {
+        **electronic_workloads(system, cutoff=30.0, bands=32, every_form=False),
+        "constraints": constraints_workload(step, replicate=[16, 16, 16]),
+        "covariant_derivative": gauge_workload(gauge.Problem([16] * 4, antiperiodic=True)),
+        "reduction_sum": reduction_workload("sum", 2**24),
+        "reduction_virial": reduction_workload("columns", 2**19),
+    }
+
+
+def other_forms(system: System, step: BondedStep) -> dict[str, Workload]:
+    return {
+        **electronic_workloads(system, cutoff=10.0, bands=8, every_form=True),
+        "constraints": constraints_workload(step, order=6, iterations=2, replicate=[4, 4, 4]),
+        "or": reduction_workload("or", 2**22),
+        **{f"sum_{name}": reduction_workload("sum", 2**22, type=name) for name in ("int", "single", "fixed")},
+    }
+
+
+def bandwidth(step: BondedStep) -> dict[str, Workload]:
+    return {
+        "constraints": constraints_workload(step, replicate=[80, 80, 80], virial=0),
+        "constraints_virial": constraints_workload(step, replicate=[80, 80, 80]),
+        "sum": reduction_workload("sum", 2**28),
+        "virial_long": reduction_workload("columns", 2**25),
+        "virial_short": reduction_workload("columns", 2**19),
+    }
+
+
+def lattices() -> dict[str, Workload]:
+    uneven = gauge.Problem([6, 4, 2, 10], spins=1, antiperiodic=True)
+    return {"halo": gauge_workload(uneven, link_reals=8, self_exchange=1)} | {
+        f"l{side}_{reals}": gauge_workload(gauge.Problem([side] * 4), with_answers=False, link_reals=reals)
+        for side in (24, 48)
+        for reals in (18, 12, 8)
+    }
+
+
+def write_all(folder: Path) -> None:
+    positions = water.liquid_positions()
+    system = water_system(positions)
+    step = water.bonded_step(positions)
+    write_input(folder / "water.h5", main_job(system, step) | shipped_scfs.with_answers(positions, "water"))
+    write_input(folder / "forms.h5", other_forms(system, step))
+    write_input(folder / "bandwidth.h5", bandwidth(step))
+    write_input(folder / "lattice.h5", lattices())

@@ -1,0 +1,1 @@
+"""The project's own HDF5 files: inputs and results."""

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from miniapp_tools.formats.fields import parse_numbers
+from miniapp_tools.formats.gromacs.coordinates import read_coordinates
 from miniapp_tools.formats.gromacs.topology import read_topology
 from miniapp_tools.formats.tidy import tidy
 from miniapp_tools.model import InputError
-from miniapp_tools.recipes.gromacs_step import read_coordinates
 from miniapp_tools.recipes.systems import BOHR_IN_ANGSTROM, read_system
 from test_constraints import GRO, POSITIONS, TOPOLOGY, WATER_ITP, write_sample
 

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...kinds.covariant_derivative.reference import unitarity_defect, with_third_row
 from ...model import Complexes, InputError
+from ...su3 import unitarity_defect, with_third_row
 
 T = TypeVar("T")
 LIME_MAGIC = bytes.fromhex("456789ab")

@@ -7,8 +7,9 @@ import random
 import numpy as np
 
 from ...model import Floats
+from ...su3 import unitarity_defect
 from ..audit import Audit
-from .reference import KERNELS, Problem, unitarity_defect
+from .reference import KERNELS, Problem
 
 SITES_RECOMPUTED = 2**18
 MOST_SITES_PROJECTED = 2**27  # the source alone is far quicker

@@ -28,12 +28,12 @@ class Pseudopotential:
     """On a radial mesh of its own, in Hartree atomic units. The names are those of the input's datasets."""
 
     radii: Floats
-    weights: Floats  # an integral over r is the sum of these times the integrand
+    weights: Floats  # An integral over r is the sum of these times the integrand.
     local: Floats
-    density: Floats  # 4 pi r^2 rho of the free atom
+    density: Floats  # This is 4 pi r^2 rho of the free atom.
     angular_momenta: list[int]
     strengths: Floats
-    projectors: Floats  # a row of r beta(r) for each angular momentum
+    projectors: Floats  # Each angular momentum has a row of r beta(r).
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Species:
     valence: float
     spacing: float
     angular_momenta: list[int]
-    orbitals: Floats  # a row of R(r) for each angular momentum
+    orbitals: Floats  # Each angular momentum has a row of R(r).
     neutral_atom_potential: Floats
     source: str
     pseudopotential: Pseudopotential | None = None

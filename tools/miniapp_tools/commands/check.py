@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     with (
         open_file(arguments.input, "miniapp") as input_root,
         open_file(arguments.results, "miniapp-results") as results_root,
-        np.errstate(all="ignore"),  # an overflow fails its check
+        np.errstate(all="ignore"),  # An overflow fails its check.
     ):
         problems, results = input_root.group("workloads"), results_root.group("workloads")
         problems.require(problems.members(), "", "is empty")

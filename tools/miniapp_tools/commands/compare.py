@@ -11,6 +11,8 @@ from ..output import replace_file
 from ..text import printable
 from .arguments import check_output, counts, names, positive
 
+MEAN_ROUNDING = 1e-12  # A score that misses its threshold by this fraction has only been rounded.
+
 
 def add_outputs(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -65,7 +67,7 @@ def present(comparison: Comparison, arguments: argparse.Namespace) -> None:
     if arguments.csv:
         replace_file(arguments.csv, export.as_csv(comparison))
     if arguments.html or arguments.svg:
-        from ..comparison import page, plots  # Matplotlib is slow to import
+        from ..comparison import page, plots  # Matplotlib is slow to import.
 
         if arguments.html:
             replace_file(arguments.html, page.as_html(comparison))
@@ -81,7 +83,7 @@ def accept(comparison: Comparison, threshold: float) -> bool:
         score, what = (
             (scores.system, f"on {scores.nodes} nodes") if scores.system else (scores.per_node, "per node")
         )
-        passed.append(score >= threshold * (1 - 1e-12))  # the mean's own rounding decides nothing
+        passed.append(score >= threshold * (1 - MEAN_ROUNDING))
         word = "PASS" if passed[-1] else "FAIL"
         print(f"{word}: {report.label} scores {score:.6g} {what}, and needs {threshold:g}")
     return all(passed)

@@ -14,7 +14,7 @@ from ..recipes.kohn_sham import FEMTOSECOND, check_scope, dynamics_datasets
 from ..recipes.systems import fast_grid, least_grid, read_system
 from .arguments import check_output, count, positive
 
-# What each needs of its species, and its default cutoff in Rydberg.
+# Each kind has its needs of the species, and a default cutoff in Rydberg.
 KINDS = {
     "lcao_scf": (Needs.ORBITALS | Needs.PSEUDOPOTENTIAL, 100.0),
     "pw_scf": (Needs.PSEUDOPOTENTIAL, 60.0),

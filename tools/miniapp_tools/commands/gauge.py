@@ -11,6 +11,8 @@ from ..model import InputError
 from ..recipes.input_file import gauge_workload, write_input
 from .arguments import check_output, count
 
+HEADER_TOLERANCE = 1e-4  # Some headers give a plaquette to few digits.
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -37,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         "LINK_TRACE": np.trace(found.links, axis1=-2, axis2=-1).real.mean() / 3,
     }
     for key, stated in found.stated.items():
-        if not abs(stated - measured[key]) < 1e-4:
+        if not abs(stated - measured[key]) < HEADER_TOLERANCE:
             raise InputError(
                 f"{path}: the header's {key} is {stated}, but the links give {measured[key]:.10f}"
             )

@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
             list(command(step, program, arguments.launcher)),
             arguments,
             "-".join(f"{name}-{value}" for name, value in step.items()),
-            bind="ranks" not in step,  # the launcher binds ranks
+            bind="ranks" not in step,  # The launcher binds ranks.
         )
         for step in planned
     ]

@@ -9,7 +9,7 @@ from typing import Any
 from ..model import InputError
 from ..text import printable
 
-SMALLEST, LARGEST = 1e-30, 1e30  # so that no product of ratios overflows
+SMALLEST, LARGEST = 1e-30, 1e30  # These limits keep a product of ratios from overflowing.
 TOKEN = re.compile(
     r'(?P<string>"(?:[^"\\\n]|\\.)*"?)|(?P<comment>(?://|#)[^\r\n]*|/\*.*?(?:\*/|$))|[\w.]+', re.DOTALL
 )

@@ -19,7 +19,7 @@ from .scaling import Sweep
 from .score import Comparison
 from .tables import figure
 
-WIDTH = 9.5  # inches
+WIDTH = 9.5  # The unit is the inch.
 INK, FAINT, RULE = "#1f2933", "#7b8794", "#e4e7eb"
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6f4c9b", "#8c6d31"]
 MARKERS = "osD^vP*X"
@@ -42,7 +42,7 @@ STYLE: dict[Any, Any] = {
 @contextmanager
 def canvas(height: float, svg: io.StringIO) -> Iterator[Axes]:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # of glyphs, which the browser supplies, and of crowding
+        warnings.simplefilter("ignore", UserWarning)  # The warnings are of crowding and missing glyphs.
         drawing = Figure(figsize=(WIDTH, height), layout="constrained")
         yield drawing.add_subplot()
         drawing.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))

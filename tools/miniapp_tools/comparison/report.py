@@ -25,9 +25,9 @@ class Timing:
 @dataclass(frozen=True)
 class Problem:
     kind: str
-    hash: str  # empty if the report has none
+    hash: str  # It is empty if the report has none.
     sizes: dict[str, Any]
-    replicate: Any  # None if the report has none
+    replicate: Any  # It is None if the report has none.
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Report:
     threads: int
     ranks: int
     nodes: int
-    copies: int  # of the problem, that ran at once on a rank each
-    copy_rate: float  # this and the next are 0 if unknown
+    copies: int  # So many independent runs of the problem went at once, one on each rank.
+    copy_rate: float  # This rate and the next are 0 if unknown.
     matrix_rates: dict[str, float]
     problems: dict[str, Problem]
-    timings: dict[Kernel, dict[str, Timing]]  # by variant
+    timings: dict[Kernel, dict[str, Timing]]  # The inner key is the variant.
     warnings: list[str]
 
     def timing(self, kernel: Kernel, choice: str) -> Timing | None:

@@ -15,7 +15,7 @@ class Sweep:
     axis: str
     device: str
     steps: list[float]
-    speed_ups: dict[str, list[float]]  # of each workload, in rate over the first step
+    speed_ups: dict[str, list[float]]  # Each workload's rate is divided by its first step's.
     ideal: list[float]
 
 

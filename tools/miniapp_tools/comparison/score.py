@@ -17,7 +17,7 @@ class Scores:
 
     score: float
     per_node: float
-    nodes: int | None  # as the buyer states
+    nodes: int | None  # The buyer states this count.
     system: float | None
     parent: float | None
     tuned: float | None

@@ -14,7 +14,7 @@ class Table:
     title: str
     header: list[str]
     rows: list[list[str]]
-    text_columns: int = 1  # the others hold figures
+    text_columns: int = 1  # The other columns hold figures.
 
     def without_empty_columns(self) -> "Table":
         kept = [n for n in range(len(self.header)) if n < self.text_columns or self._has_figures(n)]

@@ -4,14 +4,14 @@ from collections import defaultdict
 
 from .report import Kernel, Report
 
-# What counts in each kind, and so not the parts of an SCF iteration. A group of names is one kernel.
+# These kernels count in each kind; an SCF iteration's parts do not. A group of names is one kernel.
 SCORED: dict[str, list[list[str]]] = {
     "constraints": [["lincs"]],
     "covariant_derivative": [[f"shift_{direction}" for direction in range(8)], ["laplacian"]],
     "grid_integration": [["potential_matrix"], ["density"], ["force_stress"]],
     "lcao_scf": [["scf_iteration"]],
     "local_hamiltonian": [["apply_complex"], ["apply_gamma"]],
-    "md": [],  # its kernels are those of lcao_scf and constraints
+    "md": [],  # Its kernels are those of lcao_scf and constraints.
     "pw_scf": [["scf_iteration"]],
     "reduction": [["sum"], ["column_sum"], ["logical_or"]],
 }

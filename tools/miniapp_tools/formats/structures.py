@@ -30,7 +30,7 @@ def read_structure(path: Path) -> ase.Atoms:
         raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
-    except Exception as error:  # ASE's readers raise errors of every type
+    except Exception as error:  # ASE's readers raise errors of every type.
         raise InputError(f"{path}: ASE cannot read it ({type(error).__name__}: {error})") from None
     assert isinstance(atoms, ase.Atoms)
     cell = np.array(atoms.cell)

@@ -47,10 +47,10 @@ def extended_xyz(text: str) -> str:
         return f"Properties={':'.join(fields)}"
 
     text, cells = re.subn(r"(?i)\blattice\s*=\s*", "Lattice=", text)
-    if cells == 0:  # then a blank line may be the title
+    if cells == 0:  # A blank line may then be the title.
         return text
     text = re.sub(r"(?i)\bproperties\s*=\s*\"?([\w:]+)\"?", columns, text)
-    text = re.sub(r'(?i)\bpbc\s*=\s*"[^"]*"', "", text)  # every cell is taken as periodic
+    text = re.sub(r'(?i)\bpbc\s*=\s*"[^"]*"', "", text)  # Every cell is taken as periodic.
     lines = ([line] if "Lattice=" in line else without_comments([line], "#") for line in text.split("\n"))
     return "\n".join(line for kept in lines for line in kept)
 
@@ -86,7 +86,7 @@ def cif(text: str) -> str:
     return "\n".join(lines)
 
 
-FORMATS: dict[str, Callable[[str], str]] = {  # by ASE's names
+FORMATS: dict[str, Callable[[str], str]] = {  # The keys are ASE's names.
     "cif": cif,
     "extxyz": extended_xyz,
     "gromacs": gro,

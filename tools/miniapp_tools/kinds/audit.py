@@ -22,25 +22,25 @@ class CannotCheckError(Exception):
 
 @dataclass(frozen=True)
 class Finding:
-    name: str  # the result
+    name: str  # This names the result.
     against: str
     error: float
     tolerance: float
 
     @property
     def passed(self) -> bool:
-        return self.error <= self.tolerance  # false for a NaN
+        return self.error <= self.tolerance  # A NaN makes this false.
 
 
 @dataclass
 class Audit:
-    input: Group  # the buyer's own, and so trusted
+    input: Group  # The input is the buyer's own, and so is trusted.
     results: Group
-    copies: list[int]  # along each axis: the input's `replicate` times that of the run
-    precision: str  # that the results claim
-    recompute: bool = False  # even what the input has stored
+    copies: list[int]  # Along each axis, this is the input's `replicate` times that of the run.
+    precision: str  # The results claim this precision.
+    recompute: bool = False  # This asks for even the stored answers to be computed.
     findings: list[Finding] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # what was timed but leaves no result, say
+    notes: list[str] = field(default_factory=list)  # A note says what the check leaves out.
 
     @property
     def copy_count(self) -> int:

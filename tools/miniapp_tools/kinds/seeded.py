@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from ..model import Floats
 
 PROJECTIONS = 4
-AT_A_TIME = 2**13  # numbers, so that long sequences pass through the cache
+AT_A_TIME = 2**13  # So many numbers fit in the cache.
 STEP = 0x9E3779B97F4A7C15
+DENSITY_DIAGONAL, DENSITY_SPREAD = 0.35, 0.02
 
 
 @lru_cache(maxsize=2)
@@ -46,7 +47,7 @@ def symmetric(seed: int, stream: int, size: int) -> Floats:
 
 
 def density_matrix(seed: int, size: int) -> Floats:
-    return 0.35 * np.eye(size) + 0.02 * symmetric(seed, 0, size)
+    return DENSITY_DIAGONAL * np.eye(size) + DENSITY_SPREAD * symmetric(seed, 0, size)
 
 
 def projections(seed: int, values: Floats, first: int = 0) -> Floats:

@@ -27,7 +27,7 @@ class Verdict:
     findings: list[Finding] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    obstacle: str = ""  # to checking it
+    obstacle: str = ""  # This says why the workload could not be checked.
 
     @property
     def failed(self) -> bool:
@@ -82,7 +82,7 @@ def judge(problem: Group, results: Group, demands: Demands) -> Verdict:
         verdict.faults.append(str(error))
     except CannotCheckError as error:
         verdict.obstacle = str(error)
-    except (ArithmeticError, IndexError, ValueError) as error:  # such as from a singular cell
+    except (ArithmeticError, IndexError, ValueError) as error:  # A singular cell raises one, for example.
         verdict.obstacle = f"NumPy cannot solve it ({error}); try miniapp --dry-run on the input"
     else:
         checked = {finding.name for finding in audit.findings}

@@ -8,7 +8,9 @@ from ..kinds.constraints.reference import Lincs
 from ..model import BondedStep, Floats, Integers
 
 DT = 0.002
-THERMAL_ENERGY = 0.00831446262 * 300  # kJ/mol at 300 K
+GAS_CONSTANT, TEMPERATURE = 0.00831446262, 300
+THERMAL_ENERGY = GAS_CONSTANT * TEMPERATURE
+CONVERGED_ORDER = 32
 
 
 def take_step(
@@ -18,5 +20,5 @@ def take_step(
     step = BondedStep(x, x, np.zeros_like(x), masses, pairs, lengths, box, DT)
     if v is None:
         drawn = np.random.RandomState(1).normal(size=x.shape) * np.sqrt(THERMAL_ENERGY / masses)[:, None]
-        v = Lincs(step, order=32).project(drawn)
+        v = Lincs(step, order=CONVERGED_ORDER).project(drawn)
     return replace(step, x_unconstrained=x + DT * v, v_unconstrained=v)

@@ -18,11 +18,11 @@ from ..storage.system import write_system
 
 @dataclass
 class Workload:
-    attributes: dict[str, Any]  # `kind` and the parameters
+    attributes: dict[str, Any]  # These are `kind` and the parameters.
     problem: System | BondedStep | None = None
     answers: Answers = field(default_factory=dict)
-    datasets: dict[str, Any] = field(default_factory=dict)  # any arrays besides the problem's
-    source: str = SOURCE  # the code that gave the answers
+    datasets: dict[str, Any] = field(default_factory=dict)  # These arrays are not the problem's own.
+    source: str = SOURCE  # This code gave the answers.
 
 
 def constraints_workload(step: BondedStep, order: int = 4, iterations: int = 1, **more: Any) -> Workload:

@@ -9,11 +9,13 @@ from ase.neighborlist import neighbor_list
 
 from ..model import Floats, InputError, Integers, System
 
-CLOSEST = 0.5  # bohr
-LONGEST_BOND = 2.4  # bohr, from O to H: half way across a short hydrogen bond
-DALTON = 1822.888486209  # electron masses
-FEMTOSECOND = 41.341373335  # atomic units of time
-BOLTZMANN = 3.166811563e-6  # Hartree per kelvin
+CLOSEST = 0.5  # No two atoms may be nearer than this, in bohr.
+LONGEST_BOND = 2.4  # An O-H bond ends half way across a short hydrogen bond, in bohr.
+DALTON = 1822.888486209  # The unit is the electron's mass.
+FEMTOSECOND = 41.341373335  # The unit is the atomic unit of time.
+BOLTZMANN = 3.166811563e-6  # The unit is the Hartree per kelvin.
+HYDROGEN, OXYGEN = 1, 8
+NEWTON_ITERATIONS = 8
 
 
 def neighbours(system: System, reach: float) -> tuple[Integers, Integers, Floats]:
@@ -45,7 +47,7 @@ class Bonds:
     @classmethod
     def find(cls, system: System) -> "Bonds":
         i, j, vectors = neighbours(system, LONGEST_BOND)
-        found = np.flatnonzero((system.atomic_numbers[i] == 8) & (system.atomic_numbers[j] == 1))
+        found = np.flatnonzero((system.atomic_numbers[i] == OXYGEN) & (system.atomic_numbers[j] == HYDROGEN))
         found = found[np.argsort(np.linalg.norm(vectors[found], axis=1), kind="stable")]
         found = found[np.unique(j[found], return_index=True)[1]]
         return cls(np.stack([i[found], j[found]], axis=1), vectors[found])
@@ -60,7 +62,7 @@ class Bonds:
     def restored(self, step: Floats, masses: Floats, lengths: Floats) -> Floats:
         """A step, corrected along these bonds by Newton's method so that they end with the given lengths."""
         moves = self.gradients(len(masses)) / np.repeat(masses, 3)
-        for _ in range(8):
+        for _ in range(NEWTON_ITERATIONS):
             moved = Bonds(self.pairs, self.vectors + step[self.pairs[:, 1]] - step[self.pairs[:, 0]])
             excess = ((moved.vectors**2).sum(axis=1) - lengths**2) / 2
             step = step - (np.linalg.solve(moved.gradients(len(masses)) @ moves.T, excess) @ moves).reshape(

@@ -15,13 +15,16 @@ from ..radial import hartree_potential, neutral_atom_potential, simpson_factors
 
 SPACING = 0.01
 ORBITAL_CUTOFF_RY = 100.0
-WALL_WIDTH = 0.1  # bohr
+WALL_WIDTH = 0.1  # The unit is the bohr.
+MOST_ITERATIONS, MIXING, SELF_CONSISTENCY = 500, 0.3, 1e-12
+SQUEEZE = 0.02  # The second zeta comes from adding this times r^2 to the potential.
+PROJECTOR_WIDTHS = 8  # A projector is cut off at so many of its Gaussian's widths.
 
 
 @dataclass(frozen=True)
 class Gth:
-    occupations: tuple[int, ...]  # by l
-    radius: float  # of the confining wall
+    occupations: tuple[int, ...]  # The index is l.
+    radius: float  # The confining wall stands here.
     r_local: float
     c1: float
     c2: float
@@ -90,21 +93,21 @@ class PseudoAtom:
         self.r = r = SPACING * np.arange(round(radius / SPACING) + 1, dtype=np.float64)
         self.channels = [Channel(gth, l, r, cutoff_ry) for l in range(len(gth.occupations) + 1)]
         self.potential = gth.local(r)
-        for _ in range(500):
+        for _ in range(MOST_ITERATIONS):
             self.states = [channel.ground_state(self.potential) for channel in self.channels[:-1]]
             squares = np.array(gth.occupations) @ np.array([orbital**2 for _, orbital in self.states])
             self.shell_charge = r**2 * squares
             screening = hartree_potential(r, self.shell_charge) + lda_potential(squares / (4 * np.pi))
             change = gth.local(r) + screening - self.potential
-            self.potential = self.potential + 0.3 * change
-            if np.abs(change * squares).max() < 1e-12:
+            self.potential = self.potential + MIXING * change
+            if np.abs(change * squares).max() < SELF_CONSISTENCY:
                 return
         raise RuntimeError("the pseudo-atom did not converge")
 
     def second_zeta(self, l: int) -> Floats:
         """How the orbital contracts when the atom is squeezed."""
         channel, first = self.channels[l], self.states[l][1]
-        tight = channel.ground_state(self.potential + 0.02 * self.r**2)[1]
+        tight = channel.ground_state(self.potential + SQUEEZE * self.r**2)[1]
         return channel.normalised(tight - (channel.weights @ (tight * first)) * first)
 
     def polarisation(self) -> Floats:
@@ -122,7 +125,7 @@ class PseudoAtom:
 
 def tabulate(gth: Gth, atom: PseudoAtom) -> Pseudopotential:
     r = atom.r
-    projectors = [r * gth.s_projector(r) * (r < 8 * gth.r_s)] if gth.h_s else []
+    projectors = [r * gth.s_projector(r) * (r < PROJECTOR_WIDTHS * gth.r_s)] if gth.h_s else []
     return Pseudopotential(
         radii=r,
         weights=SPACING * simpson_factors(r.size),

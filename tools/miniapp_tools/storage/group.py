@@ -12,8 +12,8 @@ import numpy as np
 
 from ..model import Floats, InputError, Integers
 
-Shape = tuple[int | None, ...]  # None stands for any extent
-DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError, OverflowError)  # h5py raises them all
+Shape = tuple[int | None, ...]  # None stands for any extent.
+DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError, OverflowError)  # h5py raises them all.
 DEEPEST = 32
 MOST_LINKS = 16
 MOST_VALUES = 2**32
@@ -147,7 +147,7 @@ class Group:
 @contextmanager
 def open_file(path: Path, file_format: str) -> Iterator[Group]:
     """The root of a file with that `format`, in version 1."""
-    with path.open("rb") as stream:  # HDF5 then takes no lock
+    with path.open("rb") as stream:  # HDF5 then takes no lock.
         try:
             file = h5py.File(stream)
         except DAMAGE:

@@ -12,7 +12,13 @@ from ..audit import Audit
 from .reference import KERNELS, Problem
 
 SITES_RECOMPUTED = 2**18
-MOST_SITES_PROJECTED = 2**27  # the source alone is far quicker
+MOST_SITES_PROJECTED = 2**27  # The source alone is far quicker to compute.
+FEWEST_PLANES = 8
+TOLERANCES = 1e-11, 1e-4, 1e-3  # These are for double, single and half precision.
+STORED_TOLERANCE = 1e-9
+# A link that is rebuilt from fewer reals magnifies its lack of unitarity by so much.
+DEFECT_GAINS = {12: 10, 8: 100}
+LARGEST_DEFECT = 1e-5
 
 
 def read_problem(audit: Audit) -> Problem:
@@ -34,7 +40,7 @@ def read_problem(audit: Audit) -> Problem:
 def choose_planes(problem: Problem, sites: int) -> list[tuple[int, int]]:
     """About that many sites' worth, always with the two planes at which z and t wrap round."""
     first, *others, last = problem.planes()
-    count = max(8, sites // (problem.extents[0] * problem.extents[1]))
+    count = max(FEWEST_PLANES, sites // (problem.extents[0] * problem.extents[1]))
     return [first, *sorted(random.sample(others, min(count, len(others))), key=lambda zt: zt[::-1]), last]
 
 
@@ -46,10 +52,10 @@ def check(audit: Audit) -> None:
     problem = read_problem(audit)
     plaquettes = audit.result("plane_plaquettes", (problem.extents[3], problem.extents[2]))
     projections = audit.result("plane_projections", (len(KERNELS), *plaquettes.shape))
-    rounding = audit.by_precision(1e-11, 1e-4, 1e-3)
-    defect = 0 if problem.given is None else min(unitarity_defect(problem.given), 1e-5)
-    tolerance = rounding + {12: 10, 8: 100}.get(audit.input.whole_number("link_reals", 18), 0) * defect
-    scale = np.array([1] * 8 + [8])  # the Laplacian is that much larger than a shift
+    rounding = audit.by_precision(*TOLERANCES)
+    defect = 0 if problem.given is None else min(unitarity_defect(problem.given), LARGEST_DEFECT)
+    tolerance = rounding + DEFECT_GAINS.get(audit.input.whole_number("link_reals", 18), 0) * defect
+    scale = np.array([1] * 8 + [8])  # The Laplacian is that much larger than a shift.
 
     planes = choose_planes(problem, SITES_RECOMPUTED)
     against = (
@@ -72,4 +78,6 @@ def check(audit: Audit) -> None:
         "plane_projections", "the Laplacian's definition", largest(wrong_sources, sources), tolerance
     )
     if (stored := audit.stored("plaquette", ())) is not None:
-        audit.compare("plaquette", stored, max(rounding, 1e-9), relative=False, against="the stored answer")
+        audit.compare(
+            "plaquette", stored, max(rounding, STORED_TOLERANCE), relative=False, against="the stored answer"
+        )

@@ -14,6 +14,8 @@ from .. import seeded
 
 KERNELS = [*(f"shift_{direction}" for direction in range(8)), "laplacian"]
 SOURCE_STREAM, SIGN_STREAM, FIRST_LINK_STREAM = 0, 1, 3
+# A link is drawn again unless these bound its first column's squares, so that 8 reals can rebuild it.
+LEAST_SQUARE, GREATEST_SQUARE = 0.01, 0.9
 
 
 def seeded_links(seed: int, first_link: int, wanted: NDArray[np.bool_], attempt: int = 0) -> Complexes:
@@ -26,7 +28,7 @@ def seeded_links(seed: int, first_link: int, wanted: NDArray[np.bool_], attempt:
     second /= np.linalg.norm(second, axis=-1, keepdims=True)
     links = with_third_row(rows)
     column = np.abs(links[..., 0]) ** 2
-    again = (column[..., 1] <= 0.01) | (column[..., 1] >= 0.9) | (column[..., 2] <= 0.01)
+    again = (column[..., 1:] <= LEAST_SQUARE).any(axis=-1) | (column[..., 1] >= GREATEST_SQUARE)
     if again.any():
         still_wanted = wanted.copy()
         still_wanted[wanted] = again

@@ -8,6 +8,8 @@ from ..audit import Audit
 from ..seeded import PROJECTIONS
 from . import reference as grid
 
+TOLERANCES = 1e-11, 1e-4  # These are relative, for double and for single precision.
+
 
 def check(audit: Audit) -> None:
     group, system = audit.input, load_system(audit.input)
@@ -25,7 +27,9 @@ def check(audit: Audit) -> None:
             f"{prefix}forces": system.positions.shape,
             f"{prefix}stress": (3, 3),
         }
-    audit.result("forces", (audit.copy_count * len(system.positions), 3))  # of the size claimed
+    audit.result(
+        "forces", (audit.copy_count * len(system.positions), 3)
+    )  # A false size fails before any work.
     expected, origin = audit.answers(
         shapes, lambda: grid.answers(system, points, group.whole_number("seed", 1), meta_gga, given)
     )
@@ -35,4 +39,4 @@ def check(audit: Audit) -> None:
             whole = np.tile(values, (audit.copy_count, 1))
         elif values.ndim == 0:
             whole = audit.copy_count * values
-        audit.compare(name, whole, audit.by_precision(1e-11, 1e-4), against=origin)
+        audit.compare(name, whole, audit.by_precision(*TOLERANCES), against=origin)

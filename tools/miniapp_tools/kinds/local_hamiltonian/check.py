@@ -8,6 +8,8 @@ from ..audit import Audit, WrongResultsError
 from ..seeded import PROJECTIONS
 from . import reference as plane_waves
 
+TOLERANCES = 1e-11, 1e-4  # These are relative, for double and for single precision.
+
 
 def check(audit: Audit) -> None:
     group, system = audit.input, load_system(audit.input)
@@ -29,7 +31,7 @@ def check(audit: Audit) -> None:
         shapes |= {f"{name}_energies": (bands * audit.copy_count,), f"{name}_projections": (PROJECTIONS,)}
     if audit.expects("subspace_projections", "subspace_matrix"):
         shapes["subspace_projections"] = (PROJECTIONS,)
-    audit.result("complex_energies", shapes["complex_energies"])  # of the size claimed
+    audit.result("complex_energies", shapes["complex_energies"])  # A false size fails before any work.
     seed = group.whole_number("seed", 1)
     expected, origin = audit.answers(
         shapes,
@@ -37,6 +39,6 @@ def check(audit: Audit) -> None:
         audit.as_in_file,
     )
     for name in shapes:
-        audit.compare(name, expected[name], audit.by_precision(1e-11, 1e-4), against=origin)
+        audit.compare(name, expected[name], audit.by_precision(*TOLERANCES), against=origin)
     if group.text("forms", "basic") == "all":
         audit.notes.append("the spin, LAPW and density forms leave no results, so they are not checked")

@@ -5,8 +5,9 @@ import numpy as np
 from ...model import Answers
 from .. import seeded
 
-UNITS = {"int": 2.0**20, "single": 1.0, "double": 1.0, "fixed": 2.0**-12}  # against floating point
+UNITS = {"int": 2.0**20, "single": 1.0, "double": 1.0, "fixed": 2.0**-12}  # Floating point has the unit 1.
 RESULTS = {"sum": "sum", "columns": "column_sum", "or": "logical_or"}
+COLUMNS, SUMMED_COLUMNS = 8, 6
 
 
 def answers(operation: str, length: int, value_type: str = "double", seed: int = 1) -> Answers:
@@ -15,5 +16,5 @@ def answers(operation: str, length: int, value_type: str = "double", seed: int =
     elif operation == "sum":
         values = (UNITS[value_type] * seeded.column_sums(seed, length, 1)).reshape(())
     else:
-        values = UNITS[value_type] * seeded.column_sums(seed, length, 8)[:6]
+        values = UNITS[value_type] * seeded.column_sums(seed, length, COLUMNS)[:SUMMED_COLUMNS]
     return {RESULTS[operation]: values}

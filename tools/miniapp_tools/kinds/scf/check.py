@@ -6,9 +6,13 @@ from ...model import Floats
 from ...storage.group import Shape
 from ..audit import Audit, CannotCheckError
 
+# The tolerances are in Hartree atomic units. That of the energy is for each molecule of water.
+ENERGY_TOLERANCE, EIGENVALUE_TOLERANCE, FORCE_TOLERANCE, STRESS_TOLERANCE = 2e-6, 1e-5, 1e-5, 1e-7
+ATOMS_PER_MOLECULE = 3
+
 
 def energy_tolerance(atoms: int) -> float:
-    return 2e-6 * max(1, atoms / 3)
+    return ENERGY_TOLERANCE * max(1, atoms / ATOMS_PER_MOLECULE)
 
 
 def atom_count(audit: Audit) -> int:
@@ -27,6 +31,6 @@ def compare_with_stored(audit: Audit, name: str, shape: Shape, tolerance: float)
 def check(audit: Audit) -> None:
     atoms = atom_count(audit)
     compare_with_stored(audit, "energy", (), energy_tolerance(atoms))
-    compare_with_stored(audit, "eigenvalues", (None,), 1e-5)
-    compare_with_stored(audit, "forces", (atoms, 3), 1e-5)
-    compare_with_stored(audit, "stress", (3, 3), 1e-7)
+    compare_with_stored(audit, "eigenvalues", (None,), EIGENVALUE_TOLERANCE)
+    compare_with_stored(audit, "forces", (atoms, 3), FORCE_TOLERANCE)
+    compare_with_stored(audit, "stress", (3, 3), STRESS_TOLERANCE)

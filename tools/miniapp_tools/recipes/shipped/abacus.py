@@ -14,7 +14,7 @@ from ...model import Answers, Floats, InputError, System
 from ..kohn_sham import Bonds
 from ..species_files import write_species
 
-# ABACUS's own constants, with which it prints.
+# ABACUS prints with these constants of its own.
 HARTREE_IN_EV = 2 * 13.605698
 BOHR_IN_ANGSTROM = 0.529177
 STRESS_IN_KBAR = 4.35974394e-18 / (BOHR_IN_ANGSTROM * 1e-10) ** 3 / 1e8
@@ -97,7 +97,7 @@ class Abacus:
         levels = np.array(
             re.findall(rf"^ +\d+ +({NUMBER}) +({NUMBER}) *$", states, re.MULTILINE), dtype=float
         )
-        repeats = np.rint(levels[:, 1] * copies / 2).astype(int)  # k and -k are listed as one
+        repeats = np.rint(levels[:, 1] * copies / 2).astype(int)  # ABACUS lists k and -k as one.
         answers = {
             "energy": np.array(
                 float(re.findall(rf"!FINAL_ETOT_IS +({NUMBER})", log)[-1]) * copies / HARTREE_IN_EV

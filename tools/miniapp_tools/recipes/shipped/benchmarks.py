@@ -25,7 +25,7 @@ class Size:
     grid: list[int]
     local: list[int]
     constraints: list[int]
-    lattice: list[int]  # x, y, z, t
+    lattice: list[int]  # The order is x, y, z, t.
     values: int
     rows: int
 
@@ -65,7 +65,7 @@ def workloads(size: Size, system: System, step: BondedStep, grid: Workload) -> d
 def write_all(folder: Path) -> None:
     positions = water.liquid_positions()
     system, step = water_system(positions), water.bonded_step(positions)
-    grid = grid_workload(system, CUTOFF, meta_gga=False)  # its answers hold at any replication
+    grid = grid_workload(system, CUTOFF, meta_gga=False)  # Its answers hold at any replication.
     for name, size in SIZES.items():
         problem = workloads(size, system, step, grid) | shipped_scfs.with_answers(positions, name)
         for workload in problem.values():

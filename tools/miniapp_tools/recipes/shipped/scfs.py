@@ -16,9 +16,9 @@ from .abacus import Abacus
 
 ANSWERS = Path(__file__).with_name("abacus_answers.json")
 NEEDS = Needs.ORBITALS | Needs.PSEUDOPOTENTIAL
-DIMER_SIDE = 9.0  # bohr
+DIMER_SIDE = 9.0  # The unit is the bohr.
 
-# The copies of the liquid in each benchmark's LCAO and plane-wave SCF.
+# Each benchmark replicates the liquid so, for its LCAO SCF and for its plane-wave SCF.
 BENCHMARKS = {
     "small": ([2, 2, 2], [2, 2, 1]),
     "medium": ([3, 3, 3], [3, 3, 2]),

@@ -183,7 +183,7 @@ def test_the_tool_reads_each_way_of_giving_a_length(miniapp, tmp_path, saved):
         ("3  4  1\n", "3  9  1\n", "has no atom 9"),
         ("SOL       1", "SOL       2", "has 7 atoms, but"),
         ("SOL       1", "ION       1", "name of a [ moleculetype ]"),
-        ("water.itp", "tip3p.itp", "tip3p.itp"),
+        ("water.itp", "absent.itp", "absent.itp"),
         ("3  4  1\n", "3  4  1\n4  3  1\n", "atoms 3 and 4 are constrained twice"),
     ],
 )

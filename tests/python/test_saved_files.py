@@ -76,7 +76,7 @@ def assert_is_the_sample(path):
     [
         *ANY_TEXT.values(),
         lambda text: text.upper().replace("WATER.ITP", "water.itp"),
-        lambda text: re.sub(r"(?m)^(.+)$", r"\t\1 ; a note's \\", text),
+        lambda text: re.sub(r"(?m)^(.+)$", r"\t\1 ; a note's \\\n", text),
         lambda text: text.replace("0.1633", "\\\n 1.633D-1"),
         lambda text: '\ufeff#ifdef A\n#ifndef B\n#else\n#include "absent.itp"\n#endif\n#endif\n' + text,
     ],

@@ -2,11 +2,12 @@
 
 import argparse
 import sys
+import warnings
 from importlib import import_module
 from typing import NoReturn
 
 from .commands.runs import RunFailedError
-from .model import InputError
+from .model import InputError, InputWarning
 from .text import printable
 
 # Each is the module of that name in commands/, which is imported only when it is called for.
@@ -43,11 +44,24 @@ def make_parser(chosen: list[str]) -> Parser:
     return parser
 
 
+def say(message: str) -> None:
+    print("miniapp-tools:", *map(printable, message.split()), file=sys.stderr)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Warnings wait for the command's end, so that a refusal is the only line."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        status = int(arguments.run(arguments))
+    for warning in caught:
+        say(f"warning: {warning.message}")
+    return status
+
+
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     try:
-        arguments = make_parser(argv[:1]).parse_args(argv)
-        return int(arguments.run(arguments))
+        return run(make_parser(argv[:1]).parse_args(argv))
     except InputError as error:
         status, message = 2, str(error)
     except RunFailedError as error:
@@ -56,5 +70,5 @@ def main(argv: list[str] | None = None) -> int:
         status, message = 2, f"{error.filename or 'output'}: {error.strerror}"
     except MemoryError:
         status, message = 3, "out of memory"
-    print("miniapp-tools:", *map(printable, message.split()), file=sys.stderr)
+    say(message)
     return status

@@ -1,5 +1,6 @@
 """The problems that an input file describes."""
 
+import warnings
 from dataclasses import dataclass
 from enum import Flag, auto
 
@@ -14,6 +15,14 @@ Answers = dict[str, Floats]
 
 class InputError(Exception):
     """A file or an argument that cannot be used. The message names the cause in one line."""
+
+
+class InputWarning(UserWarning):
+    """A file was read, but perhaps not as its author meant. The message says how in one line."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 class Needs(Flag):

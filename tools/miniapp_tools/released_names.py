@@ -47,7 +47,7 @@ MOVED = {
     "structures": ["recipes.systems", "formats.structures"],
     "system_file": ["storage.system"],
     "tidy": ["formats.tidy"],
-    "topology": ["formats.gromacs.topology"],
+    "topology": ["formats.gromacs.topology", "formats.gromacs.molecule"],
     "upf": ["formats.upf"],
     "water": ["recipes.shipped.water"],
 }

@@ -13,11 +13,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("structure", type=Path, metavar="STRUCTURE", help="a .gro or .pdb file")
     add("topology", type=Path, metavar="TOPOLOGY", help="a .top file; includes are also sought in $GMXLIB")
     add("--bonds", choices=["h-bonds", "all-bonds"], default="h-bonds", help="default: h-bonds")
+    add("--ignore-names", action="store_true", help="accept atom names that suggest another order")
     add("-o", "--output", type=Path, required=True, metavar="FILE.h5")
 
 
 def run(arguments: argparse.Namespace) -> int:
     check_output(arguments.output, arguments.structure, arguments.topology)
-    step = read_step(arguments.structure, arguments.topology, arguments.bonds == "all-bonds")
+    all_bonds = arguments.bonds == "all-bonds"
+    step = read_step(arguments.structure, arguments.topology, all_bonds, arguments.ignore_names)
     write_input(arguments.output, {"constraints": constraints_workload(step)})
     return 0

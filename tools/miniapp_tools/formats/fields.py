@@ -1,5 +1,6 @@
-"""The fields that orbital and pseudopotential files have in common."""
+"""The fields that text formats have in common."""
 
+import math
 import re
 from pathlib import Path
 
@@ -8,6 +9,21 @@ import numpy as np
 from ..model import Floats, InputError
 
 HIGHEST_L = 3
+
+
+def parse_number(word: str) -> float:
+    """Fortran's D exponent is accepted. The caller adds the place to the ValueError."""
+    try:
+        value = float(word.lower().replace("d", "e").replace("_", "?"))
+    except ValueError:
+        raise ValueError(f"'{word.strip()}' is not a number") from None
+    if not math.isfinite(value):
+        raise ValueError(f"'{word.strip()}' is not finite")
+    return value
+
+
+def parse_columns(text: str, width: int, count: int) -> list[float]:
+    return [parse_number(text[n * width : (n + 1) * width]) for n in range(count)]
 
 
 def parse_numbers(path: Path, what: str, text: str) -> Floats:

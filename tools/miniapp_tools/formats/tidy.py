@@ -1,4 +1,4 @@
-"""Structure files as people save them, turned into what ASE's and ParmEd's readers take."""
+"""Structure files as people save them, turned into what the libraries' readers take."""
 
 import re
 from collections.abc import Callable

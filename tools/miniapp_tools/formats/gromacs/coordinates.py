@@ -1,48 +1,39 @@
-"""Positions, velocities and the box, from a .gro or .pdb file."""
+"""The structure that goes with a topology."""
 
-import io
-import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import parmed
-from ase.geometry import cellpar_to_cell
 
 from ...model import Floats, InputError
 from ...text import read_text
-from ..tidy import tidy
+from ..frame import Frame
+from ..pdb import read_pdb
+from .gro import read_gro
 
-READERS = {
-    ".gro": ("gromacs", parmed.gromacs.GromacsGroFile),
-    ".pdb": ("proteindatabank", parmed.formats.PDBFile),
-}
+READERS: dict[str, Callable[[Path, str], Frame]] = {".gro": read_gro, ".pdb": read_pdb}
+SHORTEST_NAME_FIELD = 4  # A PDB file cuts an atom's name to so many characters.
+
+
+def read_first_frame(path: Path) -> Frame:
+    if path.suffix.lower() not in READERS:
+        raise InputError(f"{path}: the structure must be a .gro or .pdb file")
+    frame = READERS[path.suffix.lower()](path, read_text(path))
+    if np.triu(frame.box, 1).any() or frame.box.diagonal().min() < 0:
+        raise InputError(f"{path}: the box needs its first vector along +x, and its second in the xy plane")
+    return frame
 
 
 def read_coordinates(path: Path) -> tuple[Floats, Floats | None, Floats]:
-    """Positions, velocities if there are any, and the box, in nm and ps. Without a box, rows of zeros."""
-    if path.suffix.lower() not in READERS:
-        raise InputError(f"{path}: the structure must be a .gro or .pdb file")
-    file_format, reader = READERS[path.suffix.lower()]
-    file = io.StringIO(tidy(read_text(path), file_format))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # they are about residues and elements, which are not used
-        try:
-            structure = reader.parse(file, skip_bonds=True)
-        except Exception as error:  # ParmEd's readers raise errors of every type
-            cause = str(error).replace(str(file), path.name)
-            raise InputError(f"{path}: ParmEd cannot read it ({type(error).__name__}: {cause})") from None
-    if not structure.atoms:
-        raise InputError(f"{path}: has no atoms")
-    if file_format == "gromacs" and structure.box is None:
-        for line in file.getvalue().splitlines()[len(structure.atoms) + 2 :]:
-            raise InputError(
-                f"{path}: the box after its {len(structure.atoms)} atoms needs 3 or 9 numbers: {line}"
-            )
+    """Gives the positions, any velocities, and the box, in nm and ps. No box gives rows of zeros."""
+    frame = read_first_frame(path)
+    return frame.positions, frame.velocities, frame.box
 
-    x, v, box = structure.coordinates / 10, structure.velocities, np.zeros((3, 3))
-    # A PDB file marks the lack of a cell with sides of 1 Angstrom.
-    if structure.box is not None and structure.box[:3].max() > 1:
-        box = np.tril(cellpar_to_cell(structure.box)).round(9) / 10
-    if not all(np.isfinite(values).all() for values in (x, box, 0 if v is None else v)):
-        raise InputError(f"{path}: holds a value that is not finite")
-    return x, None if v is None else v / 10, box
+
+def differing_names(in_structure: list[str], in_topology: list[str]) -> list[int]:
+    """Gives the atoms whose names differ by more than letter case, or than a field's width explains."""
+    return [
+        atom
+        for atom, (short, full) in enumerate(zip(in_structure, in_topology, strict=True))
+        if short.upper() != full.upper()[: max(len(short), SHORTEST_NAME_FIELD)]
+    ]

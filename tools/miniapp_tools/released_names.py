@@ -44,7 +44,7 @@ MOVED = {
     "shipped_scfs": ["recipes.shipped.scfs"],
     "species_files": ["recipes.species_files"],
     "stored": ["storage.group"],
-    "structures": ["recipes.systems", "formats.structures"],
+    "structures": ["recipes.systems", "formats.structures.any_format"],
     "system_file": ["storage.system"],
     "tidy": ["formats.tidy"],
     "topology": ["formats.gromacs.topology", "formats.gromacs.molecule"],

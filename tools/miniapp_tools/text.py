@@ -1,12 +1,20 @@
 """Text files. Bytes that are not UTF-8 only ever occur in comments and titles."""
 
+import io
 from pathlib import Path
+from typing import IO
 
 from .model import InputError
 
 
 def read_text(path: Path) -> str:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    return decode_text(path, path.open("rb"))
+
+
+def decode_text(path: Path, stream: IO[bytes]) -> str:
+    """Reads and closes the stream, which holds that file's contents."""
+    with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace") as decoded:
+        text = decoded.read()
     if "\0" in text[:8]:
         raise InputError(f"{path}: is UTF-16 or binary; save it as UTF-8 text")
     return text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+import gemmi
 from ase.data import chemical_symbols
 
 NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
@@ -66,24 +67,14 @@ def cif_label(label: str) -> str:
 
 
 def cif(text: str) -> str:
-    """ASE ends a loop at a blank line, and would read the element SI as S."""
-    lines, in_header = [], False
-    tags: list[str] = []
-    for line in filter(None, map(str.strip, text.split("\n"))):
-        words = re.findall(r"""'[^']*'|"[^"]*"|\S+""", line.partition(" #")[0])
-        if line.lower().startswith(("loop_", "data_")):
-            tags, in_header = [], line.lower().startswith("loop_")
-        elif line.startswith("_"):
-            tags = [*tags, words[0].lower()] if in_header else []
-        elif not line.startswith("#"):
-            in_header = False
-            row = dict(zip(tags, words, strict=True)) if len(tags) == len(words) else {}
-            if symbol := row.get("_atom_site_type_symbol"):
-                line = " ".join((row | {"_atom_site_type_symbol": symbol.title()}).values())
-            elif label := row.get("_atom_site_label"):
-                line = " ".join((row | {"_atom_site_label": cif_label(label)}).values())
-        lines.append(line)
-    return "\n".join(lines)
+    """Gives elements their usual letter case, without which SI would be read as S."""
+    document = gemmi.cif.read_string(text)
+    for block in document:
+        symbols = block.find_values("_atom_site_type_symbol")
+        column = symbols or block.find_values("_atom_site_label")
+        for row, value in enumerate(map(gemmi.cif.as_string, column)):
+            column[row] = gemmi.cif.quote(value.title() if symbols else cif_label(value))
+    return document.as_string()
 
 
 FORMATS: dict[str, Callable[[str], str]] = {  # The keys are ASE's names.

@@ -6,7 +6,7 @@ import numpy as np
 from ase.data import chemical_symbols
 from scipy.fft import next_fast_len
 
-from ..formats.structures import read_structure
+from ..formats.structures.any_format import read_structure
 from ..model import Floats, InputError, Integers, Needs, System
 from .pseudo_atom import ELEMENTS, built_in_species
 from .species_files import read_species

@@ -9,7 +9,7 @@ import pytest
 
 from helpers import replace
 from miniapp_tools.cli import main
-from miniapp_tools.formats.gauge.configuration import read_configuration
+from miniapp_tools.formats.gauge.any_format import read_configuration
 from miniapp_tools.kinds.covariant_derivative import reference as gauge
 from miniapp_tools.recipes.input_file import gauge_workload, write_input
 
@@ -133,6 +133,15 @@ def test_real_configurations_give_their_plaquettes(miniapp, reference, name, pla
         assert results["plaquette"] == pytest.approx(plaquette, abs=1e-9)
 
 
+@pytest.mark.parametrize("name", ["milc/lat.sample.l4444", "scidac/lat.sample.l4444.scidac"])
+def test_milcs_samples_hold_the_links_of_its_ildg_sample(reference, name):
+    path = reference.parent / "cases" / name
+    if not path.is_file():
+        pytest.skip(f"MILC's sample is not at {path}")
+    expected = read_configuration(reference / "gauge" / "milc_4x4x4x4.ildg").links
+    assert np.array_equal(read_configuration(path).links, expected)
+
+
 def nersc(links, real=">f4", rows=2, **changes):
     data = as_reals(links[..., :rows, :]).astype(real).tobytes()
     header = {
@@ -146,23 +155,62 @@ def nersc(links, real=">f4", rows=2, **changes):
     return "\n".join(["BEGIN_HEADER", *lines, "END_HEADER\n"]).encode() + data
 
 
-def ildg(links, real=">f8", bare=False):
-    data, sums = as_reals(links).astype(real), [0, 0]
-    for number, site in enumerate(data.reshape(-1, 72)):
-        bits = f"{zlib.crc32(site):032b}"
+def checksums(words):
+    sums = [0, 0]
+    for number, word in enumerate(words):
+        bits = f"{word:032b}"
         for i, turn in enumerate((number % 29, number % 31)):
             sums[i] ^= int(bits[turn:] + bits[:turn], 2)
+    return sums
+
+
+def scidac_checksum(data):
+    return "<suma>{:x}</suma><sumb>{:x}</sumb>".format(
+        *checksums(map(zlib.crc32, data.reshape(-1, 72)))
+    ).encode()
+
+
+def lime(records):
+    return b"".join(
+        struct.pack(">IHHQ128s", 0x456789AB, 1, 0, len(body), name) + body + bytes(-len(body) % 8)
+        for name, body in records
+    )
+
+
+def scidac(links, real=">f4", volume_format=0, count=4):
+    """A global record, which is no field, comes before the links."""
+    data, precision = as_reals(links).astype(real), {">f4": "F", ">f8": "D"}[real]
+    file = f"<dims>{' '.join(map(str, EXTENTS))} </dims><volfmt>{volume_format}</volfmt>"
+    field = f"<precision>{precision}</precision><typesize>{18 * data.itemsize}</typesize><datacount>{count}<"
+    return lime(
+        [
+            (b"scidac-private-file-xml", file.encode()),
+            (b"scidac-private-record-xml", f"<globaldata>1</globaldata>{field}".encode()),
+            (b"scidac-binary-data", bytes(72 * data.itemsize)),
+            (b"scidac-checksum", b"<suma>1</suma><sumb>1</sumb>"),
+            (b"scidac-private-record-xml", f"<globaldata>0</globaldata>{field}".encode()),
+            (b"scidac-binary-data", data.tobytes()),
+            (b"scidac-checksum", scidac_checksum(data)),
+        ]
+    )
+
+
+def milc(links, order="<", sites=()):
+    data = as_reals(links).astype(f"{order}f4").reshape(-1, 72)
+    data = (data[sites] if len(sites) else data).tobytes()
+    header = struct.pack(f"{order}5i64si{len(sites)}i", 20103, *EXTENTS, b"a date", len(sites) > 0, *sites)
+    return header + struct.pack(f"{order}2I", *checksums(np.frombuffer(data, f"{order}u4"))) + data
+
+
+def ildg(links, real=">f8", bare=False):
+    data = as_reals(links).astype(real)
     lengths = "".join(f"<l{axis}> {length} </l{axis}>" for axis, length in zip("xyzt", EXTENTS, strict=True))
     records = {
         b"ildg-format": f'<ildgFormat a="><precision>{8 * int(real[2])}</precision>{lengths}'.encode(),
         b"ildg-binary-data": data.tobytes(),
-        b"scidac-checksum": f"<suma>{sums[0]:x}</suma><sumb>{sums[1]:x}</sumb>".encode(),
+        b"scidac-checksum": scidac_checksum(data),
     }
-    return b"".join(
-        struct.pack(">IHHQ128s", 0x456789AB, 1, 0, len(body), name) + body + bytes(-len(body) % 8)
-        for name, body in records.items()
-        if not bare or b"data" in name
-    )
+    return lime(record for record in records.items() if not bare or b"data" in record[0])
 
 
 def flip(contents):
@@ -185,6 +233,15 @@ def test_every_layout_gives_the_links(tmp_path, links):
         (nersc(links, "<f4", 3), singles),
         (nersc(links, ">f8", 3), links),
         (nersc(links, "<f8", 3), links),
+        (nersc(links, "<f4", FLOATING_POINT="IEEE32"), rebuilt),
+        (nersc(links, ">f4", FLOATING_POINT="IEEE32"), rebuilt),
+        (nersc(links, "<f8", 3, FLOATING_POINT="IEEE64", CHECKSUM=None), links),
+        (nersc(links, ">f8", 3, FLOATING_POINT="IEEE64"), links),
+        (scidac(links), singles),
+        (scidac(links, ">f8"), links),
+        (milc(links), singles),
+        (milc(links, ">"), singles),
+        (milc(links, sites=np.random.default_rng(1).permutation(np.prod(EXTENTS))), singles),
         (ildg(links), links),
         (ildg(links, ">f4"), singles),
         (ildg(links, ">f4", bare=True), singles),
@@ -208,6 +265,14 @@ def test_every_layout_gives_the_links(tmp_path, links):
         (lambda links: nersc(links, DIMENSION_4=None), "no DIMENSION_4"),
         (lambda links: nersc(links, DATATYPE="4D_SU2_GAUGE"), "DATATYPE"),
         (lambda links: nersc(links, CHECKSUM=None, FLOATING_POINT="IEEE32LITTLE"), "not unitary"),
+        (lambda links: flip(nersc(links, "<f4", FLOATING_POINT="IEEE32")), "the checksum is"),
+        (lambda links: flip(scidac(links)), "SciDAC checksum"),
+        (lambda links: scidac(links, volume_format=1), "one part of a SciDAC file"),
+        (lambda links: scidac(links, count=1), "0 records"),
+        (lambda links: flip(milc(links)), "MILC checksum"),
+        (lambda links: milc(links)[:50], "cut short"),
+        (lambda links: milc(links)[:-4], "bytes of links"),
+        (lambda links: milc(links, sites=np.zeros(np.prod(EXTENTS), int)), "each site once"),
         (lambda links: b"", "neither"),
     ],
 )

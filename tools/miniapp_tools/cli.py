@@ -14,7 +14,7 @@ from .text import printable
 COMMANDS = {
     "dft": "make an electronic-structure workload from a periodic structure",
     "constraints": "make a constraints workload from GROMACS files",
-    "gauge": "make a covariant-derivative workload from a NERSC or ILDG configuration",
+    "gauge": "make a covariant-derivative workload from a NERSC, ILDG, SciDAC or MILC configuration",
     "species": "write the built-in species as UPF and ABACUS orbital files",
     "check": "confirm in NumPy that results belong to an input and are right",
     "compare": "score reports against the first",

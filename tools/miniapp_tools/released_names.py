@@ -23,7 +23,7 @@ MOVED = {
     "checks.verdict": ["kinds.verdict"],
     "dynamics": ["recipes.free_flight"],
     "fields": ["formats.fields"],
-    "gauge_files": ["formats.gauge.configuration"],
+    "gauge_files": [f"formats.gauge.{name}" for name in ("any_format", "configuration", "lime", "nersc")],
     "gromacs": ["recipes.gromacs_step", "formats.gromacs.coordinates"],
     "input_file": ["recipes.input_file"],
     "kohn_sham": ["recipes.kohn_sham"],

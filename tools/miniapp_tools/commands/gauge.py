@@ -1,11 +1,11 @@
-"""A covariant_derivative workload, from a gauge configuration in the NERSC or ILDG format."""
+"""A covariant_derivative workload, from a gauge configuration in the NERSC, ILDG, SciDAC or MILC format."""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
 
-from ..formats.gauge.configuration import read_configuration
+from ..formats.gauge.any_format import read_configuration
 from ..kinds.covariant_derivative.reference import Problem
 from ..model import InputError
 from ..recipes.input_file import gauge_workload, write_input

@@ -1,4 +1,4 @@
-"""Norm-conserving pseudopotentials in the Unified Pseudopotential Format, version 2, which is in Rydberg."""
+"""Norm-conserving pseudopotentials in the Unified Pseudopotential Format, whose unit is the Rydberg."""
 
 import re
 from pathlib import Path
@@ -11,22 +11,36 @@ from ..model import Floats, InputError, Pseudopotential
 from ..radial import neutral_atom_potential, simpson_factors
 from ..text import read_text
 from .fields import HIGHEST_L, check_element, format_numbers, parse_numbers
+from .upf_version_1 import version_1_elements
 
-FARTHEST = 15.0  # bohr. As in ABACUS, integrals stop here, short of the noise in a long mesh's tail.
+# Integrals stop at so many bohr, short of the noise in a long mesh's tail, as they do in Quantum ESPRESSO.
+FARTHEST = 10.0
+FREE_TEXT = re.compile(r"<(PP_INFO|PP_INPUTFILE)>.*</\1>", re.DOTALL | re.IGNORECASE)
+
+
+def read_elements(path: Path) -> list[ElementTree.Element]:
+    """Generators write free text, and the values of attributes, without XML's escapes."""
+    text = FREE_TEXT.sub("", read_text(path)).strip()
+    if re.search(r"<UPF\s+version\s*=\s*[\"']2", text, re.IGNORECASE):
+        text = re.sub(r'=\s*"[^"]*"', lambda value: value[0].replace("<", "&lt;"), text.replace("&", "&amp;"))
+        try:
+            return list(ElementTree.fromstring(text).iter())
+        except ElementTree.ParseError as error:
+            raise InputError(f"{path}: is not well-formed XML: {error}") from None
+    if "<PP_HEADER>" not in text.upper():
+        raise InputError(
+            f"{path}: is not a UPF file of version 2 or 1; Quantum ESPRESSO's upfconv.x converts"
+        )
+    try:
+        return version_1_elements(text)
+    except ValueError as error:
+        raise InputError(f"{path}: as UPF version 1: {error}") from None
 
 
 class Upf:
     def __init__(self, path: Path, symbol: str) -> None:
         self.path = path
-        # The free text in PP_INFO is often not well-formed XML.
-        text = re.sub(r"<PP_INFO>.*</PP_INFO>", "", read_text(path), flags=re.DOTALL | re.IGNORECASE).strip()
-        if not re.search(r"<UPF\s+version\s*=\s*[\"']2", text, re.IGNORECASE):
-            raise InputError(f"{path}: is not a UPF file of version 2; Quantum ESPRESSO's upfconv.x converts")
-        try:
-            self.elements = {element.tag.upper(): element for element in ElementTree.fromstring(text).iter()}
-        except ElementTree.ParseError as error:
-            raise InputError(f"{path}: is not well-formed XML: {error}") from None
-
+        self.elements = {element.tag.upper(): element for element in read_elements(path)}
         check_element(path, self.attribute("PP_HEADER", "element"), symbol)
         kind = self.attribute("PP_HEADER", "pseudo_type").upper()
         if kind == "PAW" or self.flag("is_paw"):
@@ -51,7 +65,7 @@ class Upf:
         return {key.lower(): value for key, value in self.element(tag).items()}.get(name, "").strip()
 
     def flag(self, name: str) -> bool:
-        return self.attribute("PP_HEADER", name).upper().strip(".") in ("T", "TRUE")
+        return self.attribute("PP_HEADER", name).upper().strip(".") in ("T", "TRUE", "1")
 
     def number(self, tag: str, name: str) -> float:
         return float(parse_numbers(self.path, f"{name} of {tag}", self.attribute(tag, name))[0])
@@ -70,15 +84,22 @@ class Upf:
             r, ion, on_mesh * CubicSpline(self.mesh, self.shell_charge)(r), self.valence
         )
 
+    def reach(self, tag: str) -> int:
+        """A projector that states no last point spans the mesh."""
+        stated = self.attribute(tag, "cutoff_radius_index") and int(self.number(tag, "cutoff_radius_index"))
+        return stated if stated and stated > 0 else self.mesh.size
+
     def projectors(self) -> tuple[list[int], Floats, Floats]:
         """Angular momenta in order, strengths, and rows of r beta(r), combined to make D diagonal."""
         tags = [f"PP_BETA.{n + 1}" for n in range(int(self.number("PP_HEADER", "number_of_proj")))]
+        if not tags and "PP_SEMILOCAL" in self.elements:
+            raise InputError(f"{self.path}: is semilocal, and has no projectors")
         if not tags:
             return [], np.zeros(0), np.zeros((0, self.mesh.size))
         ls = np.array([self.number(tag, "angular_momentum") for tag in tags])
         if not set(ls) <= set(range(HIGHEST_L + 1)):
             raise InputError(f"{self.path}: has a projector with l = {max(ls):g}; the limit is {HIGHEST_L}")
-        reach = int(max(self.number(tag, "cutoff_radius_index") for tag in tags))
+        reach = max(map(self.reach, tags))
         rows = np.zeros((len(tags), self.mesh.size))
         for row, tag in zip(rows, tags, strict=True):
             values = self.values(tag)[: min(reach - 1 + reach % 2, self.mesh.size)]

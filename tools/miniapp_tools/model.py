@@ -12,6 +12,8 @@ Integers = NDArray[np.int64]
 Complexes = NDArray[np.complex128]
 Answers = dict[str, Floats]
 
+BOHR_IN_ANGSTROM = 0.529177210903
+
 
 class InputError(Exception):
     """A file or an argument that cannot be used. The message names the cause in one line."""

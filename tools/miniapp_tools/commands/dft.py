@@ -30,7 +30,7 @@ def temperature(text: str) -> float:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("structure", type=Path, metavar="STRUCTURE", help="any format that ASE reads, such as extended XYZ")
+    add("structure", type=Path, metavar="STRUCTURE", help="ABACUS's STRU, or any format that ASE reads")
     add("--kind", required=True, choices=list(KINDS))
     add(
         "--species-dir",

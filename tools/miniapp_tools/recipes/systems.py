@@ -7,11 +7,10 @@ from ase.data import chemical_symbols
 from scipy.fft import next_fast_len
 
 from ..formats.structures.any_format import read_structure
-from ..model import Floats, InputError, Integers, Needs, System
+from ..formats.structures.stru import SPECIES_FILES
+from ..model import BOHR_IN_ANGSTROM, Floats, InputError, Integers, Needs, System, warn
 from .pseudo_atom import ELEMENTS, built_in_species
 from .species_files import read_species
-
-BOHR_IN_ANGSTROM = 0.529177210903
 
 
 def make_system(
@@ -20,21 +19,26 @@ def make_system(
     numbers: Integers,
     species_dir: Path | None = None,
     needs: Needs = Needs.ORBITALS,
+    named_files: dict[str, set[str]] | None = None,
 ) -> System:
-    """From Angstrom."""
+    """The lengths are in Angstrom. A structure may name the files of each element."""
     species = {}
     for z in sorted(set(numbers.tolist())):
         if species_dir is None and z not in ELEMENTS:
             raise InputError(f"only H and O are built in, so {chemical_symbols[z]} needs --species-dir")
+        named = (named_files or {}).get(chemical_symbols[z], set())
+        if species_dir is None and named:
+            warn(f"without --species-dir, the built-in species is used and not {' or '.join(sorted(named))}")
         species[z] = (
-            built_in_species(z, needs) if species_dir is None else read_species(species_dir, z, needs)
+            built_in_species(z, needs) if species_dir is None else read_species(species_dir, z, needs, named)
         )
     return System(cell / BOHR_IN_ANGSTROM, positions / BOHR_IN_ANGSTROM, numbers, species)
 
 
 def read_system(path: Path, species_dir: Path | None, needs: Needs = Needs.ORBITALS) -> System:
     atoms = read_structure(path)
-    return make_system(np.array(atoms.cell), atoms.positions, atoms.numbers, species_dir, needs)
+    named_files = atoms.info.get(SPECIES_FILES)
+    return make_system(np.array(atoms.cell), atoms.positions, atoms.numbers, species_dir, needs, named_files)
 
 
 def least_grid(cell: Floats, cutoff: float) -> list[int]:

@@ -13,9 +13,16 @@ from ..tidy import tidy
 from .biomolecular import gro_structure, pdb_structure
 from .cif import cif_structure
 from .occupancy import require_full
+from .stru import is_stru, stru_structure
 
-# ASE reads the other formats. Its readers of these guess elements, and ignore occupancies.
-OWN_READERS = {"cif": cif_structure, "gromacs": gro_structure, "proteindatabank": pdb_structure}
+# ASE reads the other formats. It has no reader of STRU, and those of the rest guess elements.
+OWN_READERS = {
+    "cif": cif_structure,
+    "gromacs": gro_structure,
+    "proteindatabank": pdb_structure,
+    "stru": stru_structure,
+}
+HEAD_BYTES = 2**16
 FLATTEST = 1e-6  # A cell's volume must be at least this fraction of the product of its sides.
 
 
@@ -32,6 +39,14 @@ def tidied(path: Path, name: str) -> Path | io.StringIO | io.BytesIO:
     return io.BytesIO(text.encode()) if name == "cif" else io.StringIO(text)
 
 
+def format_of(path: Path) -> str:
+    if path.is_file():
+        with path.open("rb") as stream:
+            if path.name == "STRU" or is_stru(stream.read(HEAD_BYTES)):
+                return "stru"
+    return filetype(str(path))
+
+
 def read_with_ase(path: Path, name: str) -> ase.Atoms:
     atoms = ase.io.read(tidied(path, name), format=name, do_not_split_by_at_sign=True)
     assert isinstance(atoms, ase.Atoms)
@@ -45,7 +60,7 @@ def read_with_ase(path: Path, name: str) -> ase.Atoms:
 def read_structure(path: Path) -> ase.Atoms:
     """Of several frames this takes the last."""
     try:
-        name = filetype(str(path))
+        name = format_of(path)
         atoms = (
             OWN_READERS[name](path, uncompressed_text(path))
             if name in OWN_READERS

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...model import Floats, Needs, System
+from ...model import BOHR_IN_ANGSTROM, Floats, Needs, System
 from ...output import replace_file
 from ..input_file import Workload
 from ..kohn_sham import FEMTOSECOND, dynamics_datasets
-from ..systems import BOHR_IN_ANGSTROM, make_system
+from ..systems import make_system
 from . import water
 from .abacus import Abacus
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ..model import InputError
 from ..output import is_stream
+from .output_kinds import OutputKind
 
 
-def check_output(output: Path, *inputs: Path) -> None:
+def check_output(output: Path, *inputs: Path, kind: OutputKind | None = None) -> None:
     if is_stream(output):
         return
     folder = Path(os.path.realpath(output)).parent
@@ -17,6 +18,8 @@ def check_output(output: Path, *inputs: Path) -> None:
         raise InputError(f"{output}: is a folder, or its folder does not exist")
     if output.exists() and any(output.samefile(path) for path in inputs):
         raise InputError(f"{output}: is an input, which is never overwritten")
+    if kind and output.exists() and output.stat().st_size and not kind.recognises(output):
+        raise InputError(f"{output}: is not {kind.name}, so it is kept; remove it, or choose another name")
     if not os.access(folder, os.W_OK):
         raise InputError(f"{output}: cannot be written, because its folder is read-only")
 

@@ -10,6 +10,7 @@ from ..model import InputError
 from ..output import replace_file
 from ..text import printable
 from .arguments import check_output, counts, names, positive
+from .output_kinds import PAGE, PLOT, SCORES, TIMINGS
 
 MEAN_ROUNDING = 1e-12  # A score that misses its threshold by this fraction has only been rounded.
 
@@ -44,11 +45,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def check_outputs(arguments: argparse.Namespace, inputs: list[Path]) -> None:
-    outputs = [path for path in (arguments.html, arguments.svg, arguments.csv, arguments.json) if path]
-    for path in outputs:
-        check_output(path, *inputs)
-    if len({path.resolve() for path in outputs}) < len(outputs):
+    paths = {PAGE: arguments.html, PLOT: arguments.svg, TIMINGS: arguments.csv, SCORES: arguments.json}
+    outputs = {kind: path for kind, path in paths.items() if path}
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise InputError("two outputs name the same file")
+    for kind, path in outputs.items():
+        check_output(path, *inputs, kind=kind)
 
 
 def load(
@@ -62,6 +64,8 @@ def load(
 
 
 def present(comparison: Comparison, arguments: argparse.Namespace) -> None:
+    # A sweep may have made a report where an output was to go.
+    check_outputs(arguments, [report.path for report in comparison.reports])
     if arguments.json:
         replace_file(arguments.json, export.as_json(comparison))
     if arguments.csv:

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..recipes.gromacs_step import read_step
 from ..recipes.input_file import constraints_workload, write_input
 from .arguments import check_output
+from .output_kinds import INPUT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_output(arguments.output, arguments.structure, arguments.topology)
+    check_output(arguments.output, arguments.structure, arguments.topology, kind=INPUT)
     all_bonds = arguments.bonds == "all-bonds"
     step = read_step(arguments.structure, arguments.topology, all_bonds, arguments.ignore_names)
     write_input(arguments.output, {"constraints": constraints_workload(step)})

@@ -13,6 +13,7 @@ from ..recipes.input_file import Workload, write_input
 from ..recipes.kohn_sham import FEMTOSECOND, check_scope, dynamics_datasets
 from ..recipes.systems import fast_grid, least_grid, read_system
 from .arguments import check_output, count, positive
+from .output_kinds import INPUT
 
 # Each kind has its needs of the species, and a default cutoff in Rydberg.
 KINDS = {
@@ -81,7 +82,7 @@ def add_scf(workload: Workload, system: System, cutoff: float, arguments: argpar
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_output(arguments.output, arguments.structure)
+    check_output(arguments.output, arguments.structure, kind=INPUT)
     needs, default_ecut = KINDS[arguments.kind]
     system = read_system(arguments.structure, arguments.species_dir, needs)
     cutoff = (arguments.ecut or default_ecut) / 2

@@ -10,6 +10,7 @@ from ..kinds.covariant_derivative.reference import Problem
 from ..model import InputError
 from ..recipes.input_file import gauge_workload, write_input
 from .arguments import check_output, count
+from .output_kinds import INPUT
 
 HEADER_TOLERANCE = 1e-4  # Some headers give a plaquette to few digits.
 
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     path = arguments.configuration
-    check_output(arguments.output, path)
+    check_output(arguments.output, path, kind=INPUT)
     found = read_configuration(path, arguments.extents)
     antiperiodic = arguments.time_boundary == "antiperiodic"
     problem = Problem(found.extents, found.links, spins=arguments.spins, antiperiodic=antiperiodic)

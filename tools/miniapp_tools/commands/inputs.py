@@ -6,6 +6,8 @@ from pathlib import Path
 from ..recipes.shipped import benchmarks
 from ..recipes.shipped import inputs as shipped_inputs
 from ..recipes.shipped import scfs as shipped_scfs
+from .arguments import check_output
+from .output_kinds import INPUT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    recipes = benchmarks if arguments.benchmarks else shipped_inputs
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    for name in recipes.FILES:
+        check_output(arguments.folder / name, kind=INPUT)
     if arguments.abacus:
         shipped_scfs.recompute_answers(arguments.abacus)
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    (benchmarks if arguments.benchmarks else shipped_inputs).write_all(arguments.folder)
+    recipes.write_all(arguments.folder)
     return 0

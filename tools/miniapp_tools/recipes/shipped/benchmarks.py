@@ -35,6 +35,7 @@ SIZES = {
     "medium": Size([4, 4, 4], [3, 3, 2], [64, 64, 64], [48, 48, 48, 96], values=2_000_000_000, rows=2**25),
     "large": Size([7, 7, 7], [4, 3, 3], [100, 100, 100], [80, 80, 80, 96], values=7_500_000_000, rows=2**27),
 }
+FILES = [f"benchmark-{name}.h5" for name in SIZES]
 
 
 def lattice_workload(extents: list[int]) -> Workload:
@@ -66,8 +67,8 @@ def write_all(folder: Path) -> None:
     positions = water.liquid_positions()
     system, step = water_system(positions), water.bonded_step(positions)
     grid = grid_workload(system, CUTOFF, meta_gga=False)  # Its answers hold at any replication.
-    for name, size in SIZES.items():
+    for file, (name, size) in zip(FILES, SIZES.items(), strict=True):
         problem = workloads(size, system, step, grid) | shipped_scfs.with_answers(positions, name)
         for workload in problem.values():
             workload.attributes["description"] = f"benchmark-{name}, version {VERSION}"
-        write_input(folder / f"benchmark-{name}.h5", problem)
+        write_input(folder / file, problem)

@@ -14,6 +14,7 @@ from ..systems import fast_grid, make_system
 from . import scfs as shipped_scfs
 from . import water
 
+FILES = ["water.h5", "forms.h5", "bandwidth.h5", "lattice.h5"]
 K_POINT = np.array([0.25, 0.25, 0.25])
 
 
@@ -88,7 +89,7 @@ def write_all(folder: Path) -> None:
     positions = water.liquid_positions()
     system = water_system(positions)
     step = water.bonded_step(positions)
-    write_input(folder / "water.h5", main_job(system, step) | shipped_scfs.with_answers(positions, "water"))
-    write_input(folder / "forms.h5", other_forms(system, step))
-    write_input(folder / "bandwidth.h5", bandwidth(step))
-    write_input(folder / "lattice.h5", lattices())
+    job = main_job(system, step) | shipped_scfs.with_answers(positions, "water")
+    contents = [job, other_forms(system, step), bandwidth(step), lattices()]
+    for name, workloads in zip(FILES, contents, strict=True):
+        write_input(folder / name, workloads)

@@ -5,19 +5,36 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 say() { echo "miniapp: $*" >&2; }
 
+# Runs apt-get as root. While another process holds one of apt's locks it waits, and at last it stops the script.
+# apt's own DPkg::Lock::Timeout does not cover the locks of the package lists and of the archives.
+apt_get() {
+  local as_root=() output holder announced=false patience=${MINIAPP_APT_WAIT_SECONDS:-600}
+  local deadline=$((SECONDS + patience))
+  ((EUID == 0)) || as_root=(sudo)
+  until output=$("${as_root[@]}" env LC_ALL=C DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" 2>&1); do
+    if ! holder=$(grep -m 1 -o 'Could not get lock.*' <<<"$output"); then
+      echo "$output" >&2
+      return 1
+    elif ((SECONDS >= deadline)); then
+      say "another process still holds apt's lock after $patience s; try again when it has ended ($holder)"
+      exit 2
+    fi
+    $announced || say "waiting up to $patience s for apt's lock ($holder)"
+    announced=true
+    sleep 2
+  done
+}
+
 # Installs those of the named Debian packages that are missing. Other systems bring their own.
 install_packages() {
   command -v apt-get >/dev/null || return 0
-  local package missing=() as_root=()
+  local package missing=()
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   say "installing ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2 &&
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-      apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 && return 0
+  apt_get update && apt_get install -y --no-install-recommends "${missing[@]}" && return 0
   say "could not install them; going on, in case this machine has them some other way"
 }
 

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from miniapp_tools.cli import main
+from miniapp_tools.commands.compare import load
 
 
 def kernel(name, seconds, variant="portable", **more):
@@ -97,7 +98,8 @@ def test_no_kernel_counts_twice(compare):
     }
 
 
-def test_variants_are_scored_apart_and_give_pennycooks_metric(compare):
+@pytest.mark.parametrize("native", ["native", "cuda"])
+def test_variants_are_scored_apart_and_give_pennycooks_metric(compare, native):
     def run(copy_rate, matrix_rate, **seconds):
         one = report(workload("w", "reduction", *(kernel("sum", t, name) for name, t in seconds.items())))
         one["machine"] |= {
@@ -106,13 +108,30 @@ def test_variants_are_scored_apart_and_give_pennycooks_metric(compare):
         }
         return one
 
-    found = compare(run(1e9, 1e12, parent=6, portable=2), run(1e12, 1e11, parent=2, portable=0.4, cuda=0.2))
+    faster = run(1e12, 1e11, parent=2, portable=0.4, **{native: 0.2})
+    found = compare(run(1e9, 1e12, parent=6, portable=2), faster)
     gpu = {name: value for name, value in found["reports"][1].items() if isinstance(value, float)}
     assert gpu == pytest.approx(
         {"score": 10, "per_node": 10, "parent": 3, "tuned": 10, "tuned_over_parent": 10}
         | {"cuda_over_portable": 2, "application_efficiency": 0.5, "architectural_efficiency": 0.2}
     )
     assert found["performance_portability"] == pytest.approx({"application": 2 / 3, "architectural": 2 / 7})
+
+
+def test_the_two_names_of_a_back_ends_own_variant_are_one(compare, tmp_path):
+    def run(*timings):
+        return report(workload("w", "reduction", *(kernel("sum", t, name) for name, t in timings)))
+
+    old, new = run(("portable", 1), ("cuda", 6)), run(("portable", 1), ("native", 2), ("cuda", 0.1))
+    found = compare(old, new)
+    assert [(row["variant"], row["speed_up"]) for row in found["kernels"][2:]] == [
+        ("portable", 1),
+        ("native", 3),
+    ]
+    assert "native/portable" in found["table"]
+    assert load([tmp_path / "r1.json"]).scores[0].cuda_over_portable == 0.5
+    new["workloads"][0]["kernels"][1:] = [kernel("sum", 2, "native", precision="single")]
+    assert "different precisions" in compare(old, new, status=2)
 
 
 def test_scores_per_node_and_for_a_system_meet_a_threshold(compare):

@@ -67,6 +67,12 @@ def test_no_modules_import_each_other():
     assert set(order) == MODULES.keys()
 
 
+def test_only_the_released_names_mention_a_vendors_back_end():
+    assert [name for name, path in MODULES.items() if "cuda" in path.read_text().lower()] == [
+        "released_names"
+    ]
+
+
 @pytest.mark.parametrize("line", RELEASED, ids=lambda line: line[0])
 def test_every_released_name_is_there(line):
     module, *names = line

@@ -1,10 +1,13 @@
-"""Keeps the module names of version 0.1.0 importable, for the scripts that were written against them."""
+"""Keeps the names of version 0.1.0 working, for the scripts and reports that use them."""
 
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+
+# Version 0.1.0 named the native variant, and its gain over the portable one, after one back end.
+RELEASED_NATIVE, RELEASED_GAIN = "cuda", "cuda_over_portable"
 
 # Each released module maps to the modules that now hold its contents.
 MOVED = {

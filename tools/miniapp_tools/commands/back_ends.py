@@ -10,7 +10,7 @@ from . import compare, runs
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     runs.add_arguments(parser)
     add = parser.add_argument
-    add("back_ends", nargs="+", metavar="BACK_END", help="as tools/build.sh names them: serial, openmp, cuda")
+    add("back_ends", nargs="+", metavar="BACK_END", help="as tools/build.sh names them, such as openmp")
     add("--source", type=Path, default=Path(), metavar="DIR", help="the checkout (default: this folder)")
     compare.add_outputs(parser)
 

@@ -6,8 +6,9 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from ..released_names import RELEASED_GAIN
 from .scaling import sweeps
-from .score import Comparison
+from .score import Comparison, Scores
 
 
 def timing_rows(comparison: Comparison) -> list[dict[str, Any]]:
@@ -36,12 +37,18 @@ def timing_rows(comparison: Comparison) -> list[dict[str, Any]]:
     return rows
 
 
+def figures(scores: Scores) -> dict[str, Any]:
+    """The keys are those of format version 1."""
+    keys = {"native_over_portable": RELEASED_GAIN}
+    return {keys.get(name, name): value for name, value in asdict(scores).items()}
+
+
 def as_json(comparison: Comparison) -> bytes:
     document = {
         "format_version": 1,
         "scores": [one.score for one in comparison.scores],
         "reports": [
-            {"label": report.label, "file": str(report.path), "device": report.device, **asdict(scores)}
+            {"label": report.label, "file": str(report.path), "device": report.device, **figures(scores)}
             for report, scores in zip(comparison.reports, comparison.scores, strict=True)
         ],
         "performance_portability": {

@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model import InputError
+from ..released_names import RELEASED_NATIVE
 from .fields import Fields, read_json
+
+NATIVE = ("native", RELEASED_NATIVE)  # Each of these names a back end's own variant.
 
 
 class Kernel(NamedTuple):
@@ -55,6 +58,8 @@ class Report:
         if choice == "tuned":
             tuned = [timing for timing in variants.values() if timing.variant != "parent"]
             return min(tuned, key=lambda timing: timing.seconds, default=None)
+        if choice in NATIVE:
+            return next((timing for name, timing in variants.items() if name in NATIVE), None)
         return variants.get(choice)
 
     def scored(self, kernel: Kernel) -> Timing:
@@ -93,7 +98,8 @@ def read_timings(workload: Fields) -> dict[Kernel, dict[str, Timing]]:
         timing = Timing(variant, precision, seconds, entry.number("flops", 0), entry.number("bytes", 0))
         # A kernel that lacks a variant runs its nearest again. The first timing stands.
         variants = timings.setdefault(Kernel(workload.text("name"), entry.text("name")), {})
-        first = variants.setdefault(variant, timing)
+        same = [name for name in variants if {name, variant} <= {*NATIVE}]
+        first = variants.setdefault(same[0] if same else variant, timing)
         entry.require(
             first.precision == precision, "precision", "differs from that of the same kernel before"
         )

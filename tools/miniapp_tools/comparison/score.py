@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import harmonic_mean
 
 from ..model import InputError
+from ..released_names import RELEASED_GAIN
 from ..text import printable
 from .report import Kernel, Report, Timing
 from .weights import weights
@@ -22,9 +23,12 @@ class Scores:
     parent: float | None
     tuned: float | None
     tuned_over_parent: float | None
-    cuda_over_portable: float | None
+    native_over_portable: float | None
     application_efficiency: float | None
     architectural_efficiency: float | None
+
+
+setattr(Scores, RELEASED_GAIN, property(lambda scores: scores.native_over_portable))
 
 
 def require_same_problems(reference: Report, report: Report, any_size: bool) -> None:
@@ -147,7 +151,7 @@ class Comparison:
             parent=against_reference("parent"),
             tuned=against_reference("tuned"),
             tuned_over_parent=mean_gain("tuned", "parent"),
-            cuda_over_portable=mean_gain("cuda", "portable"),
+            native_over_portable=mean_gain("native", "portable"),
             application_efficiency=self.mean(lambda kernel: application_efficiency(report, kernel)),
             architectural_efficiency=self.mean(
                 lambda kernel: min(report.roofline_fraction(report.scored(kernel)) or 0, 1),

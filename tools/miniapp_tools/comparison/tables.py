@@ -90,13 +90,13 @@ def speed_ups(comparison: Comparison) -> Table:
 
 
 def variants(comparison: Comparison, report: Report) -> Table:
-    names = ["parent", "portable", "cuda"]
+    names = ["parent", "portable", "native"]
     header = [
         "workload",
         "kernel",
         *names,
         "tuned/parent",
-        "cuda/portable",
+        "native/portable",
         "parent's speed-up",
         "of roofline",
     ]
@@ -105,7 +105,7 @@ def variants(comparison: Comparison, report: Report) -> Table:
             *kernel,
             *(duration(one.seconds) if (one := report.timing(kernel, name)) else ABSENT for name in names),
             figure(gain(report, kernel, "tuned", "parent")),
-            figure(gain(report, kernel, "cuda", "portable")),
+            figure(gain(report, kernel, "native", "portable")),
             figure(None if report is comparison.reference else comparison.speed_up(report, kernel, "parent")),
             percent(report.roofline_fraction(report.scored(kernel))),
         ]
@@ -149,12 +149,14 @@ def scores(comparison: Comparison) -> Table:
             report.label,
             *map(figure, (one.score, one.per_node)),
             str(one.nodes or ABSENT),
-            *map(figure, (one.system, one.parent, one.tuned, one.tuned_over_parent, one.cuda_over_portable)),
+            *map(
+                figure, (one.system, one.parent, one.tuned, one.tuned_over_parent, one.native_over_portable)
+            ),
         ]
         for report, one in zip(comparison.reports, comparison.scores, strict=True)
     ]
     title = f"Score, against {comparison.reference.label}"
-    return Table(title, [*header, "tuned/parent", "cuda/portable"], rows).without_empty_columns()
+    return Table(title, [*header, "tuned/parent", "native/portable"], rows).without_empty_columns()
 
 
 def as_text(comparison: Comparison) -> str:

@@ -158,6 +158,7 @@ XYZ = '1\nLattice="3 0 0 0 3 0 0 0 3" Properties=species:S:1:pos:R:3:occupancy:R
         ("a.pdb", CELL + atom("CA  ") + atom("C   "), "CA of LIG may be C or Ca"),
         ("a.pdb", CELL + atom(" SOD", "SOD"), "SOD of SOD names no element"),
         ("a.pdb", CELL + atom(" MW ", "SOL"), "MW of SOL names no element"),
+        ("a.pdb", CELL + atom(" O  ") + "\ufeff" + atom(" H  "), "a.pdb:3: a character that cannot be seen"),
         ("a.pdb", CELL.replace("P 1 ", "P 21") + atom(" O  "), "space group P 21"),
         ("a.pdb", CELL + 2 * atom(" O  ") + "END\n" + atom(" H  "), "differ in size"),
         ("a.gro", "\n1\n    1ION     NA    1   0.100   0.200   0.300\n1 1 1\n", "NA of ION may be N or Na"),

@@ -4,6 +4,7 @@ gemmi's reader is not used. It regroups the atoms of residues whose numbers repe
 simulation, and it reads a damaged coordinate as zero.
 """
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +69,8 @@ def read_models(path: Path, text: str, ends: tuple[str, ...], most: int | None =
                 model.records.append(Record(number, line, read_position(line)))
             elif record == "CRYST1":
                 model.cell, model.space_group = read_cell(line), line[SPACE_GROUP].strip()
+            elif not record.expandtabs().isprintable() and re.search("ATOM|HETATM|CRYST1", line.upper()):
+                raise ValueError("a character that cannot be seen comes before the record's name")
         except ValueError as error:
             raise InputError(f"{path}:{number}: {error}: {line}") from None
         if record.strip() in ends and model.records:

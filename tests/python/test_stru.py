@@ -76,7 +76,7 @@ def test_every_kind_of_coordinates(tmp_path, kind):
     assert_is_the_sample(save(tmp_path / "STRU", stru(kind)))
 
 
-@pytest.mark.parametrize("saved", ANY_TEXT.values())
+@pytest.mark.parametrize("saved", [*ANY_TEXT.values(), lambda text: text.replace("CONSTANT\n", "CONSTANT ")])
 def test_the_contents_tell_the_format_however_they_are_saved(tmp_path, saved):
     assert_is_the_sample(save(tmp_path / "STRU_ION_D", saved(stru())))
 

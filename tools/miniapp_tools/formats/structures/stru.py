@@ -51,7 +51,7 @@ def read_sections(path: Path, text: str) -> dict[str, list[Line]]:
         if line.words and (name := line.words[0].upper()) in SECTIONS:
             if name in sections:
                 raise line.fault("this section comes twice")
-            lines = sections[name] = []
+            lines = sections[name] = [Line(line.place, line.words[1:])] if line.words[1:] else []
         elif line.words:
             lines.append(line)
     for name in ("ATOMIC_SPECIES", "LATTICE_CONSTANT", "LATTICE_VECTORS", "ATOMIC_POSITIONS"):

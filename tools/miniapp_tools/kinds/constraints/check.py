@@ -5,6 +5,7 @@ import numpy as np
 from ...model import BondedStep, Floats, Integers
 from ..audit import Audit, CannotCheckError
 from . import reference as lincs
+from .tolerances import tolerances
 
 MOST_ATOMS, SAMPLED_ATOMS = 2**22, 2**16
 
@@ -27,6 +28,12 @@ def load_step(audit: Audit) -> BondedStep:
         given.get("box", np.zeros((3, 3))),
         dt,
     )
+
+
+def wrapping_jumps(step: BondedStep) -> Floats:
+    """Gives the box vectors by which the step put each atom back into the box."""
+    _, times = lincs.nearest_images(step.x_unconstrained - step.x_before, step.box)
+    return times @ step.box
 
 
 def largest_bond_error(step: BondedStep, copies: list[int], x: Floats) -> float:
@@ -70,28 +77,25 @@ def check(audit: Audit) -> None:
         every_copy = np.broadcast_to(expected, (len(written), *step.x_before.shape))
         audit.compare(name, every_copy.reshape(-1, 3), allowed, relative=False)
 
-    # Every tolerance follows from the rounding of the largest coordinate.
-    lengths, rounding = step.constraint_lengths, audit.by_precision(1e-12, 8 * 2.0**-23)
-    corners = (np.indices((2, 2, 2)).reshape(3, -1).T * np.subtract(audit.copies, 1)) @ step.box
-    extent = max(np.abs(step.x_unconstrained + corners[:, None]).max(initial=0), lengths.max(initial=0))
-    slack, shortest = rounding * extent, lengths.min(initial=np.inf)
-    compare("x_constrained", one["x_constrained"] + shifts, slack)
+    allowed = tolerances(audit, step, np.abs(one["virial"]).max())
+    x = audit.result("x_constrained", (len(written) * len(step.masses), 3)).reshape(len(written), -1, 3)
+    # An atom that the step wrapped may be given beside its start, or where the step left it.
+    jumps = wrapping_jumps(step)
+    unwrapped = one["x_constrained"] - jumps
+    as_left = ((x[0] - unwrapped) * jumps).sum() > (jumps**2).sum() / 2
+    compare("x_constrained", (one["x_constrained"] if as_left else unwrapped) + shifts, allowed.position)
 
     if len(written) == count:
-        x = audit.result("x_constrained", (None, 3)).reshape(*audit.copies, -1, 3)
-        error, allowed = largest_bond_error(step, audit.copies, x), 16 * 2.0**-52 * extent / shortest
-        audit.compare("max_bond_error", error, allowed, relative=False, against="x_constrained")
+        error = largest_bond_error(step, audit.copies, (x - as_left * jumps).reshape(*audit.copies, -1, 3))
+        audit.compare(
+            "max_bond_error", error, allowed.measured_bond_error, relative=False, against="x_constrained"
+        )
     else:
-        error = largest_bond_error(step, [1, 1, 1], one["x_constrained"][None, None, None])
-        audit.compare("max_bond_error", error, 2 * np.sqrt(3) * slack / shortest, relative=False)
+        error = largest_bond_error(step, [1, 1, 1], unwrapped[None, None, None])
+        audit.compare("max_bond_error", error, allowed.bond_error, relative=False)
     if group.whole_number("virial", 1):
-        leverage = (lengths / (1 / step.masses[step.constraint_pairs]).sum(axis=1)).sum()
-        allowed = slack * leverage / (4 * step.dt**2 * np.sqrt(max(len(lengths), 1)))
-        audit.compare("virial", count * one["virial"], count * allowed, relative=False)
+        audit.compare("virial", count * one["virial"], count * allowed.virial, relative=False)
     if "v_unconstrained" in group.members():
-        speed = np.abs(step.v_unconstrained).max(initial=0)
-        compare("v_constrained", one["v_constrained"], slack / step.dt + rounding * speed)
+        compare("v_constrained", one["v_constrained"], allowed.velocity)
         if audit.expects("v_projected", "velocity_projection"):
-            compare(
-                "v_projected", lincs.projected_velocities(step, order), speed * (slack / shortest + rounding)
-            )
+            compare("v_projected", lincs.projected_velocities(step, order), allowed.projected_velocity)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...model import Floats
 from ...su3 import unitarity_defect
-from ..audit import Audit
+from ..audit import Audit, CannotCheckError
 from .reference import KERNELS, Problem
 
 SITES_RECOMPUTED = 2**18
@@ -19,6 +19,7 @@ STORED_TOLERANCE = 1e-9
 # A link that is rebuilt from fewer reals magnifies its lack of unitarity by so much.
 DEFECT_GAINS = {12: 10, 8: 100}
 LARGEST_DEFECT = 1e-5
+HOPELESS_DEFECT = 0.5  # The tolerances are absolute, so they mean nothing for links of another size.
 
 
 def read_problem(audit: Audit) -> Problem:
@@ -53,8 +54,11 @@ def check(audit: Audit) -> None:
     plaquettes = audit.result("plane_plaquettes", (problem.extents[3], problem.extents[2]))
     projections = audit.result("plane_projections", (len(KERNELS), *plaquettes.shape))
     rounding = audit.by_precision(*TOLERANCES)
-    defect = 0 if problem.given is None else min(unitarity_defect(problem.given), LARGEST_DEFECT)
-    tolerance = rounding + DEFECT_GAINS.get(audit.input.whole_number("link_reals", 18), 0) * defect
+    defect = 0 if problem.given is None else unitarity_defect(problem.given)
+    if not defect < HOPELESS_DEFECT:
+        raise CannotCheckError(f"the links are far from unitary: U U^H - 1 has an element of {defect:.2g}")
+    gain = DEFECT_GAINS.get(audit.input.whole_number("link_reals", 18), 0)
+    tolerance = rounding + gain * min(defect, LARGEST_DEFECT)
     scale = np.array([1] * 8 + [8])  # The Laplacian is that much larger than a shift.
 
     planes = choose_planes(problem, SITES_RECOMPUTED)

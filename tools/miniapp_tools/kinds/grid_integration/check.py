@@ -1,14 +1,22 @@
 """The check of grid integration. Every copy of the cell has the answers of one."""
 
+from functools import partial
+
 import numpy as np
 
+from ...model import Answers
 from ...storage.group import Shape
 from ...storage.system import load_system
 from ..audit import Audit
+from ..cancellation import compare_sums
 from ..seeded import PROJECTIONS
 from . import reference as grid
 
-TOLERANCES = 1e-11, 1e-4  # These are relative, for double and for single precision.
+
+def of_all_copies(one: Answers, copies: int) -> Answers:
+    totals = {name: np.asarray(copies * values) for name, values in one.items() if values.ndim == 0}
+    forces = {name: np.tile(values, (copies, 1)) for name, values in one.items() if name.endswith("forces")}
+    return one | totals | forces
 
 
 def check(audit: Audit) -> None:
@@ -27,16 +35,14 @@ def check(audit: Audit) -> None:
             f"{prefix}forces": system.positions.shape,
             f"{prefix}stress": (3, 3),
         }
-    audit.result(
-        "forces", (audit.copy_count * len(system.positions), 3)
-    )  # A false size fails before any work.
-    expected, origin = audit.answers(
-        shapes, lambda: grid.answers(system, points, group.whole_number("seed", 1), meta_gga, given)
+    # A false size fails before any work.
+    audit.result("forces", (audit.copy_count * len(system.positions), 3))
+    solve = partial(grid.answers, system, points, group.whole_number("seed", 1), meta_gga, given)
+    expected, origin = audit.answers(shapes, solve)
+    compare_sums(
+        audit,
+        system,
+        of_all_copies(expected, audit.copy_count),
+        origin,
+        lambda: of_all_copies(solve(magnitudes=True), audit.copy_count),
     )
-    for name, values in expected.items():
-        whole = values
-        if name.endswith("forces"):
-            whole = np.tile(values, (audit.copy_count, 1))
-        elif values.ndim == 0:
-            whole = audit.copy_count * values
-        audit.compare(name, whole, audit.by_precision(*TOLERANCES), against=origin)

@@ -1,7 +1,7 @@
 """Grid integration with dense matrices over all the orbitals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Piece:
     near: Integers
     d: Floats
     parts: list[Floats]
+
+    def magnitudes(self) -> "Piece":
+        return replace(self, d=np.abs(self.d), parts=[np.abs(part) for part in self.parts])
 
 
 def pieces(system: System, points: Floats, order: int) -> Iterator[Piece]:
@@ -43,8 +46,12 @@ class Integrals:
     virial: Floats
 
 
-def integrate(system: System, grid: list[int], d: Floats, potential: Floats, order: int) -> Integrals:
+def integrate(
+    system: System, grid: list[int], d: Floats, potential: Floats, order: int, magnitudes: bool = False
+) -> Integrals:
     """The term in the orbitals' values for order 0, or in their gradients for order 1."""
+    if magnitudes:
+        d, potential = np.abs(d), np.abs(potential)
     points = grid_points(system.cell, grid)
     weights = potential.ravel() * system.volume / len(points)
     total = Integrals(
@@ -52,7 +59,9 @@ def integrate(system: System, grid: list[int], d: Floats, potential: Floats, ord
     )
     for first in range(0, len(points), POINTS_AT_A_TIME):
         chunk = slice(first, first + POINTS_AT_A_TIME)
-        present = list(pieces(system, points[chunk], order + 1))
+        present = [
+            one.magnitudes() if magnitudes else one for one in pieces(system, points[chunk], order + 1)
+        ]
         p = np.zeros((3**order, len(d), len(points[chunk])))
         for piece in present:
             p[:, piece.rows, piece.near] += piece.parts[order]
@@ -74,8 +83,12 @@ def answers(
     seed: int = 1,
     meta_gga: bool = False,
     given: dict[str, Floats] | None = None,
+    magnitudes: bool = False,
 ) -> Answers:
-    """`given` holds any arrays that the input supplies."""
+    """`given` holds any arrays that the input supplies.
+
+    With `magnitudes` every term of an integral counts as positive, which gives the size of the terms.
+    """
     given = given or {}
     v = given["potential"] if "potential" in given else superposed_potential(system, grid)
     d = given.get("density_matrix", seeded.density_matrix(seed, system.orbital_count))
@@ -84,17 +97,18 @@ def answers(
     def stress(virial: Floats) -> Floats:
         return -(np.triu(virial) + np.triu(virial, 1).T) / system.volume
 
-    plain = integrate(system, grid, d, v, 0)
+    plain = integrate(system, grid, d, v, 0, magnitudes)
     result = {
         "electrons": np.array(plain.field.mean() * system.volume),
-        "energy": np.array((plain.field * v.ravel()).mean() * system.volume),
+        "energy": np.array((plain.field * (np.abs(v) if magnitudes else v).ravel()).mean() * system.volume),
         "density_projections": seeded.projections(seed, plain.field),
         "matrix_projections": seeded.matrix_projections(seed, plain.matrix),
         "forces": plain.forces,
         "stress": stress(plain.virial),
     }
     if meta_gga:
-        meta = integrate(system, grid, d, given.get("meta_gga_potential", 0.1 * v**2 / (1 + v**2)), 1)
+        w = given.get("meta_gga_potential", 0.1 * v**2 / (1 + v**2))
+        meta = integrate(system, grid, d, w, 1, magnitudes)
         result |= {
             "kinetic_density_projections": seeded.projections(seed, meta.field),
             "meta_gga_matrix_projections": seeded.matrix_projections(seed, plain.matrix + meta.matrix),

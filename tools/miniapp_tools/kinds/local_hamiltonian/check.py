@@ -5,10 +5,9 @@ import numpy as np
 from ...storage.group import Shape
 from ...storage.system import load_system
 from ..audit import Audit, WrongResultsError
+from ..cancellation import compare_sums
 from ..seeded import PROJECTIONS
 from . import reference as plane_waves
-
-TOLERANCES = 1e-11, 1e-4  # These are relative, for double and for single precision.
 
 
 def check(audit: Audit) -> None:
@@ -38,7 +37,12 @@ def check(audit: Audit) -> None:
         lambda: plane_waves.answers(system, points, cutoff, bands, k, seed, audit.copies, given),
         audit.as_in_file,
     )
-    for name in shapes:
-        audit.compare(name, expected[name], audit.by_precision(*TOLERANCES), against=origin)
+    compare_sums(
+        audit,
+        system,
+        {name: expected[name] for name in shapes},
+        origin,
+        lambda: plane_waves.term_sizes(system, points, cutoff, bands, k, audit.copies, given),
+    )
     if group.text("forms", "basic") == "all":
         audit.notes.append("the spin, LAPW and density forms leave no results, so they are not checked")

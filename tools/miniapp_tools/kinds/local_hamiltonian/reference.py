@@ -1,6 +1,6 @@
 """The local Hamiltonian with dense transforms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import fft
@@ -15,8 +15,9 @@ MOMENTUM_SPACING = 0.05
 
 def sphere(cell: Floats, cutoff: float, k: Floats) -> tuple[Integers, Floats]:
     """The Miller indices in ascending order, and G + k."""
-    reach = np.ceil(np.sqrt(2 * cutoff) * np.linalg.norm(cell, axis=1) / (2 * np.pi) + np.abs(k)).astype(int)
-    miller = np.indices(2 * reach + 1).reshape(3, -1).T - reach
+    radii, centre = np.sqrt(2 * cutoff) * np.linalg.norm(cell, axis=1) / (2 * np.pi), -np.rint(k)
+    reach = np.ceil(radii + np.abs(k + centre)).astype(int)
+    miller = np.indices(2 * reach + 1).reshape(3, -1).T - reach + centre.astype(int)
     q = 2 * np.pi * (miller + k) @ np.linalg.inv(cell).T
     inside = (q**2).sum(axis=1) <= 2 * cutoff
     return miller[inside], q[inside]
@@ -75,6 +76,38 @@ def given_bands(parts: Floats, miller: Integers, real: bool) -> Complexes:
     return bands
 
 
+def band_sets(
+    system: System, cutoff: float, bands: int, k: Floats, copies: Integers, given: dict[str, Floats]
+) -> Iterator[tuple[str, Integers, Floats, Complexes]]:
+    """Gives the name, Miller indices, G + k and first copy's bands of the complex set and of the real one."""
+    for name, point in (("complex", k), ("gamma", np.zeros(3))):
+        miller, q = sphere(copies[:, None] * system.cell, cutoff, copies * point)
+        if f"{name}_bands" in given:
+            yield name, miller, q, given_bands(given[f"{name}_bands"], miller, real=name == "gamma")
+        else:
+            yield name, miller, q, atomic_bands(system, q, bands) / np.sqrt(copies.prod())
+
+
+def term_sizes(
+    system: System,
+    grid: list[int],
+    cutoff: float,
+    bands: int,
+    k: Floats,
+    copies: Sequence[int],
+    given: dict[str, Floats],
+) -> Answers:
+    """Gives the size that each answer would have if the kinetic and potential terms could not cancel."""
+    potential = given["potential"] if "potential" in given else superposed_potential(system, grid)
+    typical_potential, sizes = np.sqrt(np.mean(potential**2)), {}
+    for name, _, q, phi in band_sets(system, cutoff, bands, k, np.array(copies), given):
+        applied = np.linalg.norm(phi * ((q**2).sum(axis=1) / 2 + typical_potential), axis=1)
+        sizes[f"{name}_energies"] = np.linalg.norm(phi, axis=1) * applied
+        sizes[f"{name}_projections"] = np.sqrt(np.prod(copies) * (applied**2).sum())
+    sizes["subspace_projections"] = np.sqrt(np.prod(copies) * (sizes["complex_energies"] ** 2).sum())
+    return sizes
+
+
 def answers(
     system: System,
     grid: list[int],
@@ -93,12 +126,7 @@ def answers(
     potential = given["potential"] if "potential" in given else superposed_potential(system, grid)
     shifts = np.indices(tuple(copies)).reshape(3, -1).T @ system.cell
     result = {}
-    for name, point in (("complex", k), ("gamma", np.zeros(3))):
-        miller, q = sphere(counts[:, None] * system.cell, cutoff, counts * point)
-        if f"{name}_bands" in given:
-            phi = given_bands(given[f"{name}_bands"], miller, real=name == "gamma")
-        else:
-            phi = atomic_bands(system, q, bands) / np.sqrt(len(shifts))
+    for name, miller, q, phi in band_sets(system, cutoff, bands, k, counts, given):
         out, sets = np.empty_like(phi), coupled_sets(miller, counts)
         for own in sets:
             out[:, own] = apply_hamiltonian(potential, miller[own] // counts, q[own], phi[:, own])

@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <cstdlib>
 #include <utility>
 
 namespace miniapp::io {
@@ -27,7 +28,11 @@ class Handle {
 inline Handle quiet_file_access() {
   H5Eset_auto(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
   H5Pset_file_locking(*access, false, true);
+#else  // These versions lack the property, and read this variable whenever they open a file.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);
+#endif
   return access;
 }
 

@@ -1,4 +1,5 @@
 find_package(LAPACK REQUIRED)
+find_package(Threads REQUIRED)
 
 set(sources "")
 foreach(part IN LISTS backend_parts)
@@ -6,11 +7,12 @@ foreach(part IN LISTS backend_parts)
 endforeach()
 # The installed library calls only the transforms and the products, so its users need not find the rest.
 set(for_the_program LAPACK::LAPACK ${backend_eigensolver_libraries} ${backend_device_libraries} ${backend_power_libraries})
+list(APPEND for_the_program Threads::Threads)
 list(TRANSFORM for_the_program REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
 
 miniapp_folder(
   USES core
-  SOURCES variants.cpp host/linux.cpp host/rapl.cpp
+  SOURCES variants.cpp host/blas_threads.cpp host/linux.cpp host/processor.cpp host/rapl.cpp
   KOKKOS_SOURCES ${sources})
 target_link_libraries(${folder_target} PRIVATE ${backend_fft_libraries} ${backend_dense_libraries} ${for_the_program})
 list(LENGTH backend_native_families native_families)

@@ -125,6 +125,7 @@ Json describe(const Machine& machine) {
           {"back_end", machine.back_end},
           {"memory_bytes", machine.memory_bytes},
           {"threads", machine.threads},
+          {"blas_threads", if_available(machine.blas_threads)},
           {"thread_binding", {{"bound", machine.binding.bound}, {"cpus", machine.binding.cpus}}},
           {"copy_bytes_per_second", machine.copy_bytes_per_second},
           {"matrix_flops_per_second",

@@ -35,7 +35,8 @@ struct Machine {
   std::string back_end;
   bool on_host = true;
   std::int64_t memory_bytes = 0;
-  int threads = 0;  ///< The host runs this many threads.
+  int threads = 0;                       ///< The host runs this many threads.
+  std::optional<int> blas_threads = {};  ///< The host's BLAS and LAPACK run this many.
   Binding binding;
   backend::PowerLimits power;
   double copy_bytes_per_second = 0;

@@ -7,7 +7,8 @@
 #include "backends/dense.hpp"
 #include "backends/device.hpp"
 #include "backends/fft.hpp"
-#include "backends/host/linux.hpp"
+#include "backends/host/blas_threads.hpp"
+#include "backends/host/processor.hpp"
 #include "core/kernel.hpp"
 #include "io/build_info.hpp"
 #include "platform/process.hpp"
@@ -138,6 +139,7 @@ io::Machine measure_machine(Transport* ranks) {
                                     {"FFT", backend::fft_library()},
                                     {"HDF5", io::hdf5_version()}},
                       .shared_objects = shared_objects()};
+  machine.blas_threads = backend::blas_threads();
   if (ranks)
     machine.libraries["MPI"] =
         ranks->library() +

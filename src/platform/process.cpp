@@ -13,6 +13,13 @@
 #include "backends/host/linux.hpp"
 #include "core/require.hpp"
 
+// These functions are null unless Kokkos or the BLAS has brought an OpenMP runtime into the process.
+extern "C" {
+[[gnu::weak]] int omp_get_num_places();
+[[gnu::weak]] int omp_get_place_num_procs(int place);
+[[gnu::weak]] void omp_get_place_proc_ids(int place, int* cpus);
+}
+
 namespace miniapp::platform {
 
 namespace {
@@ -75,6 +82,23 @@ std::vector<int> allowed_cpus() {
     if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
   }
   return cpus;
+}
+
+std::vector<int> cpus_of_process() {
+  const int places = omp_get_num_places != nullptr ? omp_get_num_places() : 0;
+  std::set<int> cpus;
+  for (int place = 0; place < places; ++place) {
+    std::vector<int> some(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, some.data());
+    cpus.insert(some.begin(), some.end());
+  }
+  return cpus.empty() ? allowed_cpus() : std::vector(cpus.begin(), cpus.end());
+}
+
+void unbind_thread() {
+  cpu_set_t set{};
+  for (const int cpu : cpus_of_process()) CPU_SET(cpu, &set);
+  sched_setaffinity(0, sizeof set, &set);
 }
 
 io::Binding describe_binding(const std::vector<std::vector<int>>& threads) {

@@ -59,9 +59,9 @@ RankGroup on_this_device(Transport* transport, const std::string& device_id) {
 }
 
 int fair_thread_count(Transport* transport) {
-  const std::vector<int> cpus = allowed_cpus();
+  const std::vector<int> cpus = cpus_of_process();
   const int ranks = ranks_with_same(transport, std::pair(host_name(), cpus)).ranks;
-  return ranks == 1 ? 0 : std::max(static_cast<int>(cpus.size()) / ranks, 1);
+  return std::max(static_cast<int>(cpus.size()) / ranks, 1);
 }
 
 std::vector<io::Rank> describe_ranks(Transport* transport, const io::Rank& own) {

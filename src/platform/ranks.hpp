@@ -17,7 +17,7 @@ struct RankGroup {
 RankGroup on_this_host(Transport* transport);
 /// With an empty identifier, the device is the host.
 RankGroup on_this_device(Transport* transport, const std::string& device_id);
-/// The count is this rank's share of its CPUs if other ranks may run on the very same ones, and otherwise 0.
+/// The count is this rank's share of its CPUs, among the ranks that may run on the very same ones.
 int fair_thread_count(Transport* transport);
 
 /// The descriptions are in order of rank.

@@ -3,11 +3,13 @@
 #include <csignal>
 #include <cstdio>
 #include <iostream>
+#include <optional>
 
 #include "backends/device.hpp"
-#include "backends/host/linux.hpp"
+#include "backends/host/blas_threads.hpp"
 #include "comm/phase.hpp"
 #include "core/kernel.hpp"
+#include "platform/process.hpp"
 #include "platform/ranks.hpp"
 
 namespace miniapp::platform {
@@ -55,16 +57,31 @@ class AbortAsExit {
   void (*m_handler)(int);
 };
 
+bool host_is_openmp() { return std::string_view(Kokkos::DefaultHostExecutionSpace::name()) == "OpenMP"; }
+
+/// The result is empty if Kokkos will find the right count by itself. OpenMP would give every CPU to each
+/// rank, and the other back ends would ignore OMP_NUM_THREADS and take one.
+std::optional<int> default_thread_count(Transport* ranks) {
+  const int fair = fair_thread_count(ranks);  // All ranks make this call, whatever their environments hold.
+  if (std::getenv("KOKKOS_NUM_THREADS")) return std::nullopt;
+  const char* const variable = std::getenv("OMP_NUM_THREADS");
+  const int asked = variable ? std::atoi(variable) : 0;
+  if (!host_is_openmp()) return asked > 0 ? asked : fair;
+  if (asked > 0 || fair >= std::ssize(cpus_of_process())) return std::nullopt;
+  return fair;
+}
+
 }  // namespace
 
 Runtime::Runtime(std::vector<std::string> kokkos_arguments, Transport* ranks)
     : m_owner(!Kokkos::is_initialized()) {
   if (!m_owner) return;
   backend::require_device();
-  const int threads = fair_thread_count(ranks);
   // This argument goes first, so that a count from the user overrides it.
-  if (threads > 0 && !std::getenv("OMP_NUM_THREADS") && !std::getenv("KOKKOS_NUM_THREADS"))
-    kokkos_arguments.insert(kokkos_arguments.begin(), text("--kokkos-num-threads=", threads));
+  if (const auto threads = default_thread_count(ranks))
+    kokkos_arguments.insert(kokkos_arguments.begin(), text("--kokkos-num-threads=", *threads));
+  // Threads that OpenMP does not place would all inherit the main thread's one place.
+  if (!host_is_openmp()) unbind_thread();
   // Kokkos's advice on binding threads would run to five lines; the report's warning gives it in one.
   kokkos_arguments.insert(kokkos_arguments.begin(), {"miniapp", "--kokkos-disable-warnings"});
   std::vector<char*> pointers(kokkos_arguments.size() + 1);

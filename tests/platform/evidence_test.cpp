@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
+#include <poll.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -10,6 +12,8 @@
 
 #include "app/driver.hpp"
 #include "app/table.hpp"
+#include "backends/host/blas_threads.hpp"
+#include "backends/host/processor.hpp"
 #include "backends/host/rapl.hpp"
 #include "core/host_loops.hpp"
 #include "platform/process.hpp"
@@ -72,6 +76,7 @@ TEST(Evidence, BlasHasNoMoreThreadsThanAreReported) {
   const auto blas_threads = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "openblas_get_num_threads"));
   if (blas_threads == nullptr) GTEST_SKIP() << "needs a shared OpenBLAS";
   EXPECT_LE(blas_threads(), host_thread_count());
+  EXPECT_EQ(backend::blas_threads(), blas_threads());
 }
 
 TEST(Evidence, RaplAddsUpPackagesAndSurvivesACounterThatStartsAgain) {
@@ -100,6 +105,49 @@ TEST(Evidence, RaplAddsUpPackagesAndSurvivesACounterThatStartsAgain) {
   EXPECT_NEAR(meter->joules_since(before).value_or(0), 5 + 12, 1e-9);
   EXPECT_NEAR(meter->limits().cap_watts.value_or(0), 300, 1e-9);
   fs::remove_all(sysfs);
+}
+
+TEST(Evidence, RaplCountsEveryWrapBetweenTwoQuestions) {
+  const fs::path sysfs = fs::temp_directory_path() / text("miniapp-sysfs-", getpid());
+  const fs::path zone = sysfs / "class/powercap/intel-rapl:0";
+  fs::create_directories(zone);
+  std::ofstream(zone / "name") << "package-0\n";
+  std::ofstream(zone / "max_energy_range_uj") << "100000000\n";
+  std::ofstream(zone / "energy_uj") << "90000000\n";
+  const auto meter = backend::make_rapl_meter(sysfs, std::chrono::milliseconds(1));
+  const auto before = meter->joules();
+
+  // Each count stays until the meter has read it of its own accord.
+  for (const char* count : {"50000000", "10000000", "95000000", "20000000"}) {
+    std::ofstream(zone / "next") << count << '\n';
+    pollfd reading{.fd = inotify_init(), .events = POLLIN, .revents = 0};
+    inotify_add_watch(reading.fd, (zone / "next").c_str(), IN_CLOSE_NOWRITE);
+    fs::rename(zone / "next", zone / "energy_uj");
+    constexpr int patience_milliseconds = 60000;
+    EXPECT_EQ(poll(&reading, 1, patience_milliseconds), 1);
+    close(reading.fd);
+  }
+  EXPECT_NEAR(meter->joules_since(before).value_or(0), 60 + 60 + 85 + 25, 1e-9);
+  fs::remove_all(sysfs);
+}
+
+TEST(Evidence, ProcessorsOfEveryArchitectureHaveNames) {
+  const fs::path file = fs::temp_directory_path() / text("miniapp-cpuinfo-", getpid());
+  const auto name_from = [&](const std::string& lines) {
+    std::ofstream(file) << "processor\t: 0\n" << lines;
+    return backend::processor_name(file);
+  };
+  const auto arm = [](const char* implementer, const char* part) {
+    return text("CPU implementer\t: ", implementer,
+                "\nCPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: ", part, "\n");
+  };
+  EXPECT_EQ(name_from("cpu family\t: 25\nmodel\t\t: 1\nmodel name\t: AMD EPYC\n"), "AMD EPYC");
+  EXPECT_EQ(name_from(arm("0x41", "0xd4f")), "Arm Neoverse V2");
+  EXPECT_EQ(name_from("model name\t: ARMv8 Processor rev 0 (v8l)\n" + arm("0x46", "0x001")), "Fujitsu A64FX");
+  EXPECT_EQ(name_from(arm("0x51", "0x001")), "Arm implementer 0x51 part 0x001");
+  EXPECT_EQ(name_from("cpu\t\t: POWER9, altivec supported\n"), "POWER9, altivec supported");
+  EXPECT_TRUE(name_from("").starts_with("unknown "));
+  fs::remove(file);
 }
 
 TEST(Evidence, ASustainedRunShowsARateThatSags) {

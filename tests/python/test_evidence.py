@@ -49,6 +49,21 @@ def test_the_binding_is_the_real_one(miniapp, monkeypatch):
         assert ("warning: the 2 threads are not bound" in outcome.table) != bound
 
 
+def test_the_threads_of_kokkos_and_of_the_blas_are_counted(miniapp, monkeypatch):
+    if miniapp.has_back_end("Serial"):
+        pytest.skip("needs a build with threads")
+    for name in ("OMP_NUM_THREADS", "KOKKOS_NUM_THREADS", "OMP_PLACES"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OMP_PROC_BIND", "true")
+    report = miniapp.run(miniapp.write(SUM)).report
+    assert report["machine"]["threads"] == len(os.sched_getaffinity(0))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    report = miniapp.run(miniapp.write(SUM)).report
+    assert report["machine"]["threads"] == 1
+    if any("openblas" in name for name in report["build"]["shared_objects"]):
+        assert report["machine"]["blas_threads"] == 1
+
+
 def test_the_hash_is_of_the_values(miniapp):
     def hash_of(attributes, datasets):
         outcome = miniapp.run(miniapp.write(SUM | attributes, datasets))

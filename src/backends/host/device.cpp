@@ -3,6 +3,7 @@
 #include "backends/device.hpp"
 
 #include "backends/host/linux.hpp"
+#include "backends/host/processor.hpp"
 
 namespace miniapp::backend {
 

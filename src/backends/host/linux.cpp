@@ -7,12 +7,6 @@
 #include <fstream>
 #include <limits>
 
-// These functions are null unless the BLAS in the process is OpenBLAS.
-extern "C" {
-[[gnu::weak]] int openblas_get_num_threads();
-[[gnu::weak]] void openblas_set_num_threads(int);
-}
-
 namespace miniapp::backend {
 
 namespace {
@@ -68,16 +62,6 @@ Capacity host_memory() {
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
     limit_to(static_cast<std::int64_t>(space.rlim_cur), process_bytes("VmSize"));
   return memory;
-}
-
-std::string processor_name() {
-  const std::string name = look_up("/proc/cpuinfo", "model name");
-  return name.empty() ? "unknown processor" : name;
-}
-
-void limit_blas_threads(int most) {
-  if (openblas_get_num_threads != nullptr && openblas_get_num_threads() > most)
-    openblas_set_num_threads(most);
 }
 
 }  // namespace miniapp::backend

@@ -9,10 +9,6 @@ namespace miniapp::backend {
 /// The result is the host's memory, within the limits of the process's control group and of its address
 /// space.
 Capacity host_memory();
-std::string processor_name();
-
-/// OpenBLAS otherwise takes every core, however few threads the back end has. Other libraries are left alone.
-void limit_blas_threads(int most);
 
 /// The result is the value on a file's first "key: value" line with that key, or is empty.
 std::string look_up(const std::string& file, const std::string& key);

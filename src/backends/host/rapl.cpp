@@ -1,7 +1,10 @@
 #include "backends/host/rapl.hpp"
 
+#include <condition_variable>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 namespace miniapp::backend {
@@ -20,7 +23,8 @@ std::optional<double> read_number(const fs::path& file, double unit) {
 
 class RaplMeter final : public PowerMeter {
  public:
-  explicit RaplMeter(const fs::path& sysfs) : m_clocks(sysfs / "devices/system/cpu/cpu0/cpufreq") {
+  RaplMeter(const fs::path& sysfs, std::chrono::milliseconds interval)
+      : m_clocks(sysfs / "devices/system/cpu/cpu0/cpufreq") {
     std::error_code absent;
     for (const auto& entry : fs::directory_iterator(sysfs / "class/powercap", absent)) {
       const fs::path& zone = entry.path();
@@ -30,6 +34,12 @@ class RaplMeter final : public PowerMeter {
       if (zone.filename().string().starts_with("intel-rapl:") && name.starts_with("package"))
         m_packages.push_back({zone});
     }
+    if (!read_counters()) return;
+    m_watcher = std::jthread([this, interval](const std::stop_token& stop) {
+      std::condition_variable_any timer;
+      std::unique_lock lock(m_reading);
+      while (!timer.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) read_counters();
+    });
   }
 
   PowerLimits limits() const override {
@@ -47,6 +57,12 @@ class RaplMeter final : public PowerMeter {
   }
 
   std::optional<double> joules() override {
+    const std::scoped_lock lock(m_reading);
+    return read_counters();
+  }
+
+ private:
+  std::optional<double> read_counters() {
     std::optional<double> total;
     for (Package& package : m_packages) {
       const auto count = read_number(package.zone / "energy_uj", microjoule);
@@ -60,7 +76,6 @@ class RaplMeter final : public PowerMeter {
     return total;
   }
 
- private:
   struct Package {
     fs::path zone;
     double last_count = 0;
@@ -69,12 +84,14 @@ class RaplMeter final : public PowerMeter {
 
   fs::path m_clocks;
   std::vector<Package> m_packages;
+  std::mutex m_reading;
+  std::jthread m_watcher;  ///< It is last, so that it ends before what it reads.
 };
 
 }  // namespace
 
-std::unique_ptr<PowerMeter> make_rapl_meter(const std::string& sysfs) {
-  return std::make_unique<RaplMeter>(sysfs);
+std::unique_ptr<PowerMeter> make_rapl_meter(const std::string& sysfs, std::chrono::milliseconds interval) {
+  return std::make_unique<RaplMeter>(sysfs, interval);
 }
 
 }  // namespace miniapp::backend

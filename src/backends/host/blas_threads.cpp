@@ -1,0 +1,27 @@
+#include "backends/host/blas_threads.hpp"
+
+#include <initializer_list>
+
+// Each of these functions is null unless its library is in the process.
+extern "C" {
+[[gnu::weak]] int openblas_get_num_threads();
+[[gnu::weak]] void openblas_set_num_threads(int);
+[[gnu::weak]] int flexiblas_get_num_threads();
+[[gnu::weak]] int MKL_Get_Max_Threads();  // NOLINT(readability-identifier-naming)
+}
+
+namespace miniapp::backend {
+
+void limit_blas_threads(int most) {
+  if (openblas_get_num_threads != nullptr && openblas_get_num_threads() > most)
+    openblas_set_num_threads(most);
+}
+
+std::optional<int> blas_threads() {
+  for (const auto ask : {flexiblas_get_num_threads, openblas_get_num_threads, MKL_Get_Max_Threads}) {
+    if (ask != nullptr) return ask();
+  }
+  return std::nullopt;
+}
+
+}  // namespace miniapp::backend

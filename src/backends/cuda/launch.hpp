@@ -7,7 +7,18 @@
 namespace miniapp::backend {
 
 inline void check_cuda(cudaError_t status, const std::string& what) {
-  if (status != cudaSuccess) throw ResourceError(what + ": " + cudaGetErrorString(status));
+  if (status == cudaSuccess) return;
+  // The runtime keeps an error until it is asked for, and the next launch would be blamed for this one.
+  static_cast<void>(cudaGetLastError());
+  throw ResourceError(what + ": " + cudaGetErrorString(status));
+}
+
+/// A plan calls this when it is made, to refuse a launch parameter whose blocks this GPU could not launch.
+inline void require_shared_memory(const ExecutionSpace& space, std::size_t bytes,
+                                  const std::string& parameter, int value) {
+  const std::size_t most = space.cuda_device_prop().sharedMemPerBlockOptin;
+  require(bytes <= most, "launch parameter ", parameter, " is ", value, ", which needs ", bytes,
+          " bytes of shared memory, but this GPU gives a block at most ", most);
 }
 
 /// `with_constant` calls launch(std::integral_constant<int, value>), for a value that is one of the Choices.

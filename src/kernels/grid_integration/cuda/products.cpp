@@ -209,7 +209,12 @@ class CudaSteps final : public DeviceSteps<Real> {
   explicit CudaSteps(const Context& context)
       : DeviceSteps<Real>(context),
         m_integrate_stages(context.launch->get("grid_integration.integrate_stages", 2, 2, 3)),
-        m_apply_stages(context.launch->get("grid_integration.apply_stages", 3, 3, 4)) {}
+        m_apply_stages(context.launch->get("grid_integration.apply_stages", 3, 3, 4)) {
+    // Every GPU that has these tensor cores has room for the deepest pipeline of `integrate`.
+    backend::require_shared_memory(context.space,
+                                   m_apply_stages * ApplyMatrix<Real, 1>::stage_size * sizeof(Real),
+                                   "grid_integration.apply_stages", m_apply_stages);
+  }
 
   Variant variant() const override { return Variant::native; }
 

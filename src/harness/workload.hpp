@@ -66,6 +66,9 @@ class Workload {
   /// The result estimates the most that a run's arrays, plans and checks add to one rank, over the variants
   /// asked for. The function must be quick at any size, and Kokkos may not have been initialised.
   virtual Memory peak_memory() const = 0;
+  /// The result counts the bytes of the arrays among the results, which outlive the run if they are to be
+  /// saved. A kind whose results are always small beside its peak need not count them.
+  virtual double result_bytes() const { return 0; }
   virtual void run(Run& run) const = 0;
 
   const StoredAnswers& stored() const { return m_stored; }

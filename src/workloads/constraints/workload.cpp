@@ -77,6 +77,13 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
            lincs_memory(m_settings, m_system.topology, replicas());
   }
 
+  double result_bytes() const override {
+    const auto sample = static_cast<double>(sampled_replicas().size());
+    const int vectors = with_velocities() ? 3 : 1;  // The velocities are kept constrained, and projected.
+    return vectors * sizeof(Vector3) * (sample > 0 ? sample : replicas()) *
+           static_cast<double>(m_system.atoms());
+  }
+
   template <class Real>
   void run_as(Run& run) const {
     using Vectors = typename Lincs<Real>::Vectors;

@@ -88,6 +88,11 @@ class CovariantDerivativeWorkload final : public Workload {
             (m_problem.given.empty() ? 0 : link_buffer) + host_numbers_per_plane * per_plane};
   }
 
+  /// Each plane has a plaquette, and a projection of each shift and of the Laplacian.
+  double result_bytes() const override {
+    return (lattice_directions + 2) * sizeof(double) * static_cast<double>(m_problem.planes());
+  }
+
   void run(Run& run) const override {
     std::optional<GaugeField> links =
         m_problem.links(run.context(), m_format.storage, GaugeFormat::full_link);

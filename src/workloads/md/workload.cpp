@@ -63,6 +63,12 @@ class MdWorkload final : public Workload {
     return memory;
   }
 
+  double result_bytes() const override {
+    const auto atoms = static_cast<double>(point_count(m_input.replicas()) * m_bonded.atoms());
+    constexpr int numbers_per_step = 2;  // They are the energy and the bonds' error.
+    return static_cast<double>(m_steps + 1) * (atoms * sizeof(Vector3) + numbers_per_step * sizeof(double));
+  }
+
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
     const Work work = iteration_work(m_input);

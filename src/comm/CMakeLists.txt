@@ -1,5 +1,5 @@
 if(NOT MINIAPP_WITH_MPI)
-  miniapp_folder(USES core SOURCES phase.cpp transport.cpp transport_none.cpp)
+  miniapp_folder(USES core SOURCES launcher.cpp phase.cpp transport.cpp transport_none.cpp)
   return()
 endif()
 
@@ -16,6 +16,6 @@ endif()
 # Only the program joins ranks, so users of the installed library need no MPI.
 miniapp_folder(
   USES core
-  SOURCES phase.cpp transport.cpp transport_mpi.cpp
+  SOURCES launcher.cpp phase.cpp transport.cpp transport_mpi.cpp
   LIBRARIES $<BUILD_INTERFACE:MPI::MPI_C>
   DEFINITIONS ${definitions})

@@ -10,6 +10,8 @@
 #include <limits>
 #include <thread>
 
+#include "comm/launcher.hpp"
+#include "comm/rehearsal.hpp"
 #include "comm/transport.hpp"
 #include "core/require.hpp"
 
@@ -22,14 +24,6 @@ using namespace std::chrono_literals;
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
-}
-
-bool started_by_launcher() {
-  const auto is_set = [](const char* name) { return !environment(name).empty(); };
-  return std::ranges::any_of(
-             std::array{"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE"},
-             is_set) ||
-         std::atoi(environment("SLURM_STEP_NUM_TASKS").c_str()) > 1;
 }
 
 bool library_takes_device_memory() {
@@ -52,6 +46,7 @@ void check(int status) {
 /// `in_pieces` calls act(first, count) on pieces that are short enough for MPI's counts.
 template <class T, class Act>
 void in_pieces(std::span<T> values, const Act& act) {
+  if (Rehearsal::is_on()) return;
   constexpr std::size_t most_bytes = std::size_t{1} << 30U;
   constexpr std::size_t longest = most_bytes / sizeof(T);
   for (std::size_t first = 0; first < values.size(); first += longest)
@@ -95,7 +90,7 @@ class MpiTransport final : public Transport {
                  std::span<const std::int64_t> first_rows) override {
     const Busy busy(*this);
     const auto offset = [&](int rank) { return first_rows[rank] * row_bytes; };
-    if (offset(m_size) == 0) return;
+    if (offset(m_size) == 0 || Rehearsal::is_on()) return;
     if (offset(m_size) > std::numeric_limits<int>::max()) {
       for (int rank = 0; rank < m_size; ++rank)
         broadcast_from(rank, rows.subspan(offset(rank), offset(rank + 1) - offset(rank)));
@@ -203,7 +198,7 @@ class MpiTransport final : public Transport {
 std::shared_ptr<Transport> join_ranks() {
   static std::weak_ptr<Transport> joined;
   std::shared_ptr<Transport> transport = joined.lock();
-  if (!transport && started_by_launcher()) joined = transport = std::make_shared<MpiTransport>();
+  if (!transport && may_have_other_ranks()) joined = transport = std::make_shared<MpiTransport>();
   return transport;
 }
 

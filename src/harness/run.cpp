@@ -7,6 +7,7 @@
 #include "backends/device.hpp"
 #include "comm/collectives.hpp"
 #include "comm/phase.hpp"
+#include "comm/rehearsal.hpp"
 #include "harness/schedule.hpp"
 #include "harness/tuner.hpp"
 #include "platform/peak_memory.hpp"
@@ -78,9 +79,15 @@ bool Run::set_up(const std::string& kernels, const char* precision, Variant want
   const auto timed_exercise = [&](const platform::CallAgain& again) {
     return platform::time_calls(m_settings.transport.get(), {}, exercise, again);
   };
+  const auto rehearse = [&] {
+    const Rehearsal unheard;
+    exercise();
+    space().fence("miniapp::run::rehearse");
+  };
   const Stopwatch stopwatch;
-  const Tuner::Outcome outcome = m_settings.tuner->tune(tuning_key(m_report, kernels, wanted, precision),
-                                                        *m_context.launch, {timed_make, timed_exercise});
+  const Tuner::Outcome outcome =
+      m_settings.tuner->tune(tuning_key(m_report, kernels, wanted, precision), *m_context.launch,
+                             {timed_make, timed_exercise, rehearse});
   if (!is_used()) return false;
   m_report.tuning.push_back({kernels, plan.variant, outcome.parameters, outcome.cached, outcome.complete,
                              outcome.trials, stopwatch.seconds() - plan.setup_seconds});
@@ -116,8 +123,6 @@ io::KernelReport& Run::time(const Kernel& kernel) {
 io::KernelReport& Run::record(const std::string& name, Work work, const platform::CallTimes& all_times) {
   if (const auto clock = backend::power_meter().clock_hertz())
     m_report.clock_hertz = std::min(*clock, m_report.clock_hertz.value_or(*clock));
-  // The energy counter is read here so that the meter sees it often enough to notice when it wraps round.
-  backend::power_meter().joules();
   m_state->peak.update(m_report);
 
   io::KernelReport& kernel = m_state->kernels.emplace_back(m_state->plan);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/require.hpp"
+#include "platform/failure.hpp"
 
 namespace miniapp::harness {
 
@@ -61,15 +62,14 @@ class Search {
     return choice;
   }
 
-  /// The attempt succeeds if every rank could make the plan, and as the same variant as before.
-  bool try_to_make(const Parameters& changed) {
-    bool made = false;
-    try {
-      const Variant variant = make(changed);
-      made = variant == m_variant.value_or(variant);
-    } catch (const std::exception&) {  // The values do not go together, or need too much memory.
-    }
-    return m_surroundings.largest_of_ranks(made ? 0 : 1) == 0;
+  /// The result is true if a stored choice works on every rank. The plan is then freshly made with it.
+  bool adopt(const Parameters& changed) {
+    if (!try_to_make(changed)) return false;
+    if (changed.empty()) return true;
+    // The choice may have been made when more memory was free, or for ranks with other devices.
+    if (!succeeds_on_all_ranks(m_plan.rehearse)) return false;
+    make(changed);
+    return true;
   }
 
   /// The search doubles or halves one parameter at a time, for as long as that helps.
@@ -94,6 +94,26 @@ class Search {
 
  private:
   double elapsed() const { return m_surroundings.largest_of_ranks(m_surroundings.now() - m_start); }
+
+  /// An attempt fails if its values do not go together, or ask too much of the device. A fault in the program
+  /// is not hidden.
+  bool succeeds_on_all_ranks(const std::function<void()>& attempt) const {
+    bool failed = false;
+    try {
+      attempt();
+    } catch (const std::exception& error) {
+      if (platform::fault_of(error) == platform::Fault::program) throw;
+      failed = true;
+    }
+    return m_surroundings.largest_of_ranks(failed ? 1 : 0) == 0;
+  }
+
+  bool try_to_make(const Parameters& changed) {
+    return succeeds_on_all_ranks([&] {
+      const Variant variant = make(changed);
+      require(variant == m_variant.value_or(variant), "these values make another variant");
+    });
+  }
 
   Variant make(const Parameters& changed) {
     m_asked->clear();
@@ -133,7 +153,12 @@ class Search {
     if (!try_to_make(changed)) return infinite_seconds;
     ++m_trials;
     const double start = elapsed();
-    const double seconds = measure();
+    double seconds = infinite_seconds;
+    if (m_surroundings.alone) {
+      succeeds_on_all_ranks([&] { seconds = measure(); });
+    } else if (succeeds_on_all_ranks(m_plan.rehearse)) {
+      seconds = measure();  // A rank that threw from here would leave the others waiting for its messages.
+    }
     m_trial_seconds = std::max(m_trial_seconds, elapsed() - start);
     return seconds;
   }
@@ -175,8 +200,7 @@ class Search {
 Tuner::Outcome Tuner::tune(const std::string& key, LaunchParameters& launch, const Plan& plan) const {
   Search search(m_surroundings, m_budget, launch, plan);
   const auto recalled = search.recall(key);
-  if (recalled && search.try_to_make(recalled->changed))
-    return {search.parameters(), true, recalled->complete};
+  if (recalled && search.adopt(recalled->changed)) return {search.parameters(), true, recalled->complete};
 
   const Choice choice = search.run();
   if (m_surroundings.first_rank) {

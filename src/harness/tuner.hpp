@@ -27,6 +27,7 @@ class Tuner {
 
     // Ranks tune together, and all call these two in the same order. Only the first uses the cache, and every
     // decision follows from what these return, so all make the same choices.
+    bool alone = true;
     bool first_rank = true;
     std::function<std::string(const std::string&)> from_first_rank = [](auto& own) { return own; };
     std::function<double(double)> largest_of_ranks = [](double own) { return own; };
@@ -36,6 +37,8 @@ class Tuner {
     std::function<Variant()> make;  ///< It replaces the plan, and returns the new one's variant.
     /// `time` measures calls of the plan's kernels.
     std::function<platform::CallTimes(const platform::CallAgain&)> time;
+    /// `rehearse` launches those kernels once and waits for them, with no message to any other rank.
+    std::function<void()> rehearse;
   };
 
   struct Outcome {
@@ -51,7 +54,7 @@ class Tuner {
 
   /// `tune` leaves the plan freshly made with the best parameters known for `key`, and `launch` answering
   /// with them. Parameters that the user has set are left alone, and so are the sizes of workspaces, whose
-  /// names end in "_mib".
+  /// names end in "_mib". Parameters with which any rank cannot make or launch the plan are passed over.
   Outcome tune(const std::string& key, LaunchParameters& launch, const Plan& plan) const;
 
  private:

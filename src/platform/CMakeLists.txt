@@ -1,6 +1,6 @@
 miniapp_folder(
   USES core comm backends io
-  SOURCES process.cpp ranks.cpp
+  SOURCES failure.cpp process.cpp ranks.cpp
   KOKKOS_SOURCES machine.cpp peak_memory.cpp runtime.cpp timing.cpp
   LIBRARIES nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_link_libraries(${folder_target} PRIVATE Kokkos::kokkoskernels) # The report gives its version.

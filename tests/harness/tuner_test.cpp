@@ -39,7 +39,12 @@ struct Bench {
       exercised = false;
       return tile < smallest_native_tile ? Variant::portable : Variant::native;
     };
-    const auto time = [this](const platform::CallAgain& again) {
+    const auto rehearse = [this] {
+      if (team > largest_launch) fail_launch();
+      exercised = true;
+    };
+    const auto time = [this, rehearse](const platform::CallAgain& again) {
+      rehearse();
       const double seconds = 1e-3 * (1 + std::abs(std::log2(team / best_team)) +
                                      std::abs(std::log2(tile / 2.0)) + 100.0 / workspace);
       platform::CallTimes times;
@@ -47,14 +52,14 @@ struct Bench {
         clock += seconds;
         times.append({{seconds}, {around.largest_of_ranks(seconds)}, {0}});
       } while (again(times));
-      exercised = true;
       return times;
     };
-    return Tuner(budget, around).tune(key, launch, {make, time});
+    return Tuner(budget, around).tune(key, launch, {make, time, rehearse});
   }
 
   double setup_seconds = 1e-3, best_team = 512;
-  int largest_team = 1024, smallest_native_tile = 1;
+  int largest_team = 1024, smallest_native_tile = 1, largest_launch = 1024;
+  std::function<void()> fail_launch = [] { throw ResourceError("too much shared memory"); };
 
   Tuner::Surroundings around;
   LaunchParameters launch;
@@ -78,7 +83,8 @@ TEST(Tuner, FindsTheBestLeavesAFreshPlanAndRemembers) {
   const auto later = bench.tune(20);
   EXPECT_EQ(later.parameters, best);
   EXPECT_TRUE(later.cached);
-  EXPECT_EQ(bench.clock, bench.setup_seconds);
+  EXPECT_EQ(bench.clock, 2 * bench.setup_seconds);  // The plan is tried once, and then made afresh.
+  EXPECT_FALSE(bench.exercised);
   EXPECT_FALSE(bench.tune(10, "another plan").cached);
 }
 
@@ -105,6 +111,25 @@ TEST(Tuner, PassesOverPlansThatFailOrChangeVariant) {
   EXPECT_EQ(bench.tune(10).parameters, (Parameters{{"test.team", 256}, {"test.tile", 4}}));
 }
 
+TEST(Tuner, PassesOverPlansThatFailAtLaunchEvenIfTheyAreCached) {
+  Bench bench;
+  bench.largest_launch = 128;
+  const Parameters launchable{{"test.team", 128}, {"test.tile", 2}};
+  EXPECT_EQ(bench.tune(10).parameters, launchable);
+  bench.cache["plan"] = {best, 10, true};
+  EXPECT_EQ(bench.tune(10).parameters, launchable);
+  EXPECT_EQ(bench.warnings.size(), 1U);
+}
+
+TEST(Tuner, HidesNeitherABugNorAFailureOfTheDefaults) {
+  Bench bench;
+  bench.largest_launch = 32;
+  EXPECT_THROW(bench.tune(10), ResourceError);
+  bench.largest_launch = 128;
+  bench.fail_launch = [] { throw std::out_of_range("a bug"); };
+  EXPECT_THROW(bench.tune(10), std::out_of_range);
+}
+
 TEST(Tuner, LeavesTheUsersParametersAlone) {
   Bench bench;
   bench.launch.set("test.team", 96);
@@ -124,6 +149,7 @@ TEST(Tuner, RanksThatDifferMakeTheSameChoices) {
   std::array<Bench, 2> ranks;
   ranks[1].best_team = 2048;
   ranks[1].largest_team = 256;
+  ranks[0].largest_launch = 128;
   ranks[1].cache["plan"] = {{{"test.team", 32}}, 10, true};  // only the first rank's counts
 
   std::barrier meeting(2);
@@ -139,6 +165,7 @@ TEST(Tuner, RanksThatDifferMakeTheSameChoices) {
   std::array<std::array<Tuner::Outcome, 2>, 2> outcomes;  // by rank: cold, then warm
   const auto work = [&](int rank) {
     Tuner::Surroundings& around = ranks[rank].around;
+    around.alone = false;
     around.first_rank = rank == 0;
     around.from_first_rank = [&, rank](const std::string& own) { return exchange(messages, rank, own)[0]; };
     around.largest_of_ranks = [&, rank](double own) {
@@ -151,7 +178,7 @@ TEST(Tuner, RanksThatDifferMakeTheSameChoices) {
   second.join();
 
   for (const auto& [cold, warm] : outcomes) {
-    EXPECT_EQ(cold.parameters, (Parameters{{"test.team", 256}, {"test.tile", 2}}));
+    EXPECT_EQ(cold.parameters, (Parameters{{"test.team", 128}, {"test.tile", 2}}));
     EXPECT_EQ(warm.parameters, cold.parameters);
     EXPECT_TRUE(warm.cached && !cold.cached);
   }

@@ -1,0 +1,77 @@
+#include "comm/launcher.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <optional>
+
+#include "core/require.hpp"
+
+namespace miniapp {
+
+namespace {
+
+/// A variable gives either the number of processes, or this one's place among them.
+struct Variable {
+  const char* name;
+  bool is_count;
+};
+
+/// A batch script has this variable only within srun. Others, such as SLURM_NTASKS, describe the allocation.
+constexpr Variable slurm_step{"SLURM_STEP_NUM_TASKS", true};
+
+/// The first of these that is set decides, because an MPI's own launcher may itself run within a Slurm step.
+constexpr std::array<Variable, 8> variables{{{"OMPI_COMM_WORLD_SIZE", true},
+                                             {"PMI_SIZE", true},
+                                             {"MV2_COMM_WORLD_SIZE", true},
+                                             {"PMI_RANK", false},
+                                             {"PALS_RANKID", false},
+                                             {"ALPS_APP_PE", false},
+                                             slurm_step,
+                                             {"PMIX_RANK", false}}};
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+/// A command that is typed at the shell of `srun --pty` runs once, however many tasks that step has.
+bool is_typed_within_srun() { return !environment("SLURM_PTY_PORT").empty() && isatty(STDIN_FILENO) != 0; }
+
+struct Launch {
+  Variable variable;
+  long value;
+
+  bool has_several() const { return value > (variable.is_count ? 1 : 0); }
+};
+
+std::optional<Launch> find_launch() {
+  if (environment("MINIAPP_ALONE") == "1") return std::nullopt;
+  for (const Variable& variable : variables) {
+    const std::string value(environment(variable.name));
+    if (value.empty() || (std::string_view(variable.name) == slurm_step.name && is_typed_within_srun()))
+      continue;
+    return Launch{variable, std::atol(value.c_str())};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool may_have_other_ranks() {
+  const auto launch = find_launch();
+  return launch && (launch->has_several() || !launch->variable.is_count);
+}
+
+void require_launched_ranks(const Transport* joined) {
+  const auto launch = find_launch();
+  if (!launch || !launch->has_several() || (joined && joined->size() > 1)) return;
+  throw InputError(text("a launcher started several processes (", launch->variable.name, "=", launch->value,
+                        "), but ",
+                        joined ? joined->library() + " sees only one; use that MPI's own launcher"
+                               : "this build has no MPI; rebuild with it",
+                        ", or set MINIAPP_ALONE=1 to make each process a separate run"));
+}
+
+}  // namespace miniapp

@@ -12,6 +12,7 @@ miniapp_executable(miniapp_tests KOKKOS
   main.cpp
   kernels/constraints_test.cpp
   app/conventions_test.cpp
+  app/failures_test.cpp
   kernels/covariant_derivative_test.cpp
   dft/dft_test.cpp
   kernels/grid_integration_test.cpp

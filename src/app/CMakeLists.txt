@@ -1,7 +1,7 @@
 # The tests link all of the program but main.
 miniapp_folder(
   USES core comm backends math io platform harness
-  SOURCES driver.cpp jobs.cpp options.cpp outputs.cpp signals.cpp table.cpp
+  SOURCES agreement.cpp driver.cpp jobs.cpp kept_results.cpp options.cpp outputs.cpp signals.cpp table.cpp
   LIBRARIES CLI11::CLI11 fmt::fmt)
 
 miniapp_executable(miniapp_program main.cpp)

@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <ostream>
 
+#include "app/agreement.hpp"
 #include "app/jobs.hpp"
 #include "app/outputs.hpp"
 #include "app/table.hpp"
+#include "comm/launcher.hpp"
 #include "comm/phase.hpp"
 #include "harness/tuner.hpp"
 #include "io/build_info.hpp"
 #include "io/tuning_cache.hpp"
+#include "platform/failure.hpp"
 #include "platform/machine.hpp"
-#include "platform/ranks.hpp"
 #include "platform/runtime.hpp"
 
 namespace miniapp::app {
@@ -19,6 +21,8 @@ namespace miniapp::app {
 namespace {
 
 using Warn = std::function<void(const std::string&)>;
+
+constexpr const char* our_fault = "internal error, which is a bug in miniapp: ";
 
 /// Only the first rank prints and writes files.
 bool is_first(const Transport* ranks) { return !ranks || ranks->rank() == 0; }
@@ -42,6 +46,7 @@ std::shared_ptr<harness::Tuner> make_tuner(const Options& options, const io::Mac
   Transport* const ranks = options.settings.transport.get();
   harness::Tuner::Surroundings surroundings{
       .warn = warn,
+      .alone = ranks == nullptr,
       .first_rank = is_first(ranks),
       .from_first_rank = [ranks](const std::string& own) { return texts_of_ranks(ranks, own).front(); },
       .largest_of_ranks = std::bind_front(largest_of_ranks, ranks)};
@@ -74,7 +79,7 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
     blaming(options.input, "/workloads/" + job.report.name,
             [&] { harness::run_workload(*job.workload, *job.settings, job.report); });
     options.settings.progress("");
-    if (!is_first(ranks) || (options.output.empty() && options.trajectory.empty()))
+    if (!is_first(ranks) || !keeps_arrays(options, job.report.kind))
       std::erase_if(job.report.results, [](const auto& result) { return !result.second.shape.empty(); });
     report.workloads.push_back(std::move(job.report));
     report.unfinished.erase(report.unfinished.begin());
@@ -94,18 +99,6 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
   return report.verified() ? verified : failed;
 }
 
-/// Ranks that were to do different things would wait for each other for ever.
-void require_one_task(const Options& options, const std::vector<Job>& jobs) {
-  std::string task = text(options.precision, options.copies, options.dry_run, " ", options.settings.repeat,
-                          " ", options.settings.sustain_seconds, " ", options.tuning_seconds);
-  for (const Variant variant : options.settings.variants) task += backend::name_of(variant);
-  for (const Job& job : jobs) {
-    task += job.report.problem_hash;
-    for (const int count : job.report.replicate) task += text(" ", count);
-  }
-  platform::require_agreement(options.settings.transport.get(), task, "their input or their options");
-}
-
 ExitStatus run_input(const Options& options, std::ostream& out, std::ostream& errors) {
   Transport* const ranks = options.settings.transport.get();
   std::optional<platform::Runtime> runtime;  // A dry run needs no device, unless it is to fill one.
@@ -116,16 +109,19 @@ ExitStatus run_input(const Options& options, std::ostream& out, std::ostream& er
   if (options.fill > 0) start_kokkos();
   enter_phase("reading the input");
   std::vector<Job> jobs = read_jobs(options);
-  require_one_task(options, jobs);
+  require_same_jobs(ranks, jobs);
   require(options.trajectory.empty() ||
               std::ranges::any_of(jobs, [](const Job& job) { return job.report.kind == "md"; }),
           "--trajectory needs a workload of kind md, and this run has none");
-  if (options.dry_run) {
-    for (const Job& job : jobs) out << format_plan(job.report);
-    return verified;
-  }
   enter_phase("checking the outputs");
   if (is_first(ranks)) check_outputs(options);
+  if (options.dry_run) {
+    for (const Job& job : jobs) out << format_plan(job.report);
+    if (jobs.back().kept.after > 0)
+      out << "with the results that are kept for the outputs, the run needs "
+          << format_memory(peak_of_run(jobs)) << '\n';
+    return verified;
+  }
   start_kokkos();
   enter_phase("checking the memory");
   check_memory(jobs, ranks);
@@ -151,7 +147,9 @@ ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& 
   };
   try {
     options = parse_options(arguments, shown);
+    agree_on_options(ranks.get(), options);
     if (!options) return verified;
+    require_launched_ranks(joined.get());
     options->settings.transport = ranks;
     options->settings.ranks = ranks && !options->copies ? ranks->size() : 1;
     adjust(options->settings);
@@ -160,12 +158,14 @@ ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& 
     require(shown.flush().good(), "standard output cannot be written; is its disk full?");
     wait_for_ranks(ranks.get());  // A launcher ends all ranks once any has left with a failing status.
     return status;
-  } catch (const InputError& error) {
-    return complain(bad_input, error.what());
   } catch (const std::bad_alloc&) {
     return complain(no_resources, "out of memory on the host");
-  } catch (const std::exception& error) {  // It is a ResourceError, or Kokkos failed to allocate or launch.
-    return complain(no_resources, error.what());
+  } catch (const std::exception& error) {
+    const platform::Fault fault = platform::fault_of(error);
+    if (fault == platform::Fault::program) return complain(internal_error, text(our_fault, error.what()));
+    return complain(fault == platform::Fault::input ? bad_input : no_resources, error.what());
+  } catch (...) {
+    return complain(internal_error, text(our_fault, "an exception of an unknown type"));
   }
 }
 

@@ -58,29 +58,36 @@ GridShape largest_replication(const std::function<bool(GridShape)>& fits) {
   return best;
 }
 
-GridShape replication_to_fill(double share, const io::Group& group, harness::Settings settings) {
+GridShape replication_to_fill(const Options& options, const io::Group& group, const KeptResults& earlier) {
+  harness::Settings settings = options.settings;
   Transport* const ranks = settings.transport.get();
   const backend::Capacity device = backend::device_memory();
-  const double limit = least_of_ranks(
-      ranks, std::min(share * static_cast<double>(device.total), static_cast<double>(device.available)) /
-                 platform::on_this_device(ranks, backend::device_id()).ranks);
-  const double host_limit = least_of_ranks(
-      ranks, static_cast<double>(backend::host_memory().available) / platform::on_this_host(ranks).ranks);
+  const double limit = least_of_ranks(ranks, std::min(options.fill * static_cast<double>(device.total),
+                                                      static_cast<double>(device.available)) /
+                                                 platform::on_this_device(ranks, backend::device_id()).ranks);
+  const int on_host = platform::on_this_host(ranks).ranks;
+  const double host_limit =
+      least_of_ranks(ranks, static_cast<double>(backend::host_memory().available) / on_host);
+  // All ranks must choose alike, so each counts the results as if the host with the fewest ranks held them.
+  const auto sharers = static_cast<int>(least_of_ranks(ranks, on_host));
   const double least = estimate(*workloads::read_workload(group, settings)).device;
   return largest_replication([&](GridShape replicas) {
     settings.replicate = replicas;
     try {
-      const io::Memory memory = estimate(*workloads::read_workload(group, settings));
-      return memory.device > least && memory.device <= limit && memory.host <= host_limit;
+      const auto workload = workloads::read_workload(group, settings);
+      const io::Memory own = estimate(*workload);
+      const io::Memory memory = earlier.then(options, group.string("kind"), *workload).added_to(own, sharers);
+      return own.device > least && memory.device <= limit && memory.host <= host_limit;
     } catch (const InputError&) {  // This kind cannot have so many replicas.
       return false;
     }
   });
 }
 
-Job read_job(const Options& options, const io::Group& group, const std::string& name) {
+Job read_job(const Options& options, const io::Group& group, const std::string& name,
+             const KeptResults& earlier) {
   auto settings = std::make_unique<harness::Settings>(options.settings);
-  if (options.fill > 0) settings->replicate = replication_to_fill(options.fill, group, *settings);
+  if (options.fill > 0) settings->replicate = replication_to_fill(options, group, earlier);
   auto workload = workloads::read_workload(group, *settings);
   // The unread members are listed now, because the hash reads them all.
   const std::vector<std::string> unread = group.unread_members();
@@ -100,7 +107,8 @@ Job read_job(const Options& options, const io::Group& group, const std::string& 
     report.notes.push_back(
         fmt::format("not read, since this kind has no such input: {}", fmt::join(unread, ", ")));
   }
-  return {std::move(settings), std::move(workload), std::move(report)};
+  const KeptResults kept = earlier.then(options, report.kind, *workload);
+  return {std::move(settings), std::move(workload), std::move(report), kept};
 }
 
 }  // namespace
@@ -121,8 +129,9 @@ std::vector<Job> read_jobs(const Options& options) {
   std::vector<Job> jobs;
   for (const std::string& name : names) {
     if (!options.only.empty() && std::ranges::count(options.only, name) == 0) continue;
+    const KeptResults earlier = jobs.empty() ? KeptResults() : jobs.back().kept;
     jobs.push_back(blaming(options.input, all.path() + "/" + name,
-                           [&] { return read_job(options, all.group(name), name); }));
+                           [&] { return read_job(options, all.group(name), name, earlier); }));
   }
   return jobs;
 }
@@ -131,18 +140,30 @@ void check_memory(const std::vector<Job>& jobs, Transport* ranks) {
   const int on_device = platform::on_this_device(ranks, backend::device_id()).ranks,
             on_host = platform::on_this_host(ranks).ranks;
   for (const Job& job : jobs) {
-    const auto check = [&](double each, int sharers, const backend::Capacity& memory, const char* where) {
+    const auto check = [&](double io::Memory::* part, int sharers, const backend::Capacity& memory,
+                           const char* where) {
+      const KeptResults kept = !ranks || ranks->rank() == 0 ? job.kept : KeptResults();
+      const double each = kept.added_to(job.report.estimate, sharers).*part;
       const auto available = static_cast<double>(memory.available);
       if (each * sharers <= available) return;
-      throw ResourceError(text("out of memory: ", job.report.name, " needs about ",
-                               format_bytes(each * sharers), where,
-                               sharers > 1 ? text(" for ", sharers, " ranks") : "", ", and ",
-                               format_bytes(available), " is available"));
+      throw ResourceError(
+          text("out of memory: ", job.report.name, " needs about ", format_bytes(each * sharers), where,
+               sharers > 1 ? text(" for ", sharers, " ranks") : "",
+               each > job.report.estimate.*part ? " with the results that are kept for the outputs" : "",
+               ", and ", format_bytes(available), " is available"));
     };
-    check(job.report.estimate.device, on_device, backend::device_memory(),
-          device_is_host() ? "" : " on the device");
-    check(job.report.estimate.host, on_host, backend::host_memory(), " on the host");
+    check(&io::Memory::device, on_device, backend::device_memory(), device_is_host() ? "" : " on the device");
+    check(&io::Memory::host, on_host, backend::host_memory(), " on the host");
   }
+}
+
+io::Memory peak_of_run(const std::vector<Job>& jobs) {
+  io::Memory peak;
+  for (const Job& job : jobs) {
+    const auto [device, host] = job.kept.added_to(job.report.estimate, 1);
+    peak = {std::max(peak.device, device), std::max(peak.host, host)};
+  }
+  return peak;
 }
 
 }  // namespace miniapp::app

@@ -2,6 +2,7 @@
 
 // A job is a workload that a run is to do. All are read, sized and found to fit before any of them starts.
 
+#include "app/kept_results.hpp"
 #include "app/options.hpp"
 
 namespace miniapp::app {
@@ -10,14 +11,18 @@ struct Job {
   std::unique_ptr<harness::Settings> settings;  ///< They are the user's, with this workload's replication.
   std::unique_ptr<harness::Workload> workload;
   io::WorkloadReport report;
+  KeptResults kept;
 };
 
 /// With --fill, Kokkos must be running.
 std::vector<Job> read_jobs(const Options& options);
 
-/// Each job must fit the device and the host, beside the other ranks that use them. Otherwise the check
-/// throws ResourceError, with the amount needed.
+/// Each job must fit the device and the host, beside the other ranks that use them and the results that are
+/// kept. Otherwise the check throws ResourceError, with the amount needed.
 void check_memory(const std::vector<Job>& jobs, Transport* ranks);
+
+/// The result is the most that the first rank needs at any time, with the results that it keeps.
+io::Memory peak_of_run(const std::vector<Job>& jobs);
 
 /// `action` does something with the input. Any InputError from it is made to name the file and the object.
 template <class Action>

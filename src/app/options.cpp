@@ -14,7 +14,8 @@ namespace {
 constexpr const char* footer =
     R"(Arguments that start with --kokkos-, such as --kokkos-num-threads=4, go to Kokkos.
 
-Exit status: 0 verified, 1 verification failed, 2 bad input or usage, 3 out of memory or device error.)";
+Exit status: 0 verified, 1 verification failed, 2 bad input or usage, 3 out of memory or device error,
+4 a bug in miniapp.)";
 
 GridShape parse_replication(const std::string& value) {
   std::smatch match;
@@ -149,6 +150,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
           "--tune-seconds needs a number from 0 to ", seconds_per_day);
   if (no_tuning) options.tuning_seconds = 0;
   if (options.tuning_seconds == 0) options.tuning_cache.clear();
+  options.named_tuning_cache = app.count("--tune-cache") > 0;
   for (const std::string& value : launch) set_launch_parameter(value, options);
   return options;
 }

@@ -19,6 +19,7 @@ struct Options {
   double fill = 0;                    ///< Replicas fill this share of device memory. It is 0 if not asked.
   double tuning_seconds = 2;          ///< Each plan may be tuned for this long. It is 0 if tuning is off.
   std::string tuning_cache;           ///< The path is empty if there is no cache.
+  bool named_tuning_cache = false;    ///< If true, the user chose that path.
   std::map<std::string, int> launch;  ///< The user has set these launch parameters.
   std::vector<std::string> kokkos_arguments;
   harness::Settings settings;

@@ -8,10 +8,11 @@
 
 namespace miniapp::app {
 
-/// The check throws InputError unless each output can be written, and is a file of its own.
+/// The check throws InputError unless each output is a file of its own, would replace nothing but its own
+/// kind, and can be written. A dry run leaves out the last, since it may be on another machine.
 void check_outputs(const Options& options);
 
-/// A pipe or a device is written only once, when nothing is unfinished.
+/// A stream is written only once, when nothing is unfinished.
 void save_outputs(const Options& options, const io::Report& report);
 
 }  // namespace miniapp::app

@@ -18,20 +18,23 @@ constexpr int delaying = -1;
 std::atomic<int> state = idle;
 std::atomic<bool> silent = false;
 pid_t launcher = -1;
+constexpr std::size_t longest_account = 255;
+std::array<char, longest_account + 1> account_of_outputs{};
 
-constexpr std::array<std::pair<int, std::string_view>, 5> crashes{{{SIGSEGV, "crashed with SIGSEGV\n"},
-                                                                   {SIGBUS, "crashed with SIGBUS\n"},
-                                                                   {SIGFPE, "crashed with SIGFPE\n"},
-                                                                   {SIGILL, "crashed with SIGILL\n"},
-                                                                   {SIGABRT, "crashed with SIGABRT\n"}}};
+constexpr std::array<std::pair<int, std::string_view>, 5> crashes{{{SIGSEGV, "crashed with SIGSEGV"},
+                                                                   {SIGBUS, "crashed with SIGBUS"},
+                                                                   {SIGFPE, "crashed with SIGFPE"},
+                                                                   {SIGILL, "crashed with SIGILL"},
+                                                                   {SIGABRT, "crashed with SIGABRT"}}};
 
 void stop(int signal) {
-  std::string_view cause = "stopped by a signal; the outputs hold the workloads that finished\n";
+  std::string_view cause = "stopped by a signal";
   for (const auto& [number, words] : crashes) cause = number == signal ? words : cause;
-  constexpr std::size_t longest_line = 512;
+  constexpr std::size_t longest_line = 1024;
   std::array<char, longest_line> line{};
   std::size_t length = 0;
-  for (const std::string_view part : {std::string_view("\nminiapp: "), whereabouts(), cause})
+  for (const std::string_view part :
+       std::array<std::string_view, 5>{"\nminiapp: ", whereabouts(), cause, account_of_outputs.data(), "\n"})
     length += part.copy(line.data() + length, line.size() - length);
   if (!silent.exchange(true)) [[maybe_unused]]
     const auto written = write(STDERR_FILENO, line.data(), length);
@@ -63,6 +66,10 @@ void handle_signals(bool among_ranks) {
 }
 
 DelayedSignals::DelayedSignals() { state = delaying; }
+
+void DelayedSignals::set_account(std::string_view account) const {
+  account_of_outputs[account.copy(account_of_outputs.data(), longest_account)] = '\0';
+}
 
 DelayedSignals::~DelayedSignals() {
   if (const int signal = state.exchange(idle); signal != delaying) stop(signal);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 namespace miniapp::app {
 
 /// After this call, SIGINT and SIGTERM print a message as they stop the program, and a file that outgrows its
@@ -14,6 +16,9 @@ class DelayedSignals {
   DelayedSignals(const DelayedSignals&) = delete;
   DelayedSignals& operator=(const DelayedSignals&) = delete;
   ~DelayedSignals();
+
+  /// From now on, the message of a signal ends with these words about the outputs.
+  void set_account(std::string_view account) const;
 };
 
 }  // namespace miniapp::app

@@ -114,6 +114,11 @@ std::string format_bytes(double bytes) {
   return format_with_unit(bytes, {"B", "kB", "MB", "GB", "TB", "PB"});
 }
 
+std::string format_memory(const io::Memory& memory) {
+  return "about " + format_bytes(memory.device) +
+         (memory.host > 0 ? ", and " + format_bytes(memory.host) + " on the host" : "");
+}
+
 std::string format_heading(const io::Report& report) {
   const io::Machine& machine = report.machine;
   const std::string threads =
@@ -129,9 +134,8 @@ std::string format_heading(const io::Report& report) {
 }
 
 std::string format_plan(const io::WorkloadReport& workload) {
-  const auto [device, host] = workload.estimate;
-  return fmt::format("{}; about {}{}\n{}", format_title(workload), format_bytes(device),
-                     host > 0 ? ", and " + format_bytes(host) + " on the host" : "", format_notes(workload));
+  return fmt::format("{}; {}\n{}", format_title(workload), format_memory(workload.estimate),
+                     format_notes(workload));
 }
 
 std::string format_workload(const io::WorkloadReport& workload) {

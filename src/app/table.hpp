@@ -16,5 +16,6 @@ std::string format_workload(const io::WorkloadReport& workload);
 std::string format_summary(const io::Report& report);
 
 std::string format_bytes(double bytes);
+std::string format_memory(const io::Memory& memory);
 
 }  // namespace miniapp::app

@@ -14,7 +14,7 @@ add_custom_target(miniapp_build_info
 
 miniapp_folder(
   USES core backends
-  SOURCES ${build_info} input.cpp json_report.cpp problem_hash.cpp replace_file.cpp report.cpp results.cpp
-          run_report.cpp trajectory.cpp tuning_cache.cpp
+  SOURCES ${build_info} file_kind.cpp input.cpp json_report.cpp problem_hash.cpp replace_file.cpp report.cpp
+          results.cpp run_report.cpp trajectory.cpp tuning_cache.cpp
   LIBRARIES HDF5::HDF5 ZLIB::ZLIB fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(${folder_target}_plain miniapp_build_info)

@@ -6,17 +6,14 @@
 
 namespace miniapp::io {
 
-/// A stream is a pipe or a device, such as /dev/stdout. It cannot be replaced, so it is written directly.
-bool is_stream(const std::string& file);
-
-/// A run calls this before any work, to learn whether it could write the file. An existing file is left
-/// alone.
-void check_writable(const std::string& file);
-
 void write_json_report(const std::string& file, const Report& report);
 void write_results(const std::string& file, const Report& report);
 /// The file holds extended XYZ frames, in Angstrom, of the workloads that have a result `trajectory`. If none
-/// has, nothing is written.
-void write_trajectory(const std::string& file, const Report& report);
+/// has, nothing is written, and the result is false.
+bool write_trajectory(const std::string& file, const Report& report);
+
+// A file is put together in memory. These functions bound what that takes, beside arrays of so many bytes.
+double memory_to_write_results(double array_bytes);
+double memory_to_write_trajectory(double array_bytes);
 
 }  // namespace miniapp::io

@@ -1,12 +1,14 @@
 #include "io/replace_file.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cstring>
-#include <filesystem>
-#include <fstream>
+#include <optional>
 #include <random>
 
 #include "core/require.hpp"
-#include "io/output.hpp"
 
 namespace miniapp::io {
 
@@ -14,50 +16,104 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// The target is the file itself, after any symbolic link is followed. The contents go to the temporary
-/// first.
-std::pair<fs::path, fs::path> target_and_temporary(const std::string& file) {
-  if (is_stream(file)) return {file, file};
-  std::error_code error;
-  const fs::path target = fs::weakly_canonical(file, error);
-  require(!error, file, ": cannot be written: ", error.message());
-  require(!fs::is_directory(target), file, ": is a folder, not a file");
-  // The suffix is random, because two nodes that share the file system may have the same process number.
-  return {target, text(target.string(), ".", std::random_device()(), ".part")};
-}
-
-void write(const std::string& file, const fs::path& temporary, std::string_view contents) {
-  std::ofstream out(temporary, std::ios::binary);
-  out << contents;
-  out.close();
-  if (out) return;
+void check(bool succeeded, const std::string& file) {
+  if (succeeded) return;
   const std::string cause = std::strerror(errno);
-  std::error_code ignored;
-  if (!is_stream(file)) fs::remove(temporary, ignored);
   throw InputError(file + ": cannot be written: " + cause);
 }
+
+/// The result is a descriptor by which this process already writes to that ordinary file.
+std::optional<int> descriptor_of(const std::string& file) {
+  std::error_code unknown;
+  if (!fs::is_regular_file(file, unknown)) return std::nullopt;
+  for (const fs::path& entry : fs::directory_iterator("/proc/self/fd", unknown)) {
+    const int descriptor = std::stoi(entry.filename());
+    if (fs::equivalent(entry, file, unknown) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY)
+      return descriptor;
+  }
+  return std::nullopt;
+}
+
+/// The descriptor is one that was just opened for `file`, or -1 if that failed.
+void write_and_close(int descriptor, std::string_view contents, const std::string& file) {
+  std::FILE* const out = descriptor < 0 ? nullptr : fdopen(descriptor, "w");
+  check(out != nullptr, file);
+  const bool written = std::fwrite(contents.data(), 1, contents.size(), out) == contents.size();
+  check(std::fclose(out) == 0 && written, file);
+}
+
+/// A Draft is a temporary file beside its target. It is removed unless it takes the target's place.
+class Draft {
+ public:
+  explicit Draft(const std::string& file) : m_file(file) {
+    std::error_code error;
+    m_target = resolve(file, error);
+    require(!error, file, ": cannot be written: ", error.message());
+    require(!fs::is_directory(m_target, error), file, ": is a folder, not a file");
+    // The suffix is random, because two nodes that share the file system may have the same process number.
+    m_path = text(m_target.string(), ".", std::random_device()(), ".part");
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { unlink(m_path.c_str()); }
+
+  void write(std::string_view contents) const {
+    struct stat old{};
+    const bool replaces = stat(m_target.c_str(), &old) == 0;
+    // The draft of an existing file is private until it has that file's owner and permissions.
+    const int descriptor =
+        open(m_path.c_str(), O_WRONLY | O_CREAT | O_EXCL, replaces ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+    if (replaces && descriptor >= 0) {
+      constexpr auto same_owner = static_cast<uid_t>(-1);  // Only root can give a file away.
+      const bool has_group =
+          fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, same_owner, old.st_gid) == 0;
+      const mode_t others = old.st_mode & S_IRWXO;
+      constexpr int bits_per_class = 3;  // Another group gets only what the old file gave to everyone.
+      fchmod(descriptor, (old.st_mode & S_IRWXU) |
+                             (has_group ? old.st_mode & S_IRWXG : others << bits_per_class) | others);
+    }
+    write_and_close(descriptor, contents, m_file);
+  }
+
+  void replace_target() const { check(std::rename(m_path.c_str(), m_target.c_str()) == 0, m_file); }
+
+ private:
+  std::string m_file;
+  fs::path m_target, m_path;
+};
 
 }  // namespace
 
 bool is_stream(const std::string& file) {
   std::error_code unknown;
-  return fs::is_other(file, unknown);
+  return fs::is_other(file, unknown) || descriptor_of(file);
+}
+
+fs::path resolve(const std::string& file, std::error_code& error) {
+  fs::path path = fs::weakly_canonical(fs::absolute(file), error);
+  // That stops at a link whose target has yet to be made.
+  constexpr int most_links = 40;  // Linux has the same limit.
+  std::error_code absent;
+  for (int links = 0; !error && fs::is_symlink(path, absent); ++links) {
+    path = fs::weakly_canonical(path.parent_path() / fs::read_symlink(path, absent), error);
+    if (links == most_links) error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
+  }
+  return path;
 }
 
 void check_writable(const std::string& file) {
-  if (is_stream(file)) return;
-  const fs::path temporary = target_and_temporary(file).second;
-  write(file, temporary, "\n");  // An empty file would fit on a full disk.
-  fs::remove(temporary);
+  if (!is_stream(file)) Draft(file).write("\n");  // An empty file would fit on a full disk.
 }
 
 void replace_file(const std::string& file, std::string_view contents) {
-  const auto [target, temporary] = target_and_temporary(file);
-  write(file, temporary, contents);
-  std::error_code error;
-  if (temporary != target) fs::rename(temporary, target, error);
-  if (std::error_code ignored; error) fs::remove(temporary, ignored);
-  require(!error, file, ": cannot be written: ", error.message());
+  if (is_stream(file)) {
+    // A file that was opened afresh would be written from its start, over what has been printed there.
+    const auto descriptor = descriptor_of(file);
+    return write_and_close(descriptor ? dup(*descriptor) : open(file.c_str(), O_WRONLY), contents, file);
+  }
+  const Draft draft(file);
+  draft.write(contents);
+  draft.replace_target();
 }
 
 }  // namespace miniapp::io

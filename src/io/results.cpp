@@ -8,6 +8,9 @@ namespace miniapp::io {
 
 namespace {
 
+/// HDF5 enlarges a file in memory by this much at a time.
+constexpr unsigned growth_bytes = 1U << 24U;
+
 void check(bool succeeded) {
   if (!succeeded) throw ResourceError("HDF5 could not assemble the results file in memory");
 }
@@ -49,7 +52,6 @@ std::string hdf5_version() { return text(H5_VERS_MAJOR, ".", H5_VERS_MINOR, ".",
 
 void write_results(const std::string& file, const Report& report) {
   constexpr int format_version = 1;
-  constexpr unsigned growth_bytes = 1U << 24U;
   // The file is made in memory, so that a failing disk is reported as for any other output.
   const Handle access = quiet_file_access();
   H5Pset_fapl_core(*access, growth_bytes, false);
@@ -75,6 +77,11 @@ void write_results(const std::string& file, const Report& report) {
   std::string image(size, '\0');
   check(H5Fget_file_image(*root, image.data(), image.size()) == size);
   replace_file(file, image);
+}
+
+double memory_to_write_results(double array_bytes) {
+  constexpr int copies = 2;  // They are HDF5's file and its image.
+  return copies * array_bytes + growth_bytes;
 }
 
 }  // namespace miniapp::io

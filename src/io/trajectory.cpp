@@ -49,12 +49,19 @@ std::string frames_of(const WorkloadReport& workload) {
 
 }  // namespace
 
-void write_trajectory(const std::string& file, const Report& report) {
+bool write_trajectory(const std::string& file, const Report& report) {
   std::string frames;
   for (const WorkloadReport& workload : report.workloads) {
     if (workload.results.contains("trajectory")) frames += frames_of(workload);
   }
   if (!frames.empty()) replace_file(file, frames);
+  return !frames.empty();
+}
+
+double memory_to_write_trajectory(double array_bytes) {
+  constexpr double letters_per_atom = 51, bytes_per_atom = 3 * sizeof(double);
+  constexpr int copies = 3;  // A text that grows is held beside a space of twice its length.
+  return copies * letters_per_atom / bytes_per_atom * array_bytes;
 }
 
 }  // namespace miniapp::io

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "core/require.hpp"
+#include "io/file_kind.hpp"
 #include "io/replace_file.hpp"
 
 namespace miniapp::io {
@@ -29,7 +30,7 @@ struct Entry {
 /// The oldest entry comes first. The function throws if the file exists but is not a cache.
 std::vector<Entry> read_entries(const std::string& file) {
   std::error_code unknown;
-  if (!fs::exists(file, unknown)) return {};
+  if (!fs::exists(file, unknown) || fs::file_size(file, unknown) == 0) return {};
   require(fs::is_regular_file(file) && fs::file_size(file) <= most_bytes, "not a small file");
   const Json json = Json::parse(std::ifstream(file));
   require(json.at("format") == format && json.at("format_version") == format_version, "another format");
@@ -78,7 +79,8 @@ void TuningCache::store(const std::string& key, const TuningChoice& choice) cons
   }
   try {
     std::error_code reported_below;
-    require(!fs::is_other(m_file, reported_below), m_file, ": is a pipe or a device, not a file");
+    require(!is_stream(m_file), m_file, ": is a pipe, a device or a redirected stream, not a file");
+    require_replaceable(m_file, FileKind::tuning_cache);
     fs::create_directories(fs::path(m_file).parent_path(), reported_below);
     replace_file(m_file, json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
   } catch (const std::exception& error) {

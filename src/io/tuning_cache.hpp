@@ -26,7 +26,8 @@ class TuningCache {
       : m_file(std::move(file)), m_setting(std::move(setting)), m_warn(std::move(warn)) {}
 
   std::optional<TuningChoice> load(const std::string& key) const;
-  /// `store` adds the choice to what the file holds now, and replaces the file in one step.
+  /// `store` adds the choice to what the file holds now, and replaces the file in one step. A file of
+  /// another kind is left alone.
   void store(const std::string& key, const TuningChoice& choice) const;
 
  private:

@@ -1,5 +1,6 @@
 """The estimate of a run's memory, against what it really takes, and what is done with it."""
 
+import json
 import re
 import resource
 
@@ -64,12 +65,61 @@ def test_a_run_is_refused_under_a_limit_on_its_memory(miniapp):
 def test_fill_chooses_a_replication_for_each_workload(miniapp):
     total = miniapp.run(miniapp.write(NOTHING)).report["machine"]["memory_bytes"]
     share = 3e8 / total
-    for workload in miniapp.run(FORMS, "--only", "constraints,or", "--fill", f"{share:.9f}").report[
-        "workloads"
-    ]:
+    report = miniapp.folder / "filled.json"
+    options = ["--only", "constraints,or", "--repeat", 1, "--fill", f"{share:.9f}", "--json", report]
+    assert miniapp.call(FORMS, *options).returncode == 0
+    for workload in json.loads(report.read_text())["workloads"]:
         assert 2.4e8 < workload["estimated_bytes"] <= 3e8
         assert "--fill chose --replicate" in workload["notes"][0]
     assert "--replicate 1x1x1" in miniapp.call(miniapp.write(NOTHING), "--dry-run", "--fill", "50%").stdout
+
+
+def many_results(miniapp, count):
+    """Writes workloads that each leave 24 MB of results, which is a third of what each needs to run."""
+    with miniapp.edit(FORMS) as file:
+        file.move("workloads", "forms")
+        file["forms/constraints"].attrs["replicate"] = [24, 24, 24]
+        for n in range(count):
+            file[f"workloads/c{n}"] = file["forms/constraints"]
+    return miniapp.edited
+
+
+def bytes_of_run(listing):
+    """Gives what the host needs, by the last line of a dry run."""
+    assert listing.splitlines()[-1].startswith("with the results that are kept")
+    number, unit = re.findall(r"([\d.]+) ([MG])B", listing)[-1]
+    return float(number) * {"M": 1e6, "G": 1e9}[unit]
+
+
+def test_the_results_that_pile_up_are_counted(miniapp):
+    if miniapp.has_back_end("Cuda"):
+        pytest.skip("CUDA cannot start in a small address space")
+    results = miniapp.folder / "results.h5"
+    run = [many_results(miniapp, 12), "--repeat", 1, "--kokkos-num-threads=1"]
+    small = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (800 << 20, 800 << 20))}
+    assert miniapp.call(*run, **small).returncode == 0
+    done = miniapp.call(*run, "--output", results, **small)
+    assert (done.returncode, done.stdout, results.exists()) == (3, "", False)
+    assert re.search("needs about .* with the results that are kept", done.stderr)
+
+    # The arrays are held beside the file that is made of them, and its image.
+    run = [many_results(miniapp, 4), "--repeat", 1, "--output", results]
+    assert miniapp.call(*run).returncode == 0
+    assert bytes_of_run(miniapp.call(*run, "--dry-run").stdout) == pytest.approx(
+        3 * results.stat().st_size, rel=0.1
+    )
+
+
+def test_fill_leaves_room_for_the_results(miniapp):
+    if miniapp.has_back_end("Cuda"):
+        pytest.skip("the share is of the GPU's memory, and the results are on the host")
+    total = miniapp.run(miniapp.write(NOTHING)).report["machine"]["memory_bytes"]
+    options = ["--only", "constraints,or", "--fill", f"{3e8 / total:.9f}", "--dry-run"]
+    plain, kept = (
+        miniapp.call(FORMS, *options, *more).stdout for more in ([], ["--output", miniapp.folder / "out.h5"])
+    )
+    assert 2.4e8 < bytes_of_run(kept) <= 3e8
+    assert int(re.search(r"length (\d+)", kept)[1]) < 0.9 * int(re.search(r"length (\d+)", plain)[1])
 
 
 def test_the_results_of_a_large_system_are_a_sample_of_its_copies(miniapp):

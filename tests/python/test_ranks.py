@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import shutil
 import signal
 import subprocess
@@ -155,8 +156,8 @@ def test_a_failure_ends_every_rank_with_one_message(miniapp, on_ranks):
     unusable = [*good, "--launch", "covariant_derivative.laplacian_slab=0"]
     for arguments, message in [
         ((good, ["missing.h5"], good), "rank 1 (reading the input): missing.h5"),
-        ((good, good, unusable), "rank 2 (job: setting up best): "),
-        ((good, unusable, unusable), "(job: setting up best): "),
+        ([unusable] * 3, "(job: setting up best): "),
+        ((good, [*good, "--json", "report.json"]), "--json must be given to rank 0"),
         ((good, [*good, "--replicate", "2x1x1"]), "ranks 0 and 1 differ in their input"),
         ([[*good, "--json", "/missing/report.json"]] * 2, "rank 0 (checking the outputs): /missing"),
         ([[*good, "--kokkos-num-threads=many"]] * 2, "(starting Kokkos): Kokkos cannot start"),
@@ -165,6 +166,96 @@ def test_a_failure_ends_every_rank_with_one_message(miniapp, on_ranks):
         done = on_ranks(len(arguments)).call_each(*arguments)
         assert done.returncode == 2, done.stderr
         assert message in only_message(done.stderr)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--launch reduction.teams=2",
+        "--variant parent",
+        "--precision single",
+        "--fill 0.001",
+        "--repeat 2",
+        "--sustain 1",
+        "--tune-seconds 1",
+        "--copies",
+        "--dry-run",
+        "--version",
+    ],
+)
+def test_ranks_that_differ_in_an_option_are_refused_by_its_name(miniapp, on_ranks, option):
+    file, words = miniapp.write(SUM), option.split()
+    done = on_ranks(2).call_each([file], [file, *words])
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "ranks 0 and 1 differ" in only_message(done.stderr)
+    assert words[0] in only_message(done.stderr)
+
+
+def test_a_script_of_one_rank_runs_the_program_twice(miniapp, on_ranks):
+    script = ["sh", "-c", '"$@" && "$@"', "sh", miniapp.executable, miniapp.write(SUM), "--repeat", 1]
+    done = subprocess.run(
+        on_ranks(1).command(script),
+        env=os.environ | ENVIRONMENT,
+        capture_output=True,
+        timeout=300,
+        check=True,
+    )
+    assert done.stdout.count(b"PASS: every workload") == 2
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"PMI_RANK": "0", "PMI_SIZE": "2"},
+        {"PMI_RANK": "1"},
+        {"MV2_COMM_WORLD_SIZE": "4"},
+        {"PMI_SIZE": "2", "SLURM_STEP_NUM_TASKS": "1"},
+    ],
+    ids=" ".join,
+)
+def test_another_mpis_launcher_is_refused(miniapp, variables):
+    report = miniapp.folder / "report.json"
+    run = [miniapp.write(SUM), "--repeat", 1, "--json", report]
+    done = miniapp.call(*run, env=os.environ | ENVIRONMENT | variables)
+    assert (done.returncode, done.stdout, report.exists()) == (2, "", False)
+    assert "a launcher started several processes" in only_message(done.stderr)
+    assert miniapp.call(*run, env=os.environ | variables | {"MINIAPP_ALONE": "1"}).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "8", "SLURM_PROCID": "0"},
+        {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "1", "SLURM_STEP_NUM_TASKS": "1", "PMIX_RANK": "0"},
+        {"PMI_RANK": "0", "PMI_SIZE": "1", "SLURM_STEP_NUM_TASKS": "2"},
+        {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"},
+    ],
+    ids=["batch script", "srun of one", "mpiexec of one within a step", "shell of srun --pty"],
+)
+def test_a_job_of_one_rank_runs_in_any_allocation(miniapp, variables):
+    ours, terminal = pty.openpty()
+    done = miniapp.call(miniapp.write(SUM), "--repeat", 1, env=os.environ | variables, stdin=terminal)
+    os.close(ours)
+    os.close(terminal)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("binding", ["false", "true"])
+def test_ranks_divide_their_cpus_however_openmp_binds_threads(miniapp, on_ranks, monkeypatch, binding):
+    cpus = sorted(os.sched_getaffinity(0))
+    if miniapp.has_back_end("Serial") or len(cpus) < 2:
+        pytest.skip("needs a build with threads, and two CPUs")
+    for name in ("OMP_NUM_THREADS", "KOKKOS_NUM_THREADS", "OMP_PLACES"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OMP_PROC_BIND", binding)
+    report = miniapp.folder / "report.json"
+    run = [miniapp.executable, miniapp.write(SUM), "--repeat", 1, "--json", report]
+    # The ranks' first CPUs are the same, and OpenMP binds each main thread to that one.
+    for second, expected in [(run, [len(cpus) // 2] * 2), (["taskset", "-c", cpus[0], *run], [len(cpus), 1])]:
+        subprocess.run(
+            on_ranks(2).command(run, second), env=os.environ | ENVIRONMENT, timeout=300, check=True
+        )
+        assert [rank["threads"] for rank in json.loads(report.read_text())["ranks"]] == expected
 
 
 @pytest.mark.parametrize(

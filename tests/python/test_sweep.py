@@ -35,6 +35,13 @@ def test_a_sweep_stops_at_a_fault(miniapp, job):
     assert sweep(miniapp, job, "--replicate", "1x1x1,2x2x2", "--options=--only absent") == 2
 
 
+def test_a_sweep_passes_on_the_status_of_a_bug(miniapp, job):
+    miniapp.executable = miniapp.folder / "buggy"
+    miniapp.executable.write_text("#!/bin/sh\nexit 4\n")
+    miniapp.executable.chmod(0o755)
+    assert sweep(miniapp, job, "--replicate", "1x1x1,2x2x2") == 4
+
+
 def test_back_ends_are_built_run_and_compared(miniapp, job, tmp_path):
     """The checkout's build script stands in for a compilation by linking the program under test."""
     source = tmp_path / "checkout"

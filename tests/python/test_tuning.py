@@ -62,7 +62,8 @@ def out_of_range(cache):
     ("damage", "warning"),
     [
         (lambda cache: json.dumps(cache)[:60], "is damaged or is not a tuning cache"),
-        (lambda _: '{"name": "another program"}', "is damaged or is not a tuning cache"),
+        (lambda cache: json.dumps(cache | {"format_version": 2}), "is damaged or is not a tuning cache"),
+        (lambda _: "", ""),
         (lambda cache: json.dumps(cache | {"entries": [7]}), "is damaged or is not a tuning cache"),
         (out_of_range, "cannot be used"),
         (of_another_device, ""),
@@ -85,6 +86,16 @@ def test_an_unwritable_cache_costs_only_a_warning(miniapp):
     assert done.returncode == 0
     assert "warning: the tuning cache was not saved" in done.stderr
     assert "never overwritten" in miniapp.refusal(file, *tuning(file))
+
+
+def test_another_file_in_the_default_place_is_kept_and_costs_only_a_warning(miniapp, tmp_path, monkeypatch):
+    monkeypatch.delenv("MINIAPP_TUNE_CACHE", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (other := tmp_path / "miniapp" / "tuning.json").parent.mkdir()
+    other.write_text("notes")
+    done = miniapp.call(miniapp.write(SUM), "--repeat", 1, "--tune-seconds", 0.1)
+    assert (done.returncode, other.read_text()) == (0, "notes")
+    assert "warning: the tuning cache was not saved" in done.stderr
 
 
 def test_several_processes_share_a_cache(miniapp, tmp_path):

@@ -50,7 +50,7 @@ def call(command: list[str], environment: dict[str, str] | None = None) -> None:
     print("$", shlex.join(command), file=sys.stderr, flush=True)
     status = subprocess.run(command, env=environment, stdout=2, check=False).returncode
     if status != 0:
-        raise RunFailedError(status if status in (1, 2) else 3, f"{command[0]} ended with status {status}")
+        raise RunFailedError(status if status in (1, 2, 4) else 3, f"{command[0]} ended with status {status}")
 
 
 def run_program(command: list[str], arguments: argparse.Namespace, name: str, bind: bool = True) -> Path:

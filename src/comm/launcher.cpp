@@ -57,15 +57,21 @@ std::optional<Launch> find_launch() {
   return std::nullopt;
 }
 
+/// The environment is read once, because an MPI that starts alone then sets such variables itself.
+const std::optional<Launch>& first_launch() {
+  static const std::optional<Launch> launch = find_launch();
+  return launch;
+}
+
 }  // namespace
 
 bool may_have_other_ranks() {
-  const auto launch = find_launch();
+  const auto& launch = first_launch();
   return launch && (launch->has_several() || !launch->variable.is_count);
 }
 
 void require_launched_ranks(const Transport* joined) {
-  const auto launch = find_launch();
+  const auto& launch = first_launch();
   if (!launch || !launch->has_several() || (joined && joined->size() > 1)) return;
   throw InputError(text("a launcher started several processes (", launch->variable.name, "=", launch->value,
                         "), but ",

@@ -155,7 +155,7 @@ def test_a_failure_ends_every_rank_with_one_message(miniapp, on_ranks):
     good = [miniapp.write(LATTICE), "--repeat", 1]
     unusable = [*good, "--launch", "covariant_derivative.laplacian_slab=0"]
     for arguments, message in [
-        ((good, ["missing.h5"], good), "rank 1 (reading the input): missing.h5"),
+        ((good, ["missing.h5", "--repeat", 1], good), "rank 1 (reading the input): missing.h5"),
         ([unusable] * 3, "(job: setting up best): "),
         ((good, [*good, "--json", "report.json"]), "--json must be given to rank 0"),
         ((good, [*good, "--replicate", "2x1x1"]), "ranks 0 and 1 differ in their input"),
@@ -208,6 +208,8 @@ def test_a_script_of_one_rank_runs_the_program_twice(miniapp, on_ranks):
     [
         {"PMI_RANK": "0", "PMI_SIZE": "2"},
         {"PMI_RANK": "1"},
+        {"PMIX_RANK": "1"},
+        {"SLURM_STEP_NUM_TASKS": "2"},
         {"MV2_COMM_WORLD_SIZE": "4"},
         {"PMI_SIZE": "2", "SLURM_STEP_NUM_TASKS": "1"},
     ],

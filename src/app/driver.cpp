@@ -64,6 +64,9 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
   io::Report report{options.input, options.precision, platform::measure_machine(ranks),
                     options.tuning_seconds, options.tuning_cache};
   report.machine.copies = options.copies;
+  // The check is repeated, because the BLAS has now taken the buffers that it keeps.
+  enter_phase("checking the memory");
+  check_memory(jobs, ranks);
   std::vector<std::string> warnings;
   const Warn warn = [&](const std::string& warning) {
     if (!is_first(ranks) || std::ranges::count(warnings, warning) > 0) return;

@@ -62,12 +62,15 @@ GridShape replication_to_fill(const Options& options, const io::Group& group, co
   harness::Settings settings = options.settings;
   Transport* const ranks = settings.transport.get();
   const backend::Capacity device = backend::device_memory();
-  const double limit = least_of_ranks(ranks, std::min(options.fill * static_cast<double>(device.total),
-                                                      static_cast<double>(device.available)) /
-                                                 platform::on_this_device(ranks, backend::device_id()).ranks);
-  const int on_host = platform::on_this_host(ranks).ranks;
-  const double host_limit =
-      least_of_ranks(ranks, static_cast<double>(backend::host_memory().available) / on_host);
+  const int on_device = platform::on_this_device(ranks, backend::device_id()).ranks,
+            on_host = platform::on_this_host(ranks).ranks;
+  constexpr double library_bytes = 0x1p28;  // Each rank's BLAS has yet to take its buffers.
+  const auto room = [](const backend::Capacity& memory, int users) {
+    return static_cast<double>(memory.available) / users - library_bytes;
+  };
+  const double limit = least_of_ranks(
+      ranks, std::min(options.fill * static_cast<double>(device.total) / on_device, room(device, on_device)));
+  const double host_limit = least_of_ranks(ranks, room(backend::host_memory(), on_host));
   // All ranks must choose alike, so each counts the results as if the host with the fewest ranks held them.
   const auto sharers = static_cast<int>(least_of_ranks(ranks, on_host));
   const double least = estimate(*workloads::read_workload(group, settings)).device;

@@ -15,7 +15,7 @@ struct KeptResults {
   double before = 0;  ///< The earlier workloads' arrays take this much while it runs.
   double after = 0;   ///< Its own arrays have joined them.
   double frames = 0;  ///< This part of `after` is for the trajectory.
-  double saving = 0;  ///< The save that follows it takes this much in all.
+  double saving = 0;  ///< The save that follows it takes this much more.
 
   /// The result describes the workload that runs after this one.
   KeptResults then(const Options& options, const std::string& kind, const harness::Workload& workload) const;

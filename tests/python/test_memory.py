@@ -102,12 +102,11 @@ def test_the_results_that_pile_up_are_counted(miniapp):
     assert (done.returncode, done.stdout, results.exists()) == (3, "", False)
     assert re.search("needs about .* with the results that are kept", done.stderr)
 
-    # The arrays are held beside the file that is made of them, and its image.
+    # The last workload adds to the others' arrays, the file that is made of them all, and its image.
     run = [many_results(miniapp, 4), "--repeat", 1, "--output", results]
-    assert miniapp.call(*run).returncode == 0
-    assert bytes_of_run(miniapp.call(*run, "--dry-run").stdout) == pytest.approx(
-        3 * results.stat().st_size, rel=0.1
-    )
+    last = miniapp.run(run[0]).report["workloads"][-1]["estimated_bytes"]
+    expected = last + (3 / 4 + 2) * results.stat().st_size
+    assert bytes_of_run(miniapp.call(*run, "--dry-run").stdout) == pytest.approx(expected, rel=0.1)
 
 
 def test_fill_leaves_room_for_the_results(miniapp):

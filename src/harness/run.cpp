@@ -117,6 +117,7 @@ io::KernelReport& Run::time(const Kernel& kernel) {
   io::KernelReport& report = record(kernel.name, kernel.work, times);
   report.windows = schedule.windows();
   progress(label + ", verifying");
+  m_settings.before_checks(kernel);
   return report;
 }
 

@@ -37,9 +37,28 @@ double relative_error(Numbers actual, Numbers expected) {
 
 double relative_error(double actual, double expected) { return relative_error({&actual, 1}, {&expected, 1}); }
 
+double SumTolerance::scale(double largest, double term_size) const {
+  const double larger = worse(largest, term_size * of_terms / of_largest);
+  if (std::isinf(larger)) return std::numeric_limits<double>::quiet_NaN();  // It would excuse any error.
+  return larger == 0 ? 1 : larger;
+}
+
+io::Check SumTolerance::check(const std::string& name, Numbers actual, Numbers expected,
+                              double term_size) const {
+  return {name, absolute_error(actual, expected) / scale(largest_magnitude(expected), term_size), of_largest};
+}
+
+io::Check SumTolerance::check(const std::string& name, double actual, double expected,
+                              double term_size) const {
+  return check(name, Numbers(&actual, 1), Numbers(&expected, 1), term_size);
+}
+
 StoredAnswers::StoredAnswers(const io::Group& workload, const std::map<std::string, std::int64_t>& sizes) {
   if (!workload.has("expected")) return;
   const io::Group group = workload.group("expected");
+  for (const std::string& name : group.attributes())
+    group.require(!sizes.contains(name), name, "is an attribute, but a stored answer must be a dataset");
+  group.allow_attributes({"source"});
   for (const std::string& name : group.members()) {
     if (!sizes.contains(name)) {
       m_notes.push_back("expected/" + name + " is no answer of this workload, and was not checked");
@@ -59,9 +78,20 @@ void StoredAnswers::set_aside(std::string_view kept) {
 
 void StoredAnswers::check(io::KernelReport& kernel, const std::string& name, Numbers actual, double tolerance,
                           Error error) const {
-  if (const auto found = m_answers.find(name); found != m_answers.end()) {
-    kernel.checks.push_back({"stored " + name, error(actual, found->second.values), tolerance});
-  }
+  if (const auto stored = find(name))
+    kernel.checks.push_back({"stored " + name, error(actual, *stored), tolerance});
+}
+
+void StoredAnswers::check(io::KernelReport& kernel, const std::string& name, Numbers actual,
+                          const SumTolerance& tolerance, double term_size) const {
+  if (const auto stored = find(name))
+    kernel.checks.push_back(tolerance.check("stored " + name, actual, *stored, term_size));
+}
+
+std::optional<Numbers> StoredAnswers::find(const std::string& name) const {
+  const auto found = m_answers.find(name);
+  if (found == m_answers.end()) return {};
+  return Numbers(found->second.values);
 }
 
 }  // namespace miniapp::harness

@@ -20,6 +20,18 @@ double absolute_error(Numbers actual, Numbers expected);
 double relative_error(Numbers actual, Numbers expected);
 double relative_error(double actual, double expected);
 
+/// The terms of a sum may cancel, as a symmetry can make them do, and then the sum is no measure of its own
+/// rounding. A sum may therefore miss by either of two fractions.
+struct SumTolerance {
+  double of_largest;  ///< This is a fraction of the largest expected value.
+  double of_terms;    ///< This is a fraction of the size of the terms.
+
+  /// The result is the scale that `of_largest` is a fraction of.
+  double scale(double largest, double term_size) const;
+  io::Check check(const std::string& name, Numbers actual, Numbers expected, double term_size) const;
+  io::Check check(const std::string& name, double actual, double expected, double term_size) const;
+};
+
 using Error = double (*)(Numbers actual, Numbers expected);
 
 /// Stored answers come from a workload's subgroup `expected`.
@@ -38,6 +50,11 @@ class StoredAnswers {
   /// The kernel gains a check, if that answer is stored.
   void check(io::KernelReport& kernel, const std::string& name, Numbers actual, double tolerance,
              Error error = relative_error) const;
+  void check(io::KernelReport& kernel, const std::string& name, Numbers actual, const SumTolerance& tolerance,
+             double term_size) const;
+
+  /// The result is empty if that answer is not stored.
+  std::optional<Numbers> find(const std::string& name) const;
 
  private:
   io::Arrays m_answers;

@@ -17,6 +17,7 @@ class Transport;
 namespace miniapp::harness {
 
 class Tuner;
+struct Kernel;
 using backend::name_of;
 using io::Memory;
 
@@ -38,9 +39,12 @@ struct Settings {
 
   /// `progress` is told what is happening, as long work goes on.
   std::function<void(const std::string&)> progress = [](const std::string&) {};
-  /// `invoke` makes every call of a timed kernel. Tests inject faults here, to see verification find them.
+  /// `invoke` makes every call of a timed kernel, of an SCF's phase and of the plaquette's shifts. Tests
+  /// inject faults here, to see verification find them.
   std::function<void(const std::string& kernel, const std::function<void()>& call)> invoke =
       [](const std::string&, const std::function<void()>& call) { call(); };
+  /// `before_checks` sees each kernel after its last call. Tests plant errors in its outputs here.
+  std::function<void(const Kernel&)> before_checks = [](const Kernel&) {};
 
   // These two functions serve kernels that have no half precision.
   bool single_or_lower() const { return precision != Precision::bits64; }

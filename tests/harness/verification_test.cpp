@@ -96,6 +96,15 @@ TEST(Verification, ANanFailsWhereverItIs) {
   }
 }
 
+TEST(Verification, ASumMayMissByAFractionOfItselfOrOfItsTerms) {
+  const harness::SumTolerance tolerance{1e-3, 1e-6};
+  EXPECT_TRUE(tolerance.check("", 1.0009, 1, 10).passed());
+  EXPECT_FALSE(tolerance.check("", 1.0011, 1, 10).passed());
+  EXPECT_TRUE(tolerance.check("", 9e-6, 1e-20, 10).passed());
+  EXPECT_FALSE(tolerance.check("", 11e-6, 1e-20, 10).passed());
+  for (const double size : {NAN, INFINITY}) EXPECT_FALSE(tolerance.check("", 2, 1, size).passed());
+}
+
 TEST(Verification, AKernelWithNoChecksHasNotPassed) { EXPECT_FALSE(io::KernelReport().verified()); }
 
 }  // namespace

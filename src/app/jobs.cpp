@@ -120,6 +120,7 @@ std::vector<Job> read_jobs(const Options& options) {
   const io::Group all =
       blaming(options.input, "", [&] { return io::Group::open_input(options.input).group("workloads"); });
   const auto names = blaming(options.input, all.path(), [&] {
+    all.allow_attributes({});
     auto members = all.members();
     require(!members.empty(), "there are no workloads");
     for (const std::string& name : options.only) {

@@ -2,6 +2,7 @@
 
 #include "math/lattice.hpp"
 #include "math/structure.hpp"
+#include "workloads/electronic/work_limits.hpp"
 
 namespace miniapp::workloads {
 
@@ -59,6 +60,7 @@ dft::System read_atoms(const io::Group& group, const std::function<Species(const
 
   std::map<std::int64_t, int> species_of_element;
   const io::Group all_species = group.group("species");
+  all_species.allow_attributes({"source"});
   for (const std::string& name : all_species.members()) {
     const io::Group one = all_species.group(name);
     one.allow_attributes({"atomic_number", "spacing", "valence", "source"});
@@ -88,6 +90,14 @@ ElectronicInput::ElectronicInput(const io::Group& group, GridShape replicas)
     require(std::int64_t{m_system.grid[a]} * replicas[a] <= most_points_per_axis,
             "replication makes a grid of more than 2^20 points a side");
   }
+  for (int n = 0; const Atom& atom : m_system.structure.atoms) {
+    for (const double x : atom.position) {
+      group.require(std::abs(x) <= farthest_atom, "positions", "atom ", n, " lies ", std::abs(x),
+                    " bohr away, and the limit is ", farthest_atom);
+    }
+    ++n;
+  }
+  if (m_potential.empty()) limit_potential_work(m_system);
 }
 
 GridShape ElectronicInput::grid() const {

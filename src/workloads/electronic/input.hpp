@@ -12,6 +12,8 @@
 namespace miniapp::workloads {
 
 constexpr int highest_atomic_number = 118;
+/// No coordinate in an ElectronicInput exceeds this many bohr.
+constexpr double farthest_atom = 1e7;
 
 /// The result has the grid, the cell and the atoms. `read_species` makes the orbitals from each element's
 /// group.
@@ -51,8 +53,11 @@ constexpr int projection_count = 4;
 class Projections {
  public:
   explicit Projections(std::uint64_t seed) {
-    for (int k = 0; k < projection_count; ++k) m_streams.at(k) = Random{seed}.stream(k + 1);
+    for (int k = 0; k < projection_count; ++k) m_streams.at(k) = numbers(seed, k);
   }
+
+  /// Projection k multiplies the output by these numbers.
+  static Random numbers(std::uint64_t seed, int k) { return Random{seed}.stream(k + 1); }
 
   /// Each call adds one element of the output to the projections.
   void add(std::uint64_t index, double value) {

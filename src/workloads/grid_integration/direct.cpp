@@ -1,5 +1,8 @@
 #include "workloads/grid_integration/direct.hpp"
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "math/grid_blocks.hpp"
 #include "math/lattice.hpp"
 
@@ -26,7 +29,7 @@ double Orbitals::single_image(int species, int n, const Vector3& d) const {
   return radial * polar * std::sqrt(2.0) * (m > 0 ? std::cos(azimuth) : std::sin(azimuth));
 }
 
-double Orbitals::value(int atom, int n, const Vector3& r) const {
+double Orbitals::value(int atom, int n, const Vector3& r, const Vector3& step) const {
   const auto& [species, position] = m_structure.atoms[atom];
   const double cutoff = m_structure.species[species].cutoff();
   const Vector3 fraction = project(m_dual, r - position);
@@ -41,7 +44,7 @@ double Orbitals::value(int atom, int n, const Vector3& r) const {
     for (int j = first(1); j <= last(1); ++j) {
       for (int k = first(2); k <= last(2); ++k) {
         const Vector3 d = r - position - combine(GridShape{i, j, k}, m_structure.cell);
-        if (norm(d) < cutoff) sum += single_image(species, n, d);
+        if (norm(d) < cutoff) sum += single_image(species, n, d + step);
       }
     }
   }
@@ -71,8 +74,9 @@ double Orbitals::kinetic_density(const Matrix& d, const Vector3& r) const {
   constexpr double h = 1e-6;  // The central differences take this step, in bohr.
   double sum = 0;
   for (const Vector3& step : Cell{{{h, 0, 0}, {0, h, 0}, {0, 0, h}}}) {
-    sum += quadratic_form(
-        d, [&](int atom, int n) { return (value(atom, n, r + step) - value(atom, n, r - step)) / (2 * h); });
+    sum += quadratic_form(d, [&](int atom, int n) {
+      return (value(atom, n, r, step) - value(atom, n, r, -1 * step)) / (2 * h);
+    });
   }
   return sum;
 }
@@ -80,10 +84,20 @@ double Orbitals::kinetic_density(const Matrix& d, const Vector3& r) const {
 double Orbitals::potential_element(int a, int m, int b, int n, GridShape grid,
                                    const std::function<double(std::int64_t)>& potential) const {
   const Atom& atom = m_structure.atoms[a];
+  const double cutoff = m_structure.species[atom.species].cutoff();
+  // In a thin cell many images of atom a meet each point, and the sum over atom b's is made only once.
+  const bool thin = std::ranges::max(reach_in_steps(m_dual, cutoff)) > 1;
+  std::unordered_map<std::int64_t, double> known;
+  const auto other_at = [&](std::int64_t index, const Vector3& r) {
+    if (!thin) return value(b, n, r);
+    const auto [entry, is_new] = known.try_emplace(index);
+    if (is_new) entry->second = value(b, n, r);
+    return entry->second;
+  };
   double sum = 0;
-  for_each_point_near(m_structure.cell, grid, atom.position, m_structure.species[atom.species].cutoff(),
+  for_each_point_near(m_structure.cell, grid, atom.position, cutoff,
                       [&](std::int64_t index, const Vector3& d) {
-                        const double other = value(b, n, atom.position + d);
+                        const double other = other_at(index, atom.position + d);
                         if (other != 0) sum += single_image(atom.species, m, d) * potential(index) * other;
                       });
   return sum * volume(m_structure.cell) / static_cast<double>(point_count(grid));

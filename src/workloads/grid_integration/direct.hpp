@@ -17,8 +17,9 @@ class Orbitals {
   /// The object keeps a reference to the structure.
   explicit Orbitals(const Structure& structure);
 
-  /// The result is orbital n of an atom at r, summed over the atom's periodic images.
-  double value(int atom, int n, const Vector3& r) const;
+  /// The result is orbital n of an atom at r + step, summed over the atom's periodic images. The step is
+  /// added to each image's displacement, so that it keeps its digits however far the atom is from the origin.
+  double value(int atom, int n, const Vector3& r, const Vector3& step = {}) const;
 
   /// The density at r is sum_ij D_ij p_i p_j, where p_i is orbital i.
   double density(const Matrix& d, const Vector3& r) const;

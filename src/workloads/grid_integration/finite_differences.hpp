@@ -4,7 +4,7 @@
 #include "io/report.hpp"
 #include "math/lattice.hpp"
 #include "miniapp/grid_integration.hpp"
-#include "workloads/grid_integration/problem.hpp"
+#include "workloads/grid_integration/cutoff_points.hpp"
 
 namespace miniapp::workloads {
 
@@ -15,50 +15,144 @@ class FiniteDifferences {
   /// Strain and stress are symmetric, so each is stored as its upper triangle.
   static constexpr int strain_components = 6;
 
-  FiniteDifferences(const Context& context, const dft::System& system, const DensityMatrix& matrix,
-                    const std::vector<double>& v, const std::vector<double>& w, Random random)
-      : m_volume(volume(system.structure.cell)),
-        m_motion(3 * system.structure.atoms.size()),
-        m_strain(strain_components) {
-    for (std::size_t n = 0; n < m_motion.size(); ++n) m_motion[n] = random.uniform(n);
-    for (std::size_t n = 0; n < m_strain.size(); ++n) m_strain[n] = random.uniform(m_motion.size() + n);
+  /// These cover one replica, and W is empty but in the meta-GGA forms.
+  struct Potentials {
+    Numbers v, w;
+  };
 
-    const auto energy = [&](double motion, double strain) {
-      GridIntegration<double> plan(context, displaced(system.structure, motion, strain), system.grid);
-      const auto d =
-          upload(context.space, "miniapp::workload::grid_integration::matrix", matrix.packed(plan.layout()));
-      const auto field =
-          allocate<double*>(context.space, "miniapp::workload::grid_integration::field", v.size());
-      plan.density(d, field);
-      double sum = inner_product(v, download(context.space, field));
-      if (!w.empty()) {
-        plan.kinetic_density(d, field);
-        sum += inner_product(w, download(context.space, field));
-      }
-      return total_of_ranks(context.communicator.transport.get(),
-                            sum * m_volume / static_cast<double>(v.size()));
-    };
-    constexpr double step = 1e-7;
-    m_motion_slope = (energy(step, 0) - energy(-step, 0)) / (2 * step);
-    m_strain_slope = (energy(0, step) - energy(0, -step)) / (2 * step);
-    m_scale = std::abs(energy(0, 0));
+  /// A short step seldom takes a point across an orbital's cutoff, but it must outweigh a position's
+  /// rounding.
+  static double step_in(const Cell& cell) {
+    constexpr double shortest_step = 1e-7, step_per_bohr = 2e-9, longest_step = 1e-4;
+    return std::clamp(step_per_bohr * (norm(cell[0]) + norm(cell[1]) + norm(cell[2])), shortest_step,
+                      longest_step);
   }
 
-  void check(io::KernelReport& kernel, const std::vector<double>& forces, const std::vector<double>& stress,
-             double tolerance) const {
-    double slope = 0;
-    for (std::size_t n = 0; n < forces.size(); ++n) slope -= forces[n] * m_motion[n % m_motion.size()];
-    slope *= static_cast<double>(m_motion.size()) / static_cast<double>(forces.size());
-    const double scale = m_scale == 0 ? 1 : m_scale;
-    kernel.checks.push_back(
-        {"forces against finite differences", std::abs(slope - m_motion_slope) / scale, tolerance});
+  /// `crossing` lists the points that the step can take across a cutoff, where the energy is not smooth. They
+  /// are left out of the differences, and their small share of the slopes comes from a plan's forces.
+  FiniteDifferences(const Context& context, const dft::System& system, const DensityMatrix& matrix,
+                    const Potentials& potentials, const std::vector<CutoffPoint>& crossing,
+                    const TermSizes& sizes, Random random)
+      : m_volume(volume(system.structure.cell)) {
+    draw_directions(system.structure.atoms.size(), random);
+    const auto total = [&](double own) { return total_of_ranks(context.communicator.transport.get(), own); };
+    std::vector<bool> is_crossing(potentials.v.size());
+    for (const CutoffPoint& point : crossing) is_crossing[point.index] = true;
+
+    double magnitude = 0;
+    const auto energy = [&](double motion, double strain) {
+      const Energy own = smooth_energy(context, displaced(system.structure, motion, strain), system.grid,
+                                       matrix, potentials, is_crossing);
+      magnitude = own.magnitude;
+      return total(own.sum);
+    };
+    const double step = step_in(system.structure.cell);
+    m_slopes = {(energy(step, 0) - energy(-step, 0)) / (2 * step),
+                (energy(0, step) - energy(0, -step)) / (2 * step)};
+    if (!crossing.empty()) {
+      const Slopes rest = crossing_slopes(context, system, matrix, potentials, crossing);
+      m_slopes = {m_slopes.motion + total(rest.motion), m_slopes.strain + total(rest.strain)};
+    }
+
+    if (sizes.energy == 0) return;
+    constexpr double least_share = 0.1;  // The density's own terms may cancel at every point.
+    magnitude = std::max(total(magnitude), least_share * sizes.energy);
+    // The atoms move in unrelated directions, so their terms add in quadrature.
+    m_scales = {std::max(magnitude * sizes.atom_energies / sizes.energy, least_share * sizes.force),
+                std::max(magnitude, least_share * m_volume * sizes.stress)};
+  }
+
+  void check(io::KernelReport& kernel, Numbers forces, Numbers stress, double tolerance) const {
+    const Slopes slopes = predicted_by(forces, stress);
+    kernel.checks.push_back({"forces against finite differences",
+                             std::abs(slopes.motion - m_slopes.motion) / m_scales.motion, tolerance});
     kernel.checks.push_back({"stress against finite differences",
-                             std::abs(m_volume * inner_product(stress, m_strain) + m_strain_slope) / scale,
-                             tolerance});
+                             std::abs(slopes.strain - m_slopes.strain) / m_scales.strain, tolerance});
   }
 
  private:
+  struct Slopes {
+    double motion, strain;
+  };
+
+  /// This rank's share of the integral of V rho + W t comes with that of |V rho| + |W t|.
+  struct Energy {
+    double sum = 0, magnitude = 0;
+  };
+
+  void draw_directions(std::size_t atoms, Random random) {
+    // No weight is small, so that no component's error can hide.
+    const auto weight = [&](std::size_t n) {
+      return (random.uniform(n) + std::copysign(1.0, random.uniform(n))) / 2;
+    };
+    for (std::size_t n = 0; n < 3 * atoms; ++n) m_motion.push_back(weight(n));
+    for (std::size_t n = 0; n < strain_components; ++n) m_strain.push_back(weight(m_motion.size() + n));
+    // Every axis is stretched, so that the shares of a pressure do not cancel.
+    constexpr int xx = 0, yy = 3, zz = 5;
+    for (const int diagonal : {xx, yy, zz}) m_strain[diagonal] = std::abs(m_strain[diagonal]);
+  }
+
+  /// The forces may be those of several replicas.
+  Slopes predicted_by(Numbers forces, Numbers stress) const {
+    double work = 0;
+    for (std::size_t n = 0; n < forces.size(); ++n) work += forces[n] * m_motion[n % m_motion.size()];
+    return {-work * static_cast<double>(m_motion.size()) / static_cast<double>(forces.size()),
+            -m_volume * inner_product(stress, m_strain)};
+  }
+
+  Energy smooth_energy(const Context& context, const Structure& structure, GridShape grid,
+                       const DensityMatrix& matrix, const Potentials& potentials,
+                       const std::vector<bool>& is_crossing) const {
+    GridIntegration<double> plan(context, structure, grid);
+    const auto d =
+        upload(context.space, "miniapp::workload::grid_integration::matrix", matrix.packed(plan.layout()));
+    const auto field =
+        allocate<double*>(context.space, "miniapp::workload::grid_integration::field", point_count(grid));
+    const double point_volume = m_volume / static_cast<double>(point_count(grid));
+    Energy energy;
+    const auto add_integral_with = [&](Numbers potential) {
+      std::vector<double> values = download(context.space, field);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        energy.magnitude += point_volume * std::abs(potential[i] * values[i]);
+        if (is_crossing[i]) values[i] = 0;
+      }
+      energy.sum += point_volume * inner_product(potential, values);
+    };
+    plan.density(d, field);
+    add_integral_with(potentials.v);
+    if (potentials.w.empty()) return energy;
+    plan.kinetic_density(d, field);
+    add_integral_with(potentials.w);
+    return energy;
+  }
+
+  Slopes crossing_slopes(const Context& context, const dft::System& system, const DensityMatrix& matrix,
+                         const Potentials& potentials, const std::vector<CutoffPoint>& crossing) const {
+    const ExecutionSpace& space = context.space;
+    const std::string label = "miniapp::workload::grid_integration::";
+    const auto only_there = [&](Numbers potential) {
+      if (potential.empty()) return View<double*>();
+      std::vector<double> values(potential.size());
+      for (const CutoffPoint& point : crossing) values[point.index] = potential[point.index];
+      return upload(space, label + "field", values);
+    };
+    GridIntegration<double> plan(context, system.structure, system.grid);
+    const auto d = upload(space, label + "matrix", matrix.packed(plan.layout()));
+    const auto v = only_there(potentials.v), w = only_there(potentials.w);
+    const auto forces = allocate<double* [3]>(space, label + "forces", system.structure.atoms.size());
+    const auto stress = allocate<double*>(space, label + "stress", m_strain.size());
+    plan.force_stress(v, d, forces, stress, w);
+    return predicted_by(download(space, forces), download(space, stress));
+  }
+
+  /// The atoms are first brought into the cell, where their positions have digits to spare for the step.
   Structure displaced(Structure structure, double motion, double strain) const {
+    const Cell inverse = dual(structure.cell);
+    for (Atom& atom : structure.atoms) {
+      Vector3 cells = project(inverse, atom.position);
+      for (double& count : cells) count = std::floor(count);
+      atom.position = atom.position - combine(cells, structure.cell);
+    }
     const auto& e = m_strain;
     const Cell upper{{{e[0], e[1], e[2]}, {0, e[3], e[4]}, {0, 0, e[5]}}};
     for (Vector3& row : structure.cell) row = row + strain * project(upper, row);
@@ -73,9 +167,7 @@ class FiniteDifferences {
   double m_volume;
   std::vector<double> m_motion;
   std::vector<double> m_strain;
-  double m_motion_slope;
-  double m_strain_slope;
-  double m_scale;
+  Slopes m_slopes{}, m_scales{1, 1};
 };
 
 }  // namespace miniapp::workloads

@@ -12,6 +12,8 @@ namespace miniapp::workloads {
 namespace {
 
 constexpr std::int64_t atoms_at_a_time = 16;
+/// A seeded density matrix is this diagonal, plus noise of this amplitude.
+constexpr double diagonal = 0.35, noise_amplitude = 0.02;
 
 }  // namespace
 
@@ -35,7 +37,6 @@ std::int64_t DensityMatrix::pair_index(std::int64_t i, std::int64_t j) const {
 
 double DensityMatrix::operator()(std::int64_t i, std::int64_t j) const {
   if (!m_given.empty()) return m_given[pair_index(i, j)];
-  constexpr double diagonal = 0.35, noise_amplitude = 0.02;
   return (i % m_orbitals == j % m_orbitals ? diagonal : 0) +
          noise_amplitude * m_random.uniform(pair_index(i, j));
 }
@@ -49,6 +50,11 @@ std::vector<double> DensityMatrix::packed(const PairLayout& layout) const {
   };
   for_ranges(atom_count(layout), fill, atoms_at_a_time);
   return elements;
+}
+
+double DensityMatrix::largest_in_rows(Range rows) const {
+  if (m_given.empty()) return diagonal + noise_amplitude;
+  return largest_magnitude(Numbers(m_given).subspan(rows.begin * m_orbitals, rows.size() * m_orbitals));
 }
 
 GridProblem::GridProblem(const ElectronicInput& input, const DensityMatrix& matrix, std::uint64_t seed)
@@ -117,7 +123,7 @@ GridProblem::Sample GridProblem::sample_matrix(const std::vector<double>& potent
     const Random random = Random{m_seed}.stream(sample_stream).stream(n);
     const auto a = static_cast<int>(random.below(std::ssize(m_system.structure.atoms), 0));
     const auto i = static_cast<int>(random.below(m_layout.orbitals(a), 1));
-    // The first element is on the diagonal, which gives the error a scale.
+    // The first element is on the diagonal, where the largest ones lie.
     const auto pair = m_layout.first_pair[a] +
                       (n == 0 ? 0 : random.below(m_layout.first_pair[a + 1] - m_layout.first_pair[a], 2));
     const int b = m_layout.partner[pair];

@@ -17,6 +17,8 @@ class DensityMatrix {
   std::int64_t pair_index(std::int64_t i, std::int64_t j) const;
   double operator()(std::int64_t i, std::int64_t j) const;
   std::vector<double> packed(const PairLayout& layout) const;
+  /// No element in these rows of one replica is larger than the result.
+  double largest_in_rows(Range rows) const;
 
  private:
   std::int64_t m_orbitals;

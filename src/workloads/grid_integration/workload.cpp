@@ -7,6 +7,9 @@
 #include "workloads/electronic/counts.hpp"
 #include "workloads/electronic/memory.hpp"
 #include "workloads/electronic/periodic_fields.hpp"
+#include "workloads/electronic/tolerance.hpp"
+#include "workloads/electronic/work_limits.hpp"
+#include "workloads/grid_integration/adjoints.hpp"
 #include "workloads/grid_integration/finite_differences.hpp"
 #include "workloads/grid_integration/problem.hpp"
 
@@ -16,12 +19,12 @@ namespace {
 
 using Field = std::vector<double>;
 
-double sample_error(const ExecutionSpace& space, const GridProblem::Sample& sample,
-                    const View<double*>& output) {
+io::Check check_sample(const ExecutionSpace& space, const GridProblem::Sample& sample,
+                       const View<double*>& output, const SumTolerance& tolerance, double term_size) {
   Field found;
   for (const std::int64_t index : sample.indices)
     found.push_back(download(space, View<double*>(output.data() + index, 1)).front());
-  return relative_error(found, sample.values);
+  return tolerance.check("direct evaluation of a sample", found, sample.values, term_size);
 }
 
 class GridWorkload final : public RealWorkload<GridWorkload> {
@@ -36,6 +39,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
         m_meta_gga(group.flag("meta_gga", !m_given_w.empty())),
         m_cache(group.flag("cache_orbitals", false)) {
     group.allow_attributes({"kind", "grid", "seed", "meta_gga", "cache_orbitals", "replicate"});
+    limit_orbital_work(m_input.system().structure, m_input.system().grid);
     const auto forces = 3 * std::ssize(m_input.system().structure.atoms);
     std::map<std::string, std::int64_t> answers{{"energy", 1},
                                                 {"electrons", 1},
@@ -69,7 +73,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     constexpr int matrices = 2;
     const Memory arrays{fields * replicas * field + matrices * matrix + field,
                         fields * field + matrices * matrix};
-    // The plan for finite differences is gone before the timed one is made.
+    // The plans for finite differences and adjoints are gone before the timed one is made.
     const Memory differences = grid_integration_memory(Settings(), structure, grid, 1, false);
     const Memory timed = grid_integration_memory(m_settings, structure, grid, replicas, m_cache);
     return arrays +
@@ -85,10 +89,9 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     const Field one_w =
         !m_meta_gga ? Field() : (m_given_w.empty() ? shaped_like(one_v, default_w_amplitude, 2) : m_given_w);
     const std::string label = "miniapp::workload::grid_integration::";
-    constexpr double tolerance = std::is_same_v<Real, float> ? 1e-4 : 1e-11;
     Shared shared{run,
                   problem,
-                  tolerance,
+                  sum_tolerance(m_input, std::is_same_v<Real, float>),
                   one_v,
                   one_w,
                   repeated_field<double>(space, m_input, one_v),
@@ -102,14 +105,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
                   problem.sample_density(false),
                   m_meta_gga ? problem.sample_density(true) : GridProblem::Sample()};
     shared.products = orbital_products(m_input.system().structure, m_input.system().grid, m_input.replicas());
-    run.progress("taking finite differences");
-    Context untimed;  // The report lists only the launch parameters of timed plans.
-    untimed.space = space;
-    untimed.communicator = run.context().communicator;
-    const Random random = Random{m_seed}.stream(sample_stream + 1);
-    shared.differences.emplace_back(untimed, m_input.system(), m_matrix, one_v, Field(), random);
-    if (m_meta_gga)
-      shared.differences.emplace_back(untimed, m_input.system(), m_matrix, one_v, one_w, random);
+    prepare_checks(shared);
 
     const auto make = [&](Variant variant) {
       return GridIntegration<Real>(run.context(), problem.system().structure, problem.system().grid, variant,
@@ -136,22 +132,50 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
   struct Shared {
     Run& run;
     const GridProblem& problem;
-    double tolerance;
+    SumTolerance tolerance;
     Field v, w;  ///< These cover one replica.
     View<double*> v_device, w_device, d;
     View<double*> matrix, field, stress;
     View<double* [3]> forces;
     GridProblem::Sample matrix_sample, density_sample, kinetic_sample;
-    std::vector<FiniteDifferences> differences = {};  ///< The first is without W, and the second with it.
+    // In each of these lists, the first is without W and the second with it.
+    std::vector<TermSizes> sizes = {};
+    std::vector<FiniteDifferences> differences = {};
+    std::vector<AdjointProjections> adjoints = {};
     double products = 0;
 
     /// `answer` records a result, and checks it against the stored one, which covers one replica of the cell.
     void answer(const StoredAnswers& stored, io::KernelReport& kernel, const std::string& name,
-                const io::Shape& shape, const Field& values, double replicas = 1) const {
+                const io::Shape& shape, const Field& values, double term_size, double replicas = 1) const {
       run.result(name, shape, values);
-      stored.check(kernel, name, scaled(values, 1 / replicas), tolerance);
+      stored.check(kernel, name, scaled(values, 1 / replicas), tolerance, term_size);
     }
   };
+
+  /// All of this is found once, on one replica, and is not timed.
+  void prepare_checks(Shared& s) const {
+    s.run.progress("taking finite differences");
+    const dft::System& one = m_input.system();
+    Context untimed;  // The report lists only the launch parameters of timed plans.
+    untimed.space = s.run.space();
+    untimed.communicator = s.run.context().communicator;
+    const std::vector<TermSizes> sizes = term_sizes(one, m_matrix, s.v, s.w);
+    const auto crossing = points_near_cutoffs(one, FiniteDifferences::step_in(one.structure.cell));
+    for (std::size_t form = 0; form < sizes.size(); ++form) {
+      const FiniteDifferences::Potentials potentials{s.v, form == 0 ? Numbers() : Numbers(s.w)};
+      s.differences.emplace_back(untimed, one, m_matrix, potentials, crossing, sizes[form],
+                                 Random{m_seed}.stream(sample_stream + 1));
+    }
+    s.adjoints = adjoint_projections(untimed, one, m_matrix, s.v, s.w, Projections::numbers(m_seed, 0));
+
+    const CutoffAllowance allowance = allow_for_cutoffs(one, crossing, sizes, s.v, s.w, s.tolerance.of_terms);
+    s.sizes = allowance.sizes;
+    if (allowance.capped) {
+      s.run.note(
+          "grid points lie exactly on the cutoff of orbitals that end with a slope, so rounding decides "
+          "their gradients there; if a check fails, move the atoms slightly");
+    }
+  }
 
   /// One call times and checks the density, the matrix and the forces, or their meta-GGA forms. `energy`
   /// gains the integral of V rho, or of W times the kinetic density, and the scale of its rounding error.
@@ -163,6 +187,8 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     const std::string prefix = meta_gga ? "meta_gga_" : "";
     const View<double*> w = meta_gga ? s.w_device : View<double*>();
     const auto replicas = static_cast<double>(point_count(m_input.replicas()));
+    const int form = meta_gga ? 1 : 0;
+    const TermSizes& sizes = s.sizes[form];
     // Each orbital product takes this many multiply-adds, of two flops each.
     constexpr int for_density = 1, for_matrix = 1, for_forces = 2;
     constexpr int for_kinetic_density = 3, for_meta_gga_matrix = 4, for_meta_gga_forces = 8;
@@ -179,17 +205,23 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     auto& density = s.run.time(
         {density_name, work(meta_gga ? for_kinetic_density : for_density, 1), {s.field}, find_density});
     const Field field = mean_over_replicas(space, m_input, s.field);
-    constexpr double kinetic_sample_tolerance = 1e-6;  // The direct gradients are finite differences.
-    density.checks.push_back({"direct evaluation of a sample",
-                              sample_error(space, meta_gga ? s.kinetic_sample : s.density_sample, s.field),
-                              std::max(s.tolerance, meta_gga ? kinetic_sample_tolerance : 0)});
-    s.answer(stored(), density, density_name + "_projections", {projection_count},
-             s.problem.field_projections(field));
+    // The direct gradients are finite differences.
+    constexpr SumTolerance of_differences{1e-6, 1e-8};
+    const SumTolerance kinetic_tolerance{std::max(s.tolerance.of_largest, of_differences.of_largest),
+                                         std::max(s.tolerance.of_terms, of_differences.of_terms)};
+    density.checks.push_back(check_sample(space, meta_gga ? s.kinetic_sample : s.density_sample, s.field,
+                                          meta_gga ? kinetic_tolerance : s.tolerance, sizes.point));
+    const std::string adjoint = "a projection against the adjoint kernel";
+    const Field field_projections = s.problem.field_projections(field);
+    density.checks.push_back(
+        s.tolerance.check(adjoint, field_projections[0], s.adjoints[form].field, sizes.field_projection));
+    s.answer(stored(), density, density_name + "_projections", {projection_count}, field_projections,
+             sizes.field_projection);
     const auto [term, scale] = s.problem.integral(meta_gga ? s.w : s.v, field);
     energy = {energy.first + term, energy.second + scale};
     if (!meta_gga) {
-      s.answer(stored(), density, "electrons", {}, {s.problem.integral(field)}, replicas);
-      s.answer(stored(), density, "energy", {}, {term}, replicas);
+      s.answer(stored(), density, "electrons", {}, {s.problem.integral(field)}, sizes.integral, replicas);
+      s.answer(stored(), density, "energy", {}, {term}, sizes.energy, replicas);
     }
 
     const auto find_matrix = [&] {
@@ -205,15 +237,17 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     space.fence("miniapp::workload::grid_integration::matrix");
     const io::Check trace{"Tr(D H) against the integral over the grid",
                           std::abs(s.problem.trace_with_density_matrix(h) - energy.first) /
-                              (energy.second == 0 ? 1 : energy.second),
-                          s.tolerance};
+                              s.tolerance.scale(energy.second, replicas * sizes.energy),
+                          s.tolerance.of_largest};
     matrix.checks.push_back(trace);
     density.checks.push_back(trace);
     if (!meta_gga)
-      matrix.checks.push_back(
-          {"direct evaluation of a sample", sample_error(space, s.matrix_sample, s.matrix), s.tolerance});
-    s.answer(stored(), matrix, prefix + "matrix_projections", {projection_count},
-             s.problem.matrix_projections(h));
+      matrix.checks.push_back(check_sample(space, s.matrix_sample, s.matrix, s.tolerance, sizes.element));
+    const Field matrix_projections = s.problem.matrix_projections(h);
+    matrix.checks.push_back(
+        s.tolerance.check(adjoint, matrix_projections[0], s.adjoints[form].matrix, sizes.matrix_projection));
+    s.answer(stored(), matrix, prefix + "matrix_projections", {projection_count}, matrix_projections,
+             sizes.matrix_projection);
 
     const auto find_forces = [&] {
       plan.force_stress(s.v_device, s.d, s.forces, s.stress, w);
@@ -227,9 +261,14 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     const Field forces = download(space, s.forces);
     const Field stress = download(space, s.stress);
     constexpr double slope_tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-6;
-    s.differences[meta_gga ? 1 : 0].check(force, forces, stress, slope_tolerance);
-    s.answer(stored(), force, prefix + "forces", {m_input.atoms(), 3}, forces);
-    s.answer(stored(), force, prefix + "stress", {3, 3}, full_tensor(stress));
+    s.differences[form].check(force, forces, stress, slope_tolerance);
+    if (replicas > 1) {
+      const Numbers first = Numbers(forces).first(3 * m_input.system().structure.atoms.size());
+      force.checks.push_back(
+          s.tolerance.check("the same forces in every replica", forces, first, sizes.force));
+    }
+    s.answer(stored(), force, prefix + "forces", {m_input.atoms(), 3}, forces, sizes.force);
+    s.answer(stored(), force, prefix + "stress", {3, 3}, full_tensor(stress), sizes.stress);
 
     if (!meta_gga) density.cache_bytes = matrix.cache_bytes = force.cache_bytes = plan.cache_bytes();
     return {&density, &matrix, &force};

@@ -17,9 +17,8 @@ namespace {
 constexpr int peak_samples = 8;
 constexpr int fewest_samples = 256;
 
-double complex_error(const std::vector<Complex>& actual, const std::vector<Complex>& expected) {
-  return relative_error({reinterpret_cast<const double*>(actual.data()), 2 * actual.size()},
-                        {reinterpret_cast<const double*>(expected.data()), 2 * expected.size()});
+Numbers reals_of(const std::vector<Complex>& values) {
+  return {reinterpret_cast<const double*>(values.data()), 2 * values.size()};
 }
 
 /// `sums` gains the numbers that of_band(band) gives, in the order of the bands whatever the threads.
@@ -44,7 +43,8 @@ int bands_at_a_time(double waves) {
   return round_up(std::max({for_threads, static_cast<int>(fewest_coefficients / waves), 1}), 2);
 }
 
-OperatorSurvey::OperatorSurvey(const PlaneWaves& waves, int bands, int rows, std::uint64_t seed)
+OperatorSurvey::OperatorSurvey(const PlaneWaves& waves, int bands, int rows, OperatorSize size,
+                               std::uint64_t seed)
     : m_waves(waves),
       m_bands(bands),
       m_seed(seed),
@@ -52,9 +52,44 @@ OperatorSurvey::OperatorSurvey(const PlaneWaves& waves, int bands, int rows, std
       m_sample(std::max(fewest_samples, bands + peak_samples)),
       m_expected(m_sample.size()),
       m_energies(bands),
-      m_projections(projection_count) {
+      m_projections(projection_count),
+      m_band_sizes(bands) {
   const Coefficients zeros(waves.size());
   m_mixtures.assign(rows, {zeros, zeros, zeros, zeros});
+  m_wave_sizes.reserve(waves.size());
+  for (const PlaneWaves::Miller& g : waves.miller()) {
+    const Vector3 q = waves.wave_vector(g);
+    m_wave_sizes.push_back(size.kinetic * dot(q, q) / 2 + size.potential);
+  }
+}
+
+OperatorSurvey::BandSizes OperatorSurvey::sizes_of(direct::Band band) const {
+  double largest = 0, squares = 0, squared_terms = 0;
+  for (int g = 0; g < m_waves.size(); ++g) {
+    const double factor = m_wave_sizes[g];
+    const double square = band[g].real() * band[g].real() + band[g].imag() * band[g].imag();
+    largest = std::max(largest, factor * factor * square);
+    squares += square;
+    squared_terms += factor * factor * square;
+  }
+  const int halves = m_waves.real() ? 2 : 1;  // Real bands store one half of the sphere.
+  return {std::sqrt(largest), std::sqrt(halves * squared_terms), halves * std::sqrt(squares * squared_terms)};
+}
+
+double OperatorSurvey::energy_size() const {
+  return std::ranges::max(m_band_sizes, {}, &BandSizes::energy).energy;
+}
+
+double OperatorSurvey::projection_size() const {
+  double size = 0;
+  for (const BandSizes& band : m_band_sizes) size = std::hypot(size, band.norm);
+  return size;
+}
+
+double OperatorSurvey::subspace_projection_size() const {
+  double size = 0;
+  for (const BandSizes& band : m_band_sizes) size = std::hypot(size, band.energy);
+  return size;
 }
 
 double OperatorSurvey::weight(int mixture, int band) const {
@@ -90,6 +125,7 @@ void OperatorSurvey::add(const HostBands& in, const HostBands& out, const Formul
       m_expected[n] = formula(band, g);
     }
     m_energies[band] = direct::inner_product(m_waves, in[band], out[band]).real();
+    m_band_sizes[band] = sizes_of(in[band]);
 
     Projections projections(m_seed);
     for (std::uint64_t index = std::uint64_t{2} * band * m_waves.size(); const Complex z : out[band]) {
@@ -100,9 +136,12 @@ void OperatorSurvey::add(const HostBands& in, const HostBands& out, const Formul
   });
 }
 
-double OperatorSurvey::sample_error() const { return complex_error(m_sample, m_expected); }
+io::Check OperatorSurvey::check_sample(const std::string& name, const SumTolerance& tolerance) const {
+  return tolerance.check(name, reals_of(m_sample), reals_of(m_expected),
+                         std::ranges::max(m_band_sizes, {}, &BandSizes::coefficient).coefficient);
+}
 
-double OperatorSurvey::hermiticity_error() const {
+io::Check OperatorSurvey::check_hermiticity(const std::string& name, const SumTolerance& tolerance) const {
   const auto product = [&](direct::Band a, direct::Band b) { return direct::inner_product(m_waves, a, b); };
   Complex difference = 0;
   double scale = 0;
@@ -110,10 +149,12 @@ double OperatorSurvey::hermiticity_error() const {
     difference += product(x, hy) - product(hx, y);
     scale += std::sqrt(std::abs(product(x, x) * product(hy, hy)));
   }
-  return std::abs(difference) / (scale == 0 ? 1 : scale);
+  return {name, std::abs(difference) / tolerance.scale(scale, subspace_projection_size()),
+          tolerance.of_largest};
 }
 
-double OperatorSurvey::subspace_error(const Coefficients& matrix) const {
+io::Check OperatorSurvey::check_subspace(const std::string& name, const Coefficients& matrix,
+                                         const SumTolerance& tolerance) const {
   const std::int64_t n = m_bands;
   Coefficients actual = matrix;
   Coefficients expected(matrix.size());
@@ -130,7 +171,7 @@ double OperatorSurvey::subspace_error(const Coefficients& matrix) const {
   const double scale = 1 / std::sqrt(static_cast<double>(n));
   actual.push_back(scale * mixed);
   expected.push_back(scale * direct::inner_product(m_waves, m_mixtures[0].x, m_mixtures[0].hy));
-  return complex_error(actual, expected);
+  return tolerance.check(name, reals_of(actual), reals_of(expected), energy_size());
 }
 
 DensitySurvey::DensitySurvey(std::uint64_t seed) : m_random(Random{seed}.stream(sample_stream)) {}

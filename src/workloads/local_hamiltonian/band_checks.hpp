@@ -34,27 +34,38 @@ int bands_at_a_time(double waves);
 /// A formula gives one coefficient of an operator's result, as a direct sum.
 using Formula = std::function<direct::Complex(int band, int g)>;
 
+/// An operator's terms are about as large as those of kinetic |G + k|^2 / 2 + potential, which cannot cancel.
+struct OperatorSize {
+  double kinetic, potential;
+};
+
 /// A survey gathers an operator's errors, energies and projections from all its inputs and outputs.
 class OperatorSurvey {
  public:
   /// A spinor is two of the `bands`, and has `rows` = 2.
-  OperatorSurvey(const PlaneWaves& waves, int bands, int rows, std::uint64_t seed);
+  OperatorSurvey(const PlaneWaves& waves, int bands, int rows, OperatorSize size, std::uint64_t seed);
 
   /// The formula is asked only about these bands, and from several threads.
   void add(const HostBands& in, const HostBands& out, const Formula& formula);
 
-  /// This error compares the formula with a seeded sample, which has coefficients of every band.
-  double sample_error() const;
-  /// This error compares <x | H y> with <H x | y> for two seeded mixtures of all the bands.
-  double hermiticity_error() const;
+  /// The formula is compared with a seeded sample, which has coefficients of every band.
+  io::Check check_sample(const std::string& name, const SumTolerance& tolerance) const;
+  /// <x | H y> is compared with <H x | y>, for two seeded mixtures of all the bands.
+  io::Check check_hermiticity(const std::string& name, const SumTolerance& tolerance) const;
   /// A column-major matrix of <in_a | out_b> is compared with its own adjoint, its diagonal with direct sums,
   /// and all its elements together with <x | H y>.
-  double subspace_error(const std::vector<direct::Complex>& matrix) const;
+  io::Check check_subspace(const std::string& name, const std::vector<direct::Complex>& matrix,
+                           const SumTolerance& tolerance) const;
 
   /// A band's energy is <phi | H phi>.
   const std::vector<double>& energies() const { return m_energies; }
   /// The projections are those of the output.
   const std::vector<double>& projections() const { return m_projections; }
+
+  // These are the sizes of the terms in an energy, and in a projection of the output or the subspace matrix.
+  double energy_size() const;
+  double projection_size() const;
+  double subspace_projection_size() const;
 
  private:
   using Coefficients = std::vector<direct::Complex>;
@@ -62,16 +73,25 @@ class OperatorSurvey {
     Coefficients x, y, hx, hy;
   };
 
+  /// The operator's terms give a band's result this largest coefficient and this norm, and its energy this
+  /// size.
+  struct BandSizes {
+    double coefficient = 0, norm = 0, energy = 0;
+  };
+
+  BandSizes sizes_of(direct::Band band) const;
   double weight(int mixture, int band) const;
   void mix(const HostBands& in, const HostBands& out);
 
   const PlaneWaves& m_waves;
   int m_bands;
+  std::vector<double> m_wave_sizes;  ///< The terms multiply each plane wave by about this much.
   std::uint64_t m_seed;
   Random m_random;
   Coefficients m_sample, m_expected;
   std::vector<Mixtures> m_mixtures;  ///< Each row of a spinor has its own.
   std::vector<double> m_energies, m_projections;
+  std::vector<BandSizes> m_band_sizes;
 };
 
 /// A survey finds the density at a few seeded points by direct sums, and its mean from the bands' norms.

@@ -82,8 +82,11 @@ Complex Spectrum::convolve(const PlaneWaves& waves, Band band, int g, int axis) 
 
 double squared_amplitude(const PlaneWaves& waves, Band band, GridShape point) {
   const auto phases = [&](int a) {
-    return AxisTable<Complex>(
-        waves, a, [&](int index) { return std::polar(1.0, 2 * pi * index * point[a] / waves.grid()[a]); });
+    const int n = waves.grid()[a];
+    // Whole turns are dropped exactly, since a distant k-point makes the indices large.
+    return AxisTable<Complex>(waves, a, [&](int index) {
+      return std::polar(1.0, 2 * pi * static_cast<double>(std::int64_t{index} * point[a] % n) / n);
+    });
   };
   const std::array phase{phases(0), phases(1), phases(2)};
   Complex sum = 0;

@@ -14,16 +14,19 @@
 
 namespace miniapp::workloads {
 
-/// The kernels take a field's values, and the checks take its spectrum.
+/// The kernels take a field's values, and the checks take its spectrum and its root mean square.
 template <class Real>
 struct CheckedField {
   CheckedField(const ExecutionSpace& space, const ElectronicInput& input,
                const std::vector<double>& one_replica)
       : values(repeated_field<Real>(space, input, one_replica)),
-        spectrum(one_replica, input.system().grid, input.replicas()) {}
+        spectrum(one_replica, input.system().grid, input.replicas()),
+        typical(
+            std::sqrt(inner_product(one_replica, one_replica) / static_cast<double>(one_replica.size()))) {}
 
   View<Real*> values;
   direct::Spectrum spectrum;
+  double typical;
 };
 
 /// A form transforms each band this many times, and reads or writes this many fields and arrays of bands.
@@ -37,9 +40,6 @@ class LocalForms {
   using Plan = LocalHamiltonian<Real>;
   using Field = CheckedField<Real>;
   using Complex = direct::Complex;
-  static constexpr double tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-12;
-  /// A long sum in single precision accumulates more rounding than a transform does.
-  static constexpr double sum_tolerance = 10 * tolerance;
 
   /// The object keeps references to the run and the waves.
   LocalForms(Run& run, const PlaneWaves& waves, const typename Plan::Output& bands, std::uint64_t seed)
@@ -66,7 +66,7 @@ class LocalForms {
   io::KernelReport& apply(Plan& plan, const Field& v) {
     return form(
         waves().real() ? "apply_gamma" : "apply_complex",
-        work({.transforms = 2, .fields = 1, .band_arrays = 2}), [&] { launch(plan, v); },
+        work({.transforms = 2, .fields = 1, .band_arrays = 2}), {1, v.typical}, [&] { launch(plan, v); },
         [&](int band, int g) { return kinetic(band, g) + convolve(v, band, g); });
   }
 
@@ -87,8 +87,8 @@ class LocalForms {
     auto& kernel = m_run.time({"subspace_matrix", needed, {matrix}, call});
     kernel.variant = name_of(plan.unfused_variant());
     const auto elements = converted<Complex>(download(space(), matrix));
-    kernel.checks.push_back(
-        {"Hermiticity and direct sums", survey().subspace_error(elements), sum_tolerance});
+    kernel.checks.push_back(survey().check_subspace("Hermiticity and direct sums", elements,
+                                                    {long_sum_tolerance, term_tolerance}));
     Projections projections(m_seed);
     for (std::size_t index = 0; const Complex z : elements) {
       projections.add(index++, z.real());
@@ -99,7 +99,7 @@ class LocalForms {
 
   void potential_only(Plan& plan, const Field& v) {
     form(
-        "apply_potential", work({.transforms = 2, .fields = 1, .band_arrays = 2}),
+        "apply_potential", work({.transforms = 2, .fields = 1, .band_arrays = 2}), {0, v.typical},
         [&] { plan.apply_potential(v.values, m_in, m_out); },
         [&](int band, int g) { return convolve(v, band, g); });
   }
@@ -108,7 +108,7 @@ class LocalForms {
     for (const int spin : {1, -1}) {
       form(
           spin > 0 ? "apply_spin_up" : "apply_spin_down",
-          work({.transforms = 2, .fields = 2, .band_arrays = 2}),
+          work({.transforms = 2, .fields = 2, .band_arrays = 2}), {1, v.typical + bz.typical},
           [&] { plan.apply_collinear(v.values, bz.values, spin, m_in, m_out); },
           [&](int band, int g) {
             return kinetic(band, g) + convolve(v, band, g) + 1.0 * spin * convolve(bz, band, g);
@@ -120,6 +120,7 @@ class LocalForms {
   void spinors(Plan& plan, const Field& v, const Field& bx, const Field& by, const Field& bz) {
     auto& kernel = form(
         "apply_spinors", work({.transforms = 2, .fields = 4, .band_arrays = 2}),
+        {1, v.typical + bx.typical + by.typical + bz.typical},
         [&] { plan.apply_spinors(v.values, {bx.values, by.values, bz.values}, m_in, m_out); },
         [&](int row, int g) {
           const double spin = row % 2 == 0 ? 1 : -1;
@@ -143,8 +144,10 @@ class LocalForms {
       for (int a = 0; a < 3; ++a) sum += q[a] / 2 * convolve(step, band, g, a);
       return sum;
     };
-    check(kernel, "", m_out, hamiltonian, 1);
-    check(kernel, "overlap: ", overlap, [&](int band, int g) { return convolve(step, band, g); }, 1);
+    check(kernel, "", m_out, {step.typical, step_times_v.typical}, hamiltonian, 1);
+    check(
+        kernel, "overlap: ", overlap, {0, step.typical},
+        [&](int band, int g) { return convolve(step, band, g); }, 1);
   }
 
   void density(Plan& plan) {
@@ -170,6 +173,12 @@ class LocalForms {
   }
 
  private:
+  static constexpr double tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-12;
+  /// A long sum in single precision accumulates more rounding than a transform does.
+  static constexpr double long_sum_tolerance = 10 * tolerance;
+  /// Either may miss by this fraction of its terms, however far they cancel.
+  static constexpr double term_tolerance = tolerance / 10;
+
   using Staging = Kokkos::View<typename Plan::Complex*, Kokkos::SharedHostPinnedSpace>;
 
   const ExecutionSpace& space() const { return m_run.space(); }
@@ -209,21 +218,22 @@ class LocalForms {
   }
 
   void check(io::KernelReport& kernel, const std::string& prefix, const typename Plan::Output& out,
-             const Formula& formula, int rows) {
+             OperatorSize size, const Formula& formula, int rows) {
     // Only the checks need the other ranks' bands, so this is not timed.
     allgather_rows(m_run.context(),
                    typename Plan::Output(out.data(), count() / rows, std::int64_t{rows} * waves().size()));
-    m_survey.emplace(waves(), count(), rows, m_seed);
+    m_survey.emplace(waves(), count(), rows, size, m_seed);
     for (int first = 0; first < count(); first += m_at_a_time)
       m_survey->add(fetch(m_in, first, m_bands), fetch(out, first, m_output), formula);
-    kernel.checks.push_back({prefix + "direct Fourier sums of a sample", survey().sample_error(), tolerance});
-    kernel.checks.push_back({prefix + "Hermiticity", survey().hermiticity_error(), tolerance});
+    kernel.checks.push_back(
+        survey().check_sample(prefix + "direct Fourier sums of a sample", {tolerance, term_tolerance}));
+    kernel.checks.push_back(survey().check_hermiticity(prefix + "Hermiticity", {tolerance, term_tolerance}));
   }
 
-  io::KernelReport& form(const std::string& name, Work needed, const std::function<void()>& call,
-                         const Formula& formula, int rows = 1) {
+  io::KernelReport& form(const std::string& name, Work needed, OperatorSize size,
+                         const std::function<void()>& call, const Formula& formula, int rows = 1) {
     auto& kernel = m_run.time({name, needed, {m_out}, call});
-    check(kernel, "", m_out, formula, rows);
+    check(kernel, "", m_out, size, formula, rows);
     return kernel;
   }
 

@@ -2,6 +2,7 @@
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "workloads/electronic/memory.hpp"
+#include "workloads/electronic/tolerance.hpp"
 #include "workloads/local_hamiltonian/forms.hpp"
 
 namespace miniapp::workloads {
@@ -63,7 +64,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     group.require(std::ranges::max(one.grid) <= longest, "grid", "may have at most ", longest,
                   " points a side before replication");
     group.require(m_cutoff > 0, "cutoff", "is ", m_cutoff, ", not positive");
-    sphere_reach(one.structure.cell, one.grid, m_cutoff, m_k);
+    validate_spheres();
     const bool given = group.has("complex_bands") && group.has("gamma_bands");
     constexpr int most_given_bands = 1 << 20;
     m_bands = group.whole_number("bands", 1, given ? most_given_bands : first_orbitals(one.structure).back());
@@ -124,9 +125,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   template <class Real>
   void run_as(Run& run) const {
     const dft::System system = dft::replicated(m_input.system(), m_input.replicas());
-    Vector3 k = m_k;
-    for (int a = 0; a < 3; ++a) k[a] *= m_input.replicas()[a];
-    const PlaneWaves complex_waves(system.structure.cell, system.grid, m_cutoff, k);
+    const PlaneWaves complex_waves(system.structure.cell, system.grid, m_cutoff, replicated_k());
     const auto gamma_waves = PlaneWaves::gamma(system.structure.cell, system.grid, m_cutoff);
 
     LocalForms<Real> complex(run, complex_waves,
@@ -152,7 +151,8 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
           run.offer_rate(2.0 * bands * static_cast<double>(point_count(system.grid)), "band points/s",
                          {apply(run, complex, plans.complex, v), apply(run, gamma, plans.gamma, v)});
           const auto [subspace, projections] = complex.subspace_matrix(plans.complex);
-          answer<Real>(run, *subspace, "subspace_projections", projections);
+          answer(run, *subspace, "subspace_projections", projections,
+                 complex.survey().subspace_projection_size());
           if (!extra) return;
           complex.potential_only(plans.complex, v);
           complex.collinear(plans.complex, v, extra->bz);
@@ -167,6 +167,25 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   using Coefficients = std::vector<Kokkos::complex<double>>;
 
   std::int64_t replicas() const { return point_count(m_input.replicas()); }
+
+  /// The same k-point has larger coordinates in the replicated cell's shorter reciprocal vectors.
+  Vector3 replicated_k() const {
+    Vector3 k = m_k;
+    for (int a = 0; a < 3; ++a) k[a] *= m_input.replicas()[a];
+    return k;
+  }
+
+  /// A grid that just holds one replica's plane waves may be too small for the finer mesh of several.
+  void validate_spheres() const {
+    Cell cell = m_input.system().structure.cell;
+    sphere_reach(cell, m_input.system().grid, m_cutoff, m_k);
+    for (int a = 0; a < 3; ++a) cell[a] = m_input.replicas()[a] * cell[a];
+    try {
+      sphere_reach(cell, m_input.grid(), m_cutoff, replicated_k());
+    } catch (const InputError& error) {
+      throw InputError(text("after replication, ", error.what()));
+    }
+  }
 
   double waves_per_replica() const { return waves_within(m_input.system().structure.cell, m_cutoff); }
 
@@ -210,10 +229,10 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     }
   }
 
-  template <class Real>
-  void answer(Run& run, io::KernelReport& kernel, const std::string& name,
-              const std::vector<double>& values) const {
-    run.answer(kernel, name, {std::ssize(values)}, values, LocalForms<Real>::sum_tolerance);
+  void answer(Run& run, io::KernelReport& kernel, const std::string& name, const std::vector<double>& values,
+              double term_size) const {
+    stored().check(kernel, name, values, sum_tolerance(m_input, m_settings.single_or_lower()), term_size);
+    run.result(name, {std::ssize(values)}, values);
   }
 
   template <class Real>
@@ -221,8 +240,9 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
                                 const CheckedField<Real>& v) const {
     io::KernelReport& kernel = forms.apply(plan, v);
     const std::string prefix = forms.waves().real() ? "gamma_" : "complex_";
-    answer<Real>(run, kernel, prefix + "energies", forms.survey().energies());
-    answer<Real>(run, kernel, prefix + "projections", forms.survey().projections());
+    answer(run, kernel, prefix + "energies", forms.survey().energies(), forms.survey().energy_size());
+    answer(run, kernel, prefix + "projections", forms.survey().projections(),
+           forms.survey().projection_size());
     return &kernel;
   }
 

@@ -6,6 +6,30 @@
 
 namespace miniapp::workloads {
 
+namespace {
+
+/// No positions can satisfy three constraints of which one is longer than the other two together.
+void refuse_open_triangles(const io::Group& group, const constraints::Graph& graph) {
+  constexpr double rounding =
+      1e-6;  // A straight triangle's lengths may have been stored in single precision.
+  const std::vector<Constraint>& all = graph.topology().constraints;
+  std::vector<int> bond_to_first(graph.topology().masses.size(), -1);
+  for (const auto& [pair, length] : all) {
+    const auto [first, second] = pair;
+    for (const int c : graph.constraints_of(first)) bond_to_first[graph.other_atom(c, first)] = c;
+    for (const int c : graph.constraints_of(second)) {
+      const int third = graph.other_atom(c, second), closing = bond_to_first[third];
+      if (closing < 0) continue;
+      group.require(length <= (1 + rounding) * (all[c].length + all[closing].length), "constraint_lengths",
+                    "atoms ", first, ", ", second, " and ", third, " cannot form a triangle, because ",
+                    length, " is more than ", all[closing].length, " + ", all[c].length);
+    }
+    for (const int c : graph.constraints_of(first)) bond_to_first[graph.other_atom(c, first)] = -1;
+  }
+}
+
+}  // namespace
+
 Topology BondedSystem::read_topology(const io::Group& group, std::int64_t atoms) {
   Topology topology{group.array("masses", {atoms}).values, {}};
   const auto pairs = group.integers("constraint_pairs", {io::any, 2});
@@ -18,6 +42,7 @@ Topology BondedSystem::read_topology(const io::Group& group, std::int64_t atoms)
     group.require(graph.constraints_of(atom).size() <= most_bonds, "constraint_pairs", "atom ", atom, " has ",
                   graph.constraints_of(atom).size(), " constraints, more than the limit of ", most_bonds);
   }
+  refuse_open_triangles(group, graph);
   return topology;
 }
 

@@ -2,8 +2,10 @@
 #include "math/lattice.hpp"
 #include "miniapp/constraints.hpp"
 #include "workloads/constraints/direct.hpp"
+#include "workloads/constraints/images.hpp"
 #include "workloads/constraints/memory.hpp"
 #include "workloads/constraints/replicated_vectors.hpp"
+#include "workloads/constraints/tolerances.hpp"
 
 namespace miniapp::workloads {
 
@@ -13,9 +15,8 @@ namespace {
 struct Counts {
   explicit Counts(const Topology& topology) : constraints(static_cast<double>(topology.constraints.size())) {
     std::vector<double> bonds(topology.masses.size());
-    for (const auto& [pair, length] : topology.constraints) {
-      for (const int atom : pair) couplings += 2 * bonds[atom]++;
-      leverage += length / (1 / topology.masses[pair[0]] + 1 / topology.masses[pair[1]]);
+    for (const Constraint& constraint : topology.constraints) {
+      for (const int atom : constraint.atoms) couplings += 2 * bonds[atom]++;
     }
     atoms = static_cast<double>(std::ranges::count_if(bonds, [](double n) { return n > 0; }));
   }
@@ -23,8 +24,6 @@ struct Counts {
   double constraints;
   double atoms = 0;  ///< Only atoms that have a constraint count.
   double couplings = 0;
-  /// The sum of length times reduced mass turns an error in the positions into one in the virial.
-  double leverage = 0;
 };
 
 /// The results of a larger system are a sample of its replicas.
@@ -36,7 +35,8 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
       : m_settings(settings),
         m_system(BondedSystem::read(group)),
         m_counts(m_system.topology),
-        m_replicas(read_replicas(group, settings)) {
+        m_replicas(read_replicas(group, settings)),
+        m_images(m_system, m_replicas) {
     group.allow_attributes({"kind", "expansion_order", "iterations", "virial", "replicate"});
     constexpr int highest_order = 1000, most_iterations = 1000;
     constexpr double size_limit = 0x1p30;
@@ -48,6 +48,7 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     require(replicas() * std::max({1.0, static_cast<double>(m_system.atoms()), m_counts.constraints}) <
                 size_limit,
             "replication makes more than 2^30 atoms or constraints");
+    limit_work();
 
     std::map<std::string, std::int64_t> answers{{"x_constrained", 3 * m_system.atoms()}};
     if (with_velocities()) answers["v_constrained"] = 3 * m_system.atoms();
@@ -66,7 +67,7 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     // two velocities.
     constexpr int position_reals = 3 * 3, velocity_reals = 2 * 3;
     constexpr int result_position_bytes = sizeof(Vector3), result_velocity_bytes = 2 * sizeof(Vector3);
-    constexpr int direct_solver_bytes_per_atom = 250;
+    constexpr int direct_solver_bytes_per_atom = 300;
     const Memory vectors{(position_reals + (with_velocities() ? velocity_reals : 0)) * atoms *
                          m_settings.real_bytes()};
     const Memory topology{0, sizeof(double) * atoms + sizeof(Constraint) * replicas() * m_counts.constraints};
@@ -92,7 +93,9 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     const Topology topology = m_system.replicated_topology(m_replicas);
     const Cell box = m_system.replicated_box(m_replicas);
     const auto direct = direct::lincs(m_system, m_lincs.expansion_order, m_lincs.iterations);
-    const Tolerances tolerance = tolerances();
+    const LincsTolerances tolerance = lincs_tolerances(m_system, m_replicas, std::is_same_v<Real, float>,
+                                                       m_images.farthest(), largest_magnitude(direct.virial));
+    if (tolerance.note) run.note(*tolerance.note);
 
     const auto as_vectors = [](const View<Real*>& view) { return Vectors(view.data(), view.size() / 3); };
     const auto before = replicated.repeat(m_system.x_before, replicated.positions);
@@ -111,8 +114,7 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
 
     const auto sample = sampled_replicas();
     if (!sample.empty()) run.result("sampled_copies", {std::ssize(sample)}, converted<double>(sample));
-    const auto keep = [&](const std::string& name, const View<Real*>& vectors) {
-      std::vector<double> values = replicated.fetch(vectors, sample);
+    const auto keep = [&](const std::string& name, std::vector<double> values) {
       const io::Shape shape{std::ssize(values) / 3, 3};
       run.result(name, shape, std::move(values));
     };
@@ -130,20 +132,25 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
       };
       // LINCS reads the old positions, and reads and writes the new ones and any velocities.
       const int vectors = with_velocities() ? 5 : 3;
-      auto& kernel = run.time({"lincs", work(1 + m_lincs.iterations, vectors), {virial}, constrain, restore});
+      auto& kernel =
+          run.time({"lincs", work(1 + m_lincs.iterations, vectors), {virial}, constrain, restore, {x, v}});
       // Only the checks need the other ranks' atoms, so this is not timed.
       replicated.merge_changes(run.context(), x, first_x);
       replicated.merge_changes(run.context(), v, first_v);
-      check_fault(run, kernel, plan.take_fault());
+      const std::optional<LincsFault> fault = plan.take_fault();
+      check_fault(run, kernel, fault);
+      if (!fault) note_unmet_lengths(run, direct.x);
       const auto check = [&](const std::string& name, const std::vector<double>& actual,
                              const std::vector<double>& expected, double allowed) {
         kernel.checks.push_back({"direct " + name, absolute_error(actual, expected), allowed});
         stored().check(kernel, name, actual, allowed, absolute_error);
       };
 
-      keep("x_constrained", x);
+      std::vector<double> positions = replicated.fetch(x, sample);
+      m_images.restore(positions);
+      keep("x_constrained", std::move(positions));
       run.result("max_bond_error", replicated.largest_bond_error(x));
-      check("x_constrained", replicated.extremes(x, replicated.positions), direct.x, tolerance.x);
+      check_positions(kernel, replicated.extremes(x, replicated.positions), direct.x, tolerance.x);
       if (m_with_virial) {
         const auto values = full_tensor(download(space, virial));
         run.result("virial", {3, 3}, values);
@@ -152,15 +159,16 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
       run.offer_rate(replicas() * m_counts.constraints, "constraints/s", {&kernel});
       if (!with_velocities()) return;
 
-      keep("v_constrained", v);
+      keep("v_constrained", replicated.fetch(v, sample));
       check("v_constrained", replicated.extremes(v, replicated.velocities), direct.v, tolerance.v);
 
       const auto project = [&] { plan.project_velocities(box, as_vectors(x), as_vectors(v)); };
       constexpr int projection_vectors = 3;  // It reads the positions, and reads and writes the velocities.
-      auto& projection = run.time({"velocity_projection", work(1, projection_vectors), {}, project, restore});
+      auto& projection =
+          run.time({"velocity_projection", work(1, projection_vectors), {}, project, restore, {v}});
       replicated.merge_changes(run.context(), v, first_v);
       check_fault(run, projection, plan.take_fault());
-      keep("v_projected", v);
+      keep("v_projected", replicated.fetch(v, sample));
       projection.checks.push_back(
           {"direct v_projected",
            absolute_error(replicated.extremes(v, replicated.velocities), direct.v_projected),
@@ -185,34 +193,16 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
                 (m_counts.atoms * (3 * vectors + 1) * size + m_counts.constraints * (pair_bytes + size))};
   }
 
-  struct Tolerances {
-    double x, v, virial, projection;
-  };
-
-  /// Every tolerance follows from the rounding of the largest coordinate.
-  Tolerances tolerances() const {
-    constexpr double single_epsilon = 0x1p-23, single_rounding = 8 * single_epsilon, double_rounding = 1e-12;
-    constexpr int box_corners = 8;
-    const double rounding = m_settings.single_or_lower() ? single_rounding : double_rounding;
-    double extent = 0;
-    for (int corner = 0; corner < box_corners; ++corner) {
-      GridShape replica = point_at({2, 2, 2}, corner);
-      for (int a = 0; a < 3; ++a) replica[a] *= m_replicas[a] - 1;
-      const Vector3 shift = combine(replica, m_system.box);
-      for (std::size_t n = 0; const double x : m_system.x_unconstrained)
-        extent = std::max(extent, std::abs(x + shift[n++ % 3]));
-    }
-    double shortest = std::numeric_limits<double>::infinity();
-    for (const auto& constraint : m_system.topology.constraints) {
-      shortest = std::min(shortest, constraint.length);
-      extent = std::max(extent, constraint.length);
-    }
-    const double x = rounding * extent;
-    const double speed = largest_magnitude(m_system.v_unconstrained);
-    const double dt = m_system.dt;
-    const double averaging = 2 * std::sqrt(std::max(m_counts.constraints, 1.0));
-    return {x, x / dt + rounding * speed, x * m_counts.leverage / (2 * dt * dt) / averaging,
-            speed * (x / shortest + rounding)};
+  /// A short series is limited by memory alone. A long one is for small systems.
+  void limit_work() const {
+    constexpr int most_terms_at_any_size = 1000;
+    constexpr double most_updates = 1e9;
+    const int terms = (m_lincs.expansion_order + 1) * (m_lincs.iterations + 1);
+    const double updates = terms * replicas() * (m_counts.constraints + m_counts.couplings);
+    require(terms <= most_terms_at_any_size || updates <= most_updates,
+            "too much work: expansion_order and iterations make ", terms, " terms, and ", updates,
+            " over all constraints and couplings; the limit is ", most_terms_at_any_size, " terms or ",
+            most_updates, " in all");
   }
 
   /// The results hold these replicas, evenly spaced from the first to the last. An empty list means all of
@@ -227,6 +217,27 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     return sample;
   }
 
+  void check_positions(io::KernelReport& kernel, Numbers actual, Numbers direct, double tolerance) const {
+    kernel.checks.push_back({"direct x_constrained", absolute_error(actual, direct), tolerance});
+    if (const auto answer = stored().find("x_constrained"))
+      kernel.checks.push_back({"stored x_constrained", m_images.error(actual, *answer), tolerance});
+  }
+
+  /// The checks show that a kernel does what LINCS does, and LINCS may itself leave a bond far from its
+  /// length.
+  void note_unmet_lengths(Run& run, const std::vector<double>& direct_x) const {
+    constexpr double noted_error = 1e-3, percent = 100;
+    const auto& constraints = m_system.topology.constraints;
+    const auto error = [&](const Constraint& one) {
+      return std::abs(norm(m_system.bond(direct_x, one.atoms)) / one.length - 1);
+    };
+    const auto worst = std::ranges::max_element(constraints, {}, error);
+    if (worst == constraints.end() || error(*worst) <= noted_error) return;
+    run.note(text("LINCS itself leaves the bond of atoms ", worst->atoms[0], " and ", worst->atoms[1],
+                  " off by ", percent * error(*worst),
+                  "%: the lengths cannot all be met, or need a higher expansion_order or more iterations"));
+  }
+
   void check_fault(Run& run, io::KernelReport& kernel, std::optional<LincsFault> fault) const {
     kernel.checks.push_back({"no bond turns too far and no series diverges", fault ? 1.0 : 0.0, 0});
     if (!fault) return;
@@ -239,6 +250,7 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
   BondedSystem m_system;
   Counts m_counts;
   GridShape m_replicas;
+  AtomImages m_images;
   LincsSettings m_lincs;
   bool m_with_virial;
 };

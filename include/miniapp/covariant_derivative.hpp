@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "miniapp/context.hpp"
 #include "miniapp/gauge_lattice.hpp"
@@ -46,6 +47,10 @@ class GaugeField {
   /// InputError, naming the worst link, if the stored form does not give the links back to `accuracy()`.
   GaugeField(const Context& context, const GaugeLattice& lattice, Storage storage, int reals,
              const Source& source);
+
+  /// `validate` throws what the constructor would, for a whole lattice's links in the host's memory. They are
+  /// in a source's order. It needs no device, and Kokkos need not have been initialised.
+  static void validate(const Coordinates& extents, Storage storage, int reals, std::span<const double> links);
 
   /// The defect is the largest element of U U^H - 1 among the links that were given, on any rank.
   double defect() const;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "comm/transport.hpp"
+#include "core/host_loops.hpp"
 #include "kernels/covariant_derivative/detail/link.hpp"
 
 namespace miniapp::gauge {
@@ -91,7 +92,21 @@ KOKKOS_INLINE_FUNCTION Losses losses_of(std::int64_t number, const Link<double>&
   return {error, Kokkos::sqrt(error), number, Kokkos::sqrt(defect)};
 }
 
-/// `store_links` stores links, and loads them again as the operators will.
+/// `store_one_link` stores a link at a site of a field, and loads it again as the operators will.
+template <class T>
+KOKKOS_INLINE_FUNCTION Losses store_one_link(std::int64_t number, const double* rows, int reals,
+                                             std::byte* field, std::uint32_t site) {
+  const auto link = Link<double>::from_rows(rows);
+  if (reals == full_form) store_link<T, full_form>(rows, field, site);
+  if (reals == two_row_form) store_link<T, two_row_form>(rows, field, site);
+  if (reals == minimal_form) {
+    double eight[minimal_form];
+    to_eight_reals(link, eight);
+    store_link<T, minimal_form>(eight, field, site);
+  }
+  return losses_of(number, link, load_link<T>(field, site, reals));
+}
+
 template <class T>
 Losses store_links(const ExecutionSpace& space, const Links& links, std::int64_t first_site,
                    const View<double**>& given) {
@@ -102,65 +117,83 @@ Losses store_links(const ExecutionSpace& space, const Links& links, std::int64_t
   Kokkos::parallel_reduce(
       "miniapp::covariant_derivative::store_links", RangePolicy(space, 0, dimensions * given.extent(0)),
       KOKKOS_LAMBDA(std::int64_t item, Losses& losses) {
-        const double* const rows = given.data() + full_form * item;
-        const auto link = Link<double>::from_rows(rows);
         const std::uint32_t site = sites.numbered(first_site + item / dimensions).index;
-        std::byte* const field = &bytes(item % dimensions, 0);
-        if (reals == full_form) store_link<T, full_form>(rows, field, site);
-        if (reals == two_row_form) store_link<T, two_row_form>(rows, field, site);
-        if (reals == minimal_form) {
-          double eight[minimal_form];
-          to_eight_reals(link, eight);
-          store_link<T, minimal_form>(eight, field, site);
-        }
-        losses += losses_of(dimensions * first_site + item, link, load_link<T>(field, site, reals));
+        losses += store_one_link<T>(dimensions * first_site + item, given.data() + full_form * item, reals,
+                                    &bytes(item % dimensions, 0), site);
       },
       all);
   return all;
 }
 
+/// The result is what storing would do to links in the host's memory. None is kept.
+template <class T>
+Losses try_links(int reals, std::span<const double> given) {
+  const auto try_some = [&](Range some) {
+    constexpr int widest_piece = 16;  // A record's pieces are aligned to at most this many bytes.
+    alignas(widest_piece) std::byte one_tile[tile * full_form * sizeof(double)];
+    Losses losses;
+    for (auto link = some.begin; link < some.end; ++link)
+      losses += store_one_link<T>(link, &given[full_form * link], reals, one_tile, 0);
+    return losses;
+  };
+  return reduce_ranges(std::ssize(given) / full_form, Losses(), try_some,
+                       [](Losses all, const Losses& more) { return all += more; });
+}
+
 /// The tolerances are QUDA's. A compressed link is rebuilt as if it were unitary, and 8 reals magnify the
 /// difference.
-double accuracy_of(const Links& links) {
+double accuracy_of(Storage storage, int reals, double defect) {
   constexpr double largest_excused = 1e-5;  // Rounding to single precision leaves a defect of 5e-7.
   constexpr double double_tolerance = 1e-11, single_tolerance = 1e-4, half_tolerance = 1e-3;
   constexpr int two_row_magnification = 10, minimal_magnification = 100;
-  const double rounding = links.storage == Storage::float64
+  const double rounding = storage == Storage::float64
                               ? double_tolerance
-                              : (links.storage == Storage::float32 ? single_tolerance : half_tolerance);
-  return rounding + (links.reals == full_form
-                         ? 0
-                         : (links.reals == two_row_form ? two_row_magnification : minimal_magnification)) *
-                        std::min(links.defect, largest_excused);
+                              : (storage == Storage::float32 ? single_tolerance : half_tolerance);
+  return rounding +
+         (reals == full_form ? 0 : (reals == two_row_form ? two_row_magnification : minimal_magnification)) *
+             std::min(defect, largest_excused);
+}
+
+bool are_acceptable(double worst_error, double squared_errors, const Coordinates& extents, double accuracy) {
+  const double typical =
+      std::sqrt(squared_errors / (dimensions * static_cast<double>(Domain{{}, extents}.sites())));
+  // The worst link may exceed the accuracy by one factor, and the typical link must beat it by the other.
+  constexpr int worst_allowance = 20, typical_margin = 3;
+  return worst_error <= worst_allowance * accuracy && typical <= accuracy / typical_margin;
+}
+
+std::string name_of_link(const Sites& sites, std::int64_t number) {
+  const Coordinates at = sites.in_lattice(sites.numbered(number / dimensions));
+  return text("the ", "xyzt"[number % dimensions], " link of site (", at[0], ", ", at[1], ", ", at[2], ", ",
+              at[3], ")");
+}
+
+[[noreturn]] void refuse_link(const std::string& name, Storage storage, int reals, double error) {
+  const char* const remedy = reals == minimal_form   ? "; use 12 or 18 reals"
+                             : reals == two_row_form ? "; a link that is not in SU(3) needs 18 reals"
+                                                     : "; its elements are out of range";
+  throw InputError(text(name, " cannot be rebuilt from ", reals, " reals in ", precision_name(storage),
+                        " precision: its relative error is ", error, remedy));
 }
 
 /// Every rank comes to the same verdict, in the same words.
 void judge(const Context& context, Links& links, const Losses& own) {
   Transport* const transport = context.communicator.transport.get();
   links.defect = largest_of_ranks(transport, own.defect);
-  links.accuracy = accuracy_of(links);
+  links.accuracy = accuracy_of(links.storage, links.reals, links.defect);
 
   const double squares = total_of_ranks(transport, own.squared_errors);
   const auto errors = values_of_ranks(transport, std::array{own.worst_error});
-  const double count = dimensions * static_cast<double>(Domain{{}, links.lattice.extents}.sites());
-  const double typical = std::sqrt(squares / count);
   const auto worst = std::ranges::max_element(errors);
-  // The worst link may exceed the accuracy by one factor, and the typical link must beat it by the other.
-  constexpr int worst_allowance = 20, typical_margin = 3;
-  if (*worst <= worst_allowance * links.accuracy && typical <= links.accuracy / typical_margin) return;
+  if (are_acceptable(*worst, squares, links.lattice.extents, links.accuracy)) return;
 
-  std::string name;
-  if (links.sites.domain.sites() > 0) {
-    const Coordinates at = links.sites.in_lattice(links.sites.numbered(own.worst_link / dimensions));
-    name = text("the ", "xyzt"[own.worst_link % dimensions], " link of site (", at[0], ", ", at[1], ", ",
-                at[2], ", ", at[3], ")");
-  }
-  const char* const remedy = links.reals == minimal_form   ? "; use 12 or 18 reals"
-                             : links.reals == two_row_form ? "; a link that is not in SU(3) needs 18 reals"
-                                                           : "; its elements are out of range";
-  throw InputError(text(texts_of_ranks(transport, name).at(worst - errors.begin()),
-                        " cannot be rebuilt from ", links.reals, " reals in ", precision_name(links.storage),
-                        " precision: its relative error is ", *worst, remedy));
+  const std::string name = links.sites.domain.sites() > 0 ? name_of_link(links.sites, own.worst_link) : "";
+  refuse_link(texts_of_ranks(transport, name).at(worst - errors.begin()), links.storage, links.reals, *worst);
+}
+
+void check_form(int reals) {
+  require(reals == full_form || reals == two_row_form || reals == minimal_form,
+          "a link is stored as 18, 12 or 8 reals, not ", reals);
 }
 
 }  // namespace
@@ -204,8 +237,7 @@ View<std::byte*> SpinorField::bytes() const { return m_stored->bytes; }
 
 GaugeField::GaugeField(const Context& context, const GaugeLattice& lattice, Storage storage, int reals,
                        const Source& source) {
-  require(reals == gauge::full_form || reals == gauge::two_row_form || reals == gauge::minimal_form,
-          "a link is stored as 18, 12 or 8 reals, not ", reals);
+  gauge::check_form(reals);
   m_stored = std::make_shared<gauge::Links>(
       gauge::Links{lattice, gauge::own_sites(context, lattice), storage, reals});
   gauge::Links& links = *m_stored;
@@ -226,6 +258,19 @@ GaugeField::GaugeField(const Context& context, const GaugeLattice& lattice, Stor
     });
   }
   gauge::judge(context, links, losses);
+}
+
+void GaugeField::validate(const Coordinates& extents, Storage storage, int reals,
+                          std::span<const double> links) {
+  gauge::check_form(reals);
+  const gauge::Sites sites(domain_of({extents}, 0, 1));
+  const std::int64_t size = sites.domain.sites() * gauge::dimensions * gauge::full_form;
+  require(std::ssize(links) == size, "the lattice's links need ", size, " reals, not ", links.size());
+  gauge::Losses losses;
+  gauge::with_type(storage, [&](auto type) { losses = gauge::try_links<decltype(type)>(reals, links); });
+  const double accuracy = gauge::accuracy_of(storage, reals, losses.defect);
+  if (!gauge::are_acceptable(losses.worst_error, losses.squared_errors, extents, accuracy))
+    gauge::refuse_link(gauge::name_of_link(sites, losses.worst_link), storage, reals, losses.worst_error);
 }
 
 double GaugeField::defect() const { return m_stored->defect; }

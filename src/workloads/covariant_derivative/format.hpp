@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "miniapp/gauge_lattice.hpp"
@@ -12,6 +11,9 @@ namespace miniapp::workloads {
 constexpr int lattice_axes = 4, lattice_directions = 2 * lattice_axes;
 /// Each spin has three complex colours.
 constexpr int reals_per_spin = 6;
+
+/// No tolerance grows for a larger defect of unitarity than this. Rounding to single precision leaves 5e-7.
+constexpr double largest_excused_defect = 1e-5;
 
 /// A format says how a workload's fields are stored, and so how many bytes they count and how accurate they
 /// must be.
@@ -34,14 +36,13 @@ struct GaugeFormat {
   /// The tolerance is QUDA's, on an operator's relative L2 error. A compressed link is rebuilt as if it were
   /// unitary, so it adds a multiple of the links' defect.
   double tolerance(double defect) const {
-    constexpr double largest_excused = 1e-5;  // Rounding to single precision leaves 5e-7.
     constexpr double double_tolerance = 1e-11, single_tolerance = 1e-4, half_tolerance = 1e-3;
     constexpr int two_row_magnification = 10, minimal_magnification = 100;
     const int magnification = link_reals == full_link
                                   ? 0
                                   : (link_reals == two_rows ? two_row_magnification : minimal_magnification);
     return by_storage(double_tolerance, single_tolerance, half_tolerance) +
-           magnification * std::min(defect, largest_excused);
+           magnification * (defect < largest_excused_defect ? defect : largest_excused_defect);
   }
 
  private:

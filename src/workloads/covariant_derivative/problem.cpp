@@ -192,11 +192,18 @@ GaugeField GaugeProblem::links(const Context& context, Storage storage, int real
   return {context, lattice, storage, reals, source};
 }
 
-double GaugeProblem::defect() const {
+GaugeProblem::Defect GaugeProblem::defect() const {
   double largest = 0;
-  for (std::size_t link = 0; link < given.size() / Su3::reals; ++link)
-    largest = std::max(largest, given_link(*this, link).defect());
-  return largest;
+  std::int64_t worst = 0;
+  for (std::int64_t link = 0; link < std::ssize(given) / Su3::reals; ++link) {
+    const double size = given_link(*this, link).defect();
+    if (size <= largest) continue;
+    largest = size;
+    worst = link;
+  }
+  const Coordinates at = site_at({{}, cell}, worst / lattice_axes);
+  return {largest, text("the ", "xyzt"[worst % lattice_axes], " link of site (", at[0], ", ", at[1], ", ",
+                        at[2], ", ", at[3], ")")};
 }
 
 std::int64_t GaugeProblem::buffered_sites(const Domain& domain) {

@@ -23,7 +23,11 @@ struct GaugeProblem {
 
   GaugeField links(const Context& context, Storage storage, int reals) const;
   /// The defect is the largest element of U U^H - 1 among the given links. Seeded links count as unitary.
-  double defect() const;
+  struct Defect {
+    double size = 0;
+    std::string link;  ///< It names the link that has that element.
+  };
+  Defect defect() const;
 
   /// Fields are written and read through a buffer that holds this many of a domain's sites, in whole planes.
   static std::int64_t buffered_sites(const Domain& domain);

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <set>
 
 #include "harness/run.hpp"
 #include "workloads/covariant_derivative/format.hpp"
@@ -46,11 +47,7 @@ class CovariantDerivativeWorkload final : public Workload {
                       m_format.link_reals == GaugeFormat::minimal_link,
                   "link_reals", "must be 18, 12 or 8");
     m_problem.random = {read_seed(group)};
-    const Coordinates& cell = m_problem.cell;
-    if (group.has("links"))
-      m_problem.given =
-          group.array("links", {cell[3], cell[2], cell[1], cell[0], lattice_axes, 3, 3, 2}).values;
-    m_defect = m_problem.defect();
+    if (group.has("links")) read_links(group);
     std::map<std::string, std::int64_t> sizes{{"plaquette", 1}, {"laplacian_projection", 1}};
     for (int direction = 0; direction < lattice_directions; ++direction)
       sizes[text("shift_", direction, "_projection")] = 1;
@@ -96,23 +93,24 @@ class CovariantDerivativeWorkload final : public Workload {
   void run(Run& run) const override {
     std::optional<GaugeField> links =
         m_problem.links(run.context(), m_format.storage, GaugeFormat::full_link);
-    const Plaquette plaquette = find_plaquette(run, *links);
+    const Plaquettes plaquettes = find_plaquettes(run, *links);
     if (m_format.link_reals != GaugeFormat::full_link) {
       links.reset();
       links = m_problem.links(run.context(), m_format.storage, m_format.link_reals);
     }
     constexpr double rounding = 1e-12;
-    if (m_defect > rounding)
-      run.note(text("the links are unitary only to ", m_defect, ", which the checks allow for"));
+    if (m_defect > rounding) {
+      run.note(
+          text("the links are unitary only to ", m_defect,
+               can_be_undone() ? ", which the checks allow for" : ", so no shift is checked by undoing it"));
+    }
 
     Fields fields{*links, make_field(run), make_field(run), make_field(run)};
     m_problem.fill_source(run.context(), fields.source);
     fields.of_source = m_problem.measure(run.context(), fields.source);
-    std::vector<double> projections = run_shifts(run, fields, plaquette);
+    std::vector<double> projections = run_shifts(run, fields, plaquettes);
     run_laplacian(run, fields, projections);
     const Coordinates& extents = m_problem.lattice.extents;
-    run.result("plaquette", plaquette.mean);
-    run.result("plane_plaquettes", {extents[3], extents[2]}, plaquette.planes);
     run.result("plane_projections", {lattice_directions + 1, extents[3], extents[2]}, std::move(projections));
   }
 
@@ -128,6 +126,7 @@ class CovariantDerivativeWorkload final : public Workload {
     std::vector<double> planes;
     io::Check direct;
   };
+  using Plaquettes = std::map<Variant, Plaquette>;
 
   void read_lattice(const io::Group& group, const GridShape& replicas) {
     constexpr std::int64_t longest = 1 << 16;
@@ -151,6 +150,25 @@ class CovariantDerivativeWorkload final : public Workload {
     lattice.exchange_with_self = group.flag("self_exchange", false);
   }
 
+  void read_links(const io::Group& group) {
+    const Coordinates& cell = m_problem.cell;
+    m_problem.given =
+        group.array("links", {cell[3], cell[2], cell[1], cell[0], lattice_axes, 3, 3, 2}).values;
+    // Several tolerances are absolute, so they mean nothing for links of another size.
+    constexpr double hopeless_defect = 0.5;
+    const GaugeProblem::Defect defect = m_problem.defect();
+    group.require(defect.size < hopeless_defect, "links", defect.link,
+                  " is far from unitary: U U^H - 1 has an element of ", defect.size, ", and the limit is ",
+                  hopeless_defect);
+    m_defect = defect.size;
+    // The plaquette takes full links, whatever form the kernels take.
+    for (const int reals : std::set{int{GaugeFormat::full_link}, m_format.link_reals})
+      GaugeField::validate(cell, m_format.storage, reals, m_problem.given);
+  }
+
+  /// A shift and its adjoint multiply by U U^H, which differs from 1 by the links' defect.
+  bool can_be_undone() const { return m_defect <= largest_excused_defect; }
+
   double sites() const { return static_cast<double>(Domain{{}, m_problem.lattice.extents}.sites()); }
   int spinor_bytes() const { return m_format.spinor_bytes(m_problem.spins); }
   double tolerance() const { return m_format.tolerance(m_defect); }
@@ -170,10 +188,35 @@ class CovariantDerivativeWorkload final : public Workload {
     return m_problem.lattice.exchange_with_self ? kernel + " with self-exchange" : kernel;
   }
 
-  /// Four shifts carry the unit vectors of colour round a square, and leave the product of its links.
-  Plaquette find_plaquette(Run& run, const GaugeField& links) const {
+  /// The harness poisons the field's bytes, and alters it through its values.
+  Output output_of(const Run& run, SpinorField& field) const {
+    const Communicator& ranks = run.context().communicator;
+    const std::int64_t own_sites = domain_of(m_problem.lattice, ranks.rank, ranks.size).sites();
+    const int reals = reals_per_spin * m_problem.spins;
+    return {field.bytes(),
+            [&field, own_sites, reals](const ExecutionSpace& space, const Output::Change& change) {
+              const auto values =
+                  allocate<double**>(space, "miniapp::workload::gauge::altered", own_sites, reals);
+              field.read(values);
+              Output(values).alter(space, change);
+              field.write(values);
+              space.fence("miniapp::workload::gauge::altered");
+            }};
+  }
+
+  /// Each variant finds the plaquette with its own shifts.
+  Plaquettes find_plaquettes(Run& run, const GaugeField& links) const {
     run.progress("finding the plaquette");
-    CovariantShift shift(run.context(), links, m_problem.spins);
+    Plaquettes plaquettes;
+    for (const Variant wanted : run.settings().variants) {
+      CovariantShift shift(run.context(), links, m_problem.spins, wanted);
+      if (!plaquettes.contains(shift.variant())) plaquettes[shift.variant()] = find_plaquette(run, shift);
+    }
+    return plaquettes;
+  }
+
+  /// Four shifts carry the unit vectors of colour round a square, and leave the product of its links.
+  Plaquette find_plaquette(Run& run, CovariantShift& shift) const {
     SpinorField field = make_field(run), next = make_field(run);
     Plaquette plaquette{.planes = std::vector<double>(m_problem.planes()), .direct = {}};
     std::vector<double> errors;
@@ -183,7 +226,7 @@ class CovariantDerivativeWorkload final : public Workload {
         m_problem.fill_colours(run.context(), field, colour);
         GaugeProblem::Formula expected = m_problem.colours(colour);
         for (const int direction : {nu + lattice_axes, mu + lattice_axes, nu, mu}) {
-          shift.apply(direction, field, next);
+          run.settings().invoke("plaquette", [&] { shift.apply(direction, field, next); });
           std::swap(field, next);
           expected = m_problem.shifted(direction, expected);
         }
@@ -199,8 +242,17 @@ class CovariantDerivativeWorkload final : public Workload {
     return plaquette;
   }
 
+  void report_plaquette(Run& run, io::KernelReport& kernel, const Plaquette& plaquette) const {
+    kernel.checks.push_back(plaquette.direct);
+    constexpr double tightest_stored_tolerance = 1e-9;
+    run.answer(kernel, "plaquette", {}, {plaquette.mean},
+               std::max(plaquette.direct.tolerance, tightest_stored_tolerance), absolute_error);
+    const Coordinates& extents = m_problem.lattice.extents;
+    run.result("plane_plaquettes", {extents[3], extents[2]}, plaquette.planes);
+  }
+
   /// The result holds the projections of each direction's planes.
-  std::vector<double> run_shifts(Run& run, Fields& fields, const Plaquette& plaquette) const {
+  std::vector<double> run_shifts(Run& run, Fields& fields, const Plaquettes& plaquettes) const {
     const double accuracy = tolerance();
     std::vector<double> projections;
     const auto make = [&](Variant variant) {
@@ -215,7 +267,7 @@ class CovariantDerivativeWorkload final : public Workload {
       projections.clear();
       for (int direction = 0; direction < lattice_directions; ++direction) {
         auto& kernel =
-            run.time({text("shift_", direction), work(product_flops, 1), {fields.out.bytes()}, [&] {
+            run.time({text("shift_", direction), work(product_flops, 1), {output_of(run, fields.out)}, [&] {
                         shift.apply(direction, fields.source, fields.out);
                       }});
         const auto out =
@@ -227,17 +279,14 @@ class CovariantDerivativeWorkload final : public Workload {
         const auto back = m_problem.measure(run.context(), fields.spare);
         kernel.checks.push_back(
             {"adjoint relation", relative_error(back.with_source, out.squared), accuracy});
-        // A shift and its adjoint multiply by U U^H, which differs from 1 by the links' defect.
+        // The norm of U U^H - 1 is at most this many times its largest element.
         constexpr int round_trip_magnification = 3;
-        kernel.checks.push_back({"forward then back",
-                                 std::sqrt(back.squared_distance / fields.of_source.squared),
-                                 accuracy + round_trip_magnification * m_defect});
-        if (direction == 0) {
-          kernel.checks.push_back(plaquette.direct);
-          constexpr double tightest_stored_tolerance = 1e-9;
-          stored().check(kernel, "plaquette", {&plaquette.mean, 1},
-                         std::max(plaquette.direct.tolerance, tightest_stored_tolerance), absolute_error);
+        if (can_be_undone()) {
+          kernel.checks.push_back({"forward then back",
+                                   std::sqrt(back.squared_distance / fields.of_source.squared),
+                                   accuracy + round_trip_magnification * m_defect});
         }
+        if (direction == 0) report_plaquette(run, kernel, plaquettes.at(shift.variant()));
         kernels.push_back(&kernel);
       }
       run.offer_rate(lattice_directions * sites(), "site shifts/s", kernels);
@@ -261,7 +310,7 @@ class CovariantDerivativeWorkload final : public Workload {
           auto& kernel =
               run.time({"laplacian",
                         work(lattice_directions * (product_flops + sum_flops) + sum_flops, lattice_axes),
-                        {fields.out.bytes()},
+                        {output_of(run, fields.out)},
                         [&] { apply(laplacian); }});
           const auto out = check_output(run, kernel, fields, m_problem.laplacian(m_problem.source()),
                                         lattice_directions * accuracy);

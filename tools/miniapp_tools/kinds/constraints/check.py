@@ -1,5 +1,7 @@
 """The check of LINCS. Every copy of the box has the answers of one, shifted."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from ...model import BondedStep, Floats, Integers
@@ -8,6 +10,19 @@ from . import reference as lincs
 from .tolerances import tolerances
 
 MOST_ATOMS, SAMPLED_ATOMS = 2**22, 2**16
+LENGTH_ROUNDING = 1e-6  # A straight triangle's lengths may have been stored in single precision.
+
+
+def triangles_close(pairs: Integers, lengths: Floats) -> bool:
+    """No side of a triangle of constraints may be longer than the other two together."""
+    bonds: dict[int, dict[int, float]] = defaultdict(dict)
+    for (i, j), length in zip(pairs.tolist(), lengths.tolist(), strict=True):
+        bonds[i][j] = bonds[j][i] = length
+    return all(
+        bonds[i][j] <= (1 + LENGTH_ROUNDING) * (bonds[i][k] + bonds[j][k])
+        for i, j in pairs.tolist()
+        for k in bonds[i].keys() & bonds[j].keys()
+    )
 
 
 def load_step(audit: Audit) -> BondedStep:
@@ -15,6 +30,8 @@ def load_step(audit: Audit) -> BondedStep:
     masses, pairs = group.array("masses", (None,)), group.integers("constraint_pairs", (None, 2))
     group.require((masses > 0).all(), "masses", "must be positive")
     group.require(((pairs >= 0) & (pairs < len(masses))).all(), "constraint_pairs", "names no atom")
+    lengths = group.array("constraint_lengths", (len(pairs),))
+    group.require(triangles_close(pairs, lengths), "constraint_lengths", "three cannot form a triangle")
     vectors, dt = (len(masses), 3), float(group.array("dt", ()))
     group.require(dt > 0, "dt", "must be positive")
     given = audit.given({"v_unconstrained": vectors, "box": (3, 3)})
@@ -24,7 +41,7 @@ def load_step(audit: Audit) -> BondedStep:
         given.get("v_unconstrained", np.zeros(vectors)),
         masses,
         pairs,
-        group.array("constraint_lengths", (len(pairs),)),
+        lengths,
         given.get("box", np.zeros((3, 3))),
         dt,
     )

@@ -1,5 +1,6 @@
 """The check of grid integration. Every copy of the cell has the answers of one."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -12,11 +13,23 @@ from ..cancellation import compare_sums
 from ..seeded import PROJECTIONS
 from . import reference as grid
 
+ROUNDING = 1e-8  # Even the farthest atom is placed to within this many bohr.
+CHANCE_MARGIN = 10  # A projection's terms have seeded signs, so some of them may add up to more than all.
+
 
 def of_all_copies(one: Answers, copies: int) -> Answers:
     totals = {name: np.asarray(copies * values) for name, values in one.items() if values.ndim == 0}
     forces = {name: np.tile(values, (copies, 1)) for name, values in one.items() if name.endswith("forces")}
     return one | totals | forces
+
+
+def terms_on_cutoffs(solve: Callable[..., Answers]) -> Answers:
+    """An orbital's slope jumps at its cutoff, so rounding decides the terms of points that lie just there."""
+    within, without = (solve(magnitudes=True, margin=margin) for margin in (ROUNDING, -ROUNDING))
+    return {
+        name: np.abs(within[name] - without[name]) * (CHANCE_MARGIN if name.endswith("projections") else 1)
+        for name in within
+    }
 
 
 def check(audit: Audit) -> None:
@@ -45,4 +58,5 @@ def check(audit: Audit) -> None:
         of_all_copies(expected, audit.copy_count),
         origin,
         lambda: of_all_copies(solve(magnitudes=True), audit.copy_count),
+        lambda: of_all_copies(terms_on_cutoffs(solve), audit.copy_count),
     )

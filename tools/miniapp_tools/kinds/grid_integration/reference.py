@@ -26,10 +26,10 @@ class Piece:
         return replace(self, d=np.abs(self.d), parts=[np.abs(part) for part in self.parts])
 
 
-def pieces(system: System, points: Floats, order: int) -> Iterator[Piece]:
+def pieces(system: System, points: Floats, order: int, margin: float = 0) -> Iterator[Piece]:
     first = 0
     for atom, (species, position) in enumerate(system.atoms):
-        reached = list(images(system.cell, position, species.radii[-1], points))
+        reached = list(images(system.cell, position, species.radii[-1] + margin, points))
         for l, values in zip(species.angular_momenta, species.orbitals, strict=True):
             spline, rows = radial_spline(values, species.spacing, l), slice(first, first + 2 * l + 1)
             yield from (Piece(atom, rows, near, d, shell(spline, l, d, order)) for near, d in reached)
@@ -47,7 +47,13 @@ class Integrals:
 
 
 def integrate(
-    system: System, grid: list[int], d: Floats, potential: Floats, order: int, magnitudes: bool = False
+    system: System,
+    grid: list[int],
+    d: Floats,
+    potential: Floats,
+    order: int,
+    magnitudes: bool = False,
+    margin: float = 0,
 ) -> Integrals:
     """The term in the orbitals' values for order 0, or in their gradients for order 1."""
     if magnitudes:
@@ -60,7 +66,8 @@ def integrate(
     for first in range(0, len(points), POINTS_AT_A_TIME):
         chunk = slice(first, first + POINTS_AT_A_TIME)
         present = [
-            one.magnitudes() if magnitudes else one for one in pieces(system, points[chunk], order + 1)
+            one.magnitudes() if magnitudes else one
+            for one in pieces(system, points[chunk], order + 1, margin)
         ]
         p = np.zeros((3**order, len(d), len(points[chunk])))
         for piece in present:
@@ -84,10 +91,12 @@ def answers(
     meta_gga: bool = False,
     given: dict[str, Floats] | None = None,
     magnitudes: bool = False,
+    margin: float = 0,
 ) -> Answers:
     """`given` holds any arrays that the input supplies.
 
     With `magnitudes` every term of an integral counts as positive, which gives the size of the terms.
+    The orbitals reach `margin` bohr beyond their cutoffs.
     """
     given = given or {}
     v = given["potential"] if "potential" in given else superposed_potential(system, grid)
@@ -97,7 +106,7 @@ def answers(
     def stress(virial: Floats) -> Floats:
         return -(np.triu(virial) + np.triu(virial, 1).T) / system.volume
 
-    plain = integrate(system, grid, d, v, 0, magnitudes)
+    plain = integrate(system, grid, d, v, 0, magnitudes, margin)
     result = {
         "electrons": np.array(plain.field.mean() * system.volume),
         "energy": np.array((plain.field * (np.abs(v) if magnitudes else v).ravel()).mean() * system.volume),
@@ -108,7 +117,7 @@ def answers(
     }
     if meta_gga:
         w = given.get("meta_gga_potential", 0.1 * v**2 / (1 + v**2))
-        meta = integrate(system, grid, d, w, 1, magnitudes)
+        meta = integrate(system, grid, d, w, 1, magnitudes, margin)
         result |= {
             "kinetic_density_projections": seeded.projections(seed, meta.field),
             "meta_gga_matrix_projections": seeded.matrix_projections(seed, plain.matrix + meta.matrix),

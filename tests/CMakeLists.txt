@@ -18,9 +18,10 @@ miniapp_executable(miniapp_tests KOKKOS
   kernels/grid_integration_test.cpp
   kernels/local_hamiltonian_test.cpp
   comm/ranks_test.cpp
+  harness/planted_errors_test.cpp
   kernels/reduction_test.cpp
   harness/verification_test.cpp)
-target_link_libraries(miniapp_tests PRIVATE miniapp_host_tests GTest::gtest ${CMAKE_DL_LIBS})
+target_link_libraries(miniapp_tests PRIVATE miniapp_host_tests GTest::gtest HDF5::HDF5 ${CMAKE_DL_LIBS})
 target_include_directories(miniapp_tests PRIVATE .)
 
 # CONTRIBUTING.md's example is one folder and this one line. tests/python/test_new_kind.py runs the result.

@@ -134,7 +134,7 @@ def test_a_fixed_number_of_iterations_need_not_converge(miniapp, small, kind):
             [[0, 0, 0], [2, 0, 0], [2, 0, 0.1]],
             "atoms 1 and 2 are on top of each other",
         ),
-        ("pw_scf", "species/O/pseudopotential/core_density", [0.0], "core correction"),
+        ("pw_scf", "species/O/pseudopotential/core_density", [0.0], "core_density"),
         ("pw_scf", "species/O/pseudopotential/angular_momenta", [4], "from 0 to 3"),
         ("lcao_scf", "@bands", 3, "3 bands cannot hold 8 electrons"),
         ("lcao_scf", "@bands", 24, "24 bands cannot be made from 23"),
@@ -192,7 +192,7 @@ def test_plane_waves_need_no_orbital_files(miniapp, small, written_species, tmp_
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('core_correction="F"', 'core_correction=".true."', "core correction"),
+        ('core_correction="F"', 'core_correction=".true."', "has no PP_NLCC"),
         ('is_ultrasoft="F"', 'is_ultrasoft="T"', "ultrasoft"),
         ('pseudo_type="NC"', 'pseudo_type="PAW"', "PAW"),
         ('has_so="F"', 'has_so="T"', "spin-orbit"),

@@ -1,10 +1,12 @@
 """Both versions of UPF, on a logarithmic mesh, against the formulas that the files tabulate."""
 
+import h5py
 import numpy as np
 import pytest
 from scipy.special import erf
 
-from miniapp_tools.formats.upf import Upf
+from helpers import make_input
+from miniapp_tools.formats.upf import Upf, format_upf
 from miniapp_tools.model import InputError
 from test_saved_files import ANY_TEXT, save
 from test_species import table
@@ -85,11 +87,32 @@ def test_a_file_gives_its_formulas_in_hartree(read, text, saved):
 
 
 @pytest.mark.parametrize(
+    ("text", "flag"), [(VERSION_1, "    {} "), (VERSION_2, 'core_correction="{}"')], ids=["1", "2"]
+)
+def test_a_core_density_reaches_the_input_if_the_header_says_so(read, tmp_path, text, flag):
+    def stored(text):
+        upf = read(text)
+        structure = '1\nLattice="3 0 0 0 3 0 0 0 3"\nSi 0 0 0\n'
+        assert make_input(tmp_path, "pw_scf", "--species-dir", upf.path.parent, structure=structure) == 0
+        with h5py.File(tmp_path / "a.h5") as file:
+            return {
+                name: one[()] for name, one in file["workloads/pw_scf/species/Si/pseudopotential"].items()
+            }
+
+    text = text.replace("<PP_LOCAL>", f"<PP_NLCC>\n{table(0.3 * np.exp(-MESH))}\n</PP_NLCC>\n<PP_LOCAL>")
+    assert "core_density" not in stored(text)
+    text = text.replace(flag.format("F"), flag.format("T"))
+    for one in (text, format_upf("Si", 4, read(text).pseudopotential(), "written again")):
+        tables = stored(one)
+        assert tables["core_density"] == pytest.approx(0.3 * np.exp(-tables["radii"]))
+
+
+@pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
         ("   NC ", "   US ", "ultrasoft"),
         ("   NC ", "  PAW ", "PAW"),
-        ("    F ", "    T ", "core correction"),
+        ("    F ", "    T ", "has no PP_NLCC"),
         ("</PP_NONLOCAL>\n", "</PP_NONLOCAL>\n" + ADDED_INFO.format(1.5, 0.5, 0.5), "spin-orbit"),
         ("  Si  ", "  Ge  ", "for the element 'Ge'"),
         ("1    3   ", "1    4   ", "3 PP_BETA, but PP_HEADER counts 4"),

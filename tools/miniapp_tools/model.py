@@ -45,6 +45,7 @@ class Pseudopotential:
     angular_momenta: list[int]
     strengths: Floats
     projectors: Floats  # Each angular momentum has a row of r beta(r).
+    core_density: Floats | None = None  # This is rho itself, with no factor of 4 pi r^2.
 
 
 @dataclass(frozen=True)

@@ -113,9 +113,9 @@ class Upf:
         )
 
     def pseudopotential(self) -> Pseudopotential:
-        for flag, feature in (("core_correction", "a core correction"), ("has_so", "spin-orbit coupling")):
-            if self.flag(flag):
-                raise InputError(f"{self.path}: has {feature}, which is not supported")
+        if self.flag("has_so"):
+            raise InputError(f"{self.path}: has spin-orbit coupling, which is not supported")
+        core = self.values("PP_NLCC", self.mesh.size) if self.flag("core_correction") else None
         points = min(int(np.searchsorted(self.mesh, FARTHEST, side="right")) + 1, self.mesh.size)
         points -= 1 - points % 2
         angular_momenta, strengths, projectors = self.projectors()
@@ -127,6 +127,7 @@ class Upf:
             angular_momenta=angular_momenta,
             strengths=strengths,
             projectors=projectors[:, :points],
+            core_density=None if core is None else core[:points],
         )
 
 
@@ -147,7 +148,7 @@ def format_upf(symbol: str, valence: float, pseudo: Pseudopotential, comment: st
         "pseudo_type": "NC",
         "relativistic": "no",
         **dict.fromkeys(("is_ultrasoft", "is_paw", "is_coulomb", "has_so", "has_wfc", "has_gipaw"), "F"),
-        "core_correction": "F",
+        "core_correction": "F" if pseudo.core_density is None else "T",
         "functional": "PZ",
         "z_valence": valence,
         "l_max": max(pseudo.angular_momenta, default=0),
@@ -168,6 +169,7 @@ def format_upf(symbol: str, valence: float, pseudo: Pseudopotential, comment: st
         table("PP_R", pseudo.radii),
         table("PP_RAB", pseudo.weights / simpson_factors(points)),
         "</PP_MESH>",
+        *([] if pseudo.core_density is None else [table("PP_NLCC", pseudo.core_density)]),
         table("PP_LOCAL", 2 * pseudo.local),
         "<PP_NONLOCAL>",
         *non_local,

@@ -22,7 +22,10 @@ def write_system(group: h5py.Group, system: System) -> None:
             one["neutral_atom_potential"] = species.neutral_atom_potential
         if species.pseudopotential is not None:
             one.attrs["valence"] = species.valence
-            one.create_group("pseudopotential").update(asdict(species.pseudopotential))
+            tables = {
+                name: table for name, table in asdict(species.pseudopotential).items() if table is not None
+            }
+            one.create_group("pseudopotential").update(tables)
 
 
 def load_species(group: Group) -> Species:

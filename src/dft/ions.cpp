@@ -8,16 +8,26 @@ constexpr double momentum_spacing = 0.01;
 /// The Ewald sums stop where their terms have fallen to exp(-ewald_decay).
 constexpr double ewald_decay = 32;
 
+/// Each species has these form factors.
+enum FormFactor { short_range_potential, free_atom, frozen_core, form_factors_per_species };
+
+KOKKOS_INLINE_FUNCTION Dual<1> form_factor(const RadialTables& tables, int species, FormFactor which,
+                                           const Vector3& q) {
+  return tables(form_factors_per_species * species + which, Kokkos::sqrt(dot(q, q)));
+}
+
 /// The local potential has a short range once valence erf(r) / r is added to it.
 std::vector<RadialFunction> form_factors(const Model& model) {
   // The density's cutoff is four times the bands', so its waves have q^2 / 2 <= 4 cutoff.
   const int points = table_points(momentum_spacing, std::sqrt(8 * model.cutoff));
   std::vector<RadialFunction> functions;
-  for (const auto& [valence, radii, weights, local, density, projectors] : model.pseudopotentials) {
-    std::vector<Table> integrands(2, weights);
+  for (const auto& [valence, radii, weights, local, density, projectors, core] : model.pseudopotentials) {
+    std::vector<Table> integrands(form_factors_per_species, weights);
     for (std::size_t i = 0; i < radii.size(); ++i) {
-      integrands[0][i] *= 4 * pi * radii[i] * (radii[i] * local[i] + valence * std::erf(radii[i]));
-      integrands[1][i] *= density[i];
+      integrands[short_range_potential][i] *=
+          4 * pi * radii[i] * (radii[i] * local[i] + valence * std::erf(radii[i]));
+      integrands[free_atom][i] *= density[i];
+      integrands[frozen_core][i] *= core.empty() ? 0 : 4 * pi * radii[i] * radii[i] * core[i];
     }
     for (Table& sums : bessel_sums(0, radii, integrands, momentum_spacing, points))
       functions.push_back({0, std::move(sums)});
@@ -36,7 +46,7 @@ KOKKOS_INLINE_FUNCTION Dual<1> gaussian_potential(const Vector3& q, double expon
 /// The result is the local potential of one ion, times the volume.
 KOKKOS_INLINE_FUNCTION Dual<1> ion_potential(const RadialTables& tables, int species, double valence,
                                              const Vector3& q) {
-  return tables(2 * species, Kokkos::sqrt(dot(q, q))) - valence * gaussian_potential(q, 1);
+  return form_factor(tables, species, short_range_potential, q) - valence * gaussian_potential(q, 1);
 }
 
 }  // namespace
@@ -50,6 +60,7 @@ Ions::Ions(const ExecutionSpace& space, const Model& model, const Sphere& sphere
                                               model.pseudopotentials.size(), sphere.size())),
       m_potential(allocate<Complex*>(space, "miniapp::dft::local_potential", sphere.size())),
       m_density(allocate<Complex*>(space, "miniapp::dft::atomic_density", sphere.size())),
+      m_core_density(allocate<Complex*>(space, "miniapp::dft::core_density", sphere.size())),
       m_charge(allocate<Complex*>(space, "miniapp::dft::ionic_charge", sphere.size())),
       m_exponent(2 * model.cutoff / ewald_decay) {
   std::vector<double> valences;
@@ -68,7 +79,7 @@ void Ions::place_atoms() {
       "miniapp::dft::structure_factors", RangePolicy(m_space, 0, m_sphere.size()),
       KOKKOS_CLASS_LAMBDA(int g, double& energy) {
         const Vector3 q = m_sphere.vector(g);
-        Complex potential, density, charge;
+        Complex potential, density, core, charge;
         for (int s = 0; s < m_valences.extent_int(0); ++s) {
           Complex sum;
           for (int atom = 0; atom < m_species.extent_int(0); ++atom) {
@@ -76,11 +87,13 @@ void Ions::place_atoms() {
           }
           m_structure_factors(s, g) = sum;
           potential += ion_potential(m_tables, s, m_valences(s), q).value * sum;
-          density += m_tables(2 * s + 1, Kokkos::sqrt(dot(q, q))).value * sum;
+          density += form_factor(m_tables, s, free_atom, q).value * sum;
+          core += form_factor(m_tables, s, frozen_core, q).value * sum;
           charge += m_valences(s) * sum;
         }
         m_potential(g) = per_volume * potential;
         m_density(g) = per_volume * density;
+        m_core_density(g) = per_volume * core;
         m_charge(g) = per_volume * charge;
         energy += m_sphere.weight(g) / 2 * gaussian_potential(q, m_exponent).value *
                   (conj(m_charge(g)) * charge).real();
@@ -105,7 +118,7 @@ void Ions::place_atoms() {
   }
 }
 
-void Ions::add_derivatives(const Spectrum& electrons, Derivatives& derivatives) const {
+void Ions::add_derivatives(const Spectrum& electrons, const Spectrum& xc, Derivatives& derivatives) const {
   // An atom's energy is the real part of the sum of its phases times its species' row of this.
   const auto couplings =
       allocate<Complex**>(m_space, "miniapp::dft::couplings", m_valences.size(), m_sphere.size());
@@ -116,13 +129,16 @@ void Ions::add_derivatives(const Spectrum& electrons, Derivatives& derivatives) 
       KOKKOS_CLASS_LAMBDA(int g, Sums<double, 7>& sums) {
         const Vector3 q = m_sphere.vector(g);
         const Complex electron = m_sphere.weight(g) * conj(electrons(g));
+        const Complex on_core = m_sphere.weight(g) * conj(xc(g));
         const Dual<1> spread = gaussian_potential(q, m_exponent);
         Dual<1> energy;
         for (int s = 0; s < m_valences.extent_int(0); ++s) {
           const Dual<1> local = ion_potential(m_tables, s, m_valences(s), q);
+          const Dual<1> core = form_factor(m_tables, s, frozen_core, q);
           const Complex ion = m_sphere.weight(g) * m_valences(s) * conj(m_charge(g));
-          couplings(s, g) = local.value * electron + spread.value * ion;
+          couplings(s, g) = local.value * electron + core.value * on_core + spread.value * ion;
           energy = energy + (electron * m_structure_factors(s, g)).real() * local +
+                   (on_core * m_structure_factors(s, g)).real() * core +
                    (ion * m_structure_factors(s, g)).real() / 2 * spread;
         }
         add_dyad(sums.value, -energy.slope[0], q);

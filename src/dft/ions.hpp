@@ -7,8 +7,8 @@
 
 namespace miniapp::dft {
 
-/// On the density's sphere, the ions give their local potential, their free atoms' density, and their
-/// Ewald energy.
+/// On the density's sphere, the ions give their local potential, their free atoms' density, their cores'
+/// density, and their Ewald energy.
 class Ions {
  public:
   /// The object keeps a reference to the model.
@@ -19,21 +19,22 @@ class Ions {
 
   const Spectrum& potential() const { return m_potential; }
   const Spectrum& density() const { return m_density; }
+  const Spectrum& core_density() const { return m_core_density; }
   double energy() const { return m_spread_energy + m_short_energy; }
 
-  /// The derivatives are those of the Ewald energy plus the electrons' energy in the local potential. Strain
-  /// keeps the number of electrons.
-  void add_derivatives(const Spectrum& electrons, Derivatives& derivatives) const;
+  /// The derivatives are those of the Ewald energy, the electrons' energy in the local potential, and the
+  /// cores' in the exchange-correlation potential `xc`. Strain keeps the number of electrons.
+  void add_derivatives(const Spectrum& electrons, const Spectrum& xc, Derivatives& derivatives) const;
 
  private:
   ExecutionSpace m_space;
   const Model& m_model;
   Sphere m_sphere;
-  RadialTables m_tables;  ///< Each species has its short-range potential, and then its density.
+  RadialTables m_tables;  ///< They hold the form factors of each species in turn.
   View<double*> m_valences;
   View<int*> m_species;                 ///< per atom
   View<Complex**> m_structure_factors;  ///< per species
-  Spectrum m_potential, m_density, m_charge;
+  Spectrum m_potential, m_density, m_core_density, m_charge;
 
   // The Ewald sum splits into Gaussian charges exp(-m_exponent r^2), and the short-range rest.
   double m_exponent;

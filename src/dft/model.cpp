@@ -26,6 +26,10 @@ double Model::electrons() const {
   return count;
 }
 
+bool Model::has_core_correction() const {
+  return std::ranges::any_of(pseudopotentials, [](const auto& one) { return !one.core_density.empty(); });
+}
+
 std::vector<double> Model::projector_strengths() const {
   std::vector<double> strengths;
   for (const Atom& atom : structure.atoms) {
@@ -76,7 +80,7 @@ Species trial_orbitals(const Pseudopotential& pseudopotential) {
   constexpr int points = 200;
   constexpr int reach_in_rms_radii = 4;
   constexpr int s_and_p_electrons = 8;
-  const auto& [valence, radii, weights, local, density, projectors] = pseudopotential;
+  const auto& [valence, radii, weights, local, density, projectors, core] = pseudopotential;
   double mean_square = 0;
   for (std::size_t i = 0; i < radii.size(); ++i) mean_square += weights[i] * density[i] * radii[i] * radii[i];
   mean_square /= std::inner_product(weights.begin(), weights.end(), density.begin(), 0.0);

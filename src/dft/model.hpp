@@ -23,6 +23,9 @@ struct Pseudopotential {
   Table local;
   Table density;  ///< The table holds 4 pi r^2 rho of the free atom.
   std::vector<Projector> projectors;
+  /// The nonlinear core correction adds this rho to the valence density, in exchange and correlation alone.
+  /// It is empty if there is no correction.
+  Table core_density = {};
 
   /// The projectors end at this radius.
   double projector_reach() const;
@@ -41,6 +44,7 @@ struct Model {
   int bands = 0;
 
   double electrons() const;
+  bool has_core_correction() const;
   int occupied() const { return static_cast<int>(electrons() / 2); }
   /// The strengths are listed atom by atom, with 2 l + 1 for each projector.
   std::vector<double> projector_strengths() const;

@@ -15,6 +15,11 @@ PlaneWaves density_waves(const Model& model) {
   return PlaneWaves::gamma(model.structure.cell, padded, density_cutoff_ratio * model.cutoff);
 }
 
+/// The result is 1 / G^2, or zero at the origin, where the ions' background cancels the pole.
+KOKKOS_INLINE_FUNCTION double inverse_square(const Sphere& sphere, int g) {
+  return g == sphere.origin() ? 0 : 1 / dot(sphere.vector(g), sphere.vector(g));
+}
+
 /// The result is the coefficient of the derivative along one axis.
 KOKKOS_INLINE_FUNCTION Complex differentiated(const Sphere& sphere, int g, int axis, Complex coefficient) {
   return Complex(0, sphere.vector(g)[axis]) * coefficient;
@@ -30,14 +35,24 @@ Potential::Potential(const ExecutionSpace& space, const Model& model)
       m_ions(space, model, m_sphere),
       m_density(allocate<Complex*>(space, "miniapp::dft::density_spectrum", m_sphere.size())),
       m_potential(allocate<Complex*>(space, "miniapp::dft::potential_spectrum", m_sphere.size())),
+      m_xc(zeros<Complex*>(space, "miniapp::dft::xc_spectrum", m_sphere.size())),
+      m_core(allocate<double*>(space, "miniapp::dft::core",
+                               model.has_core_correction() ? point_count(model.grid) : 0)),
       m_work(allocate<double**>(space, "miniapp::dft::gradient", model.functional == Functional::pbe ? 3 : 1,
                                 point_count(model.grid))) {}
+
+void Potential::place_atoms() {
+  m_ions.place_atoms();
+  if (m_core.size() > 0) m_transform.backward(m_ions.core_density(), m_core);
+}
 
 void Potential::atomic_density(const Field& rho) const { m_transform.backward(m_ions.density(), rho); }
 
 double Potential::build(const Field& rho, const Field& v) {
   const Sphere sphere = m_sphere;
   const Spectrum density = m_density, potential = m_potential, local = m_ions.potential();
+  const Spectrum core_spectrum = m_ions.core_density(), xc_spectrum = m_xc;
+  const Field core = m_core;
   const View<double**> work = m_work;
   const Functional functional = m_model.functional;
   const int axes = functional == Functional::pbe ? 3 : 0;
@@ -54,7 +69,7 @@ double Potential::build(const Field& rho, const Field& v) {
       "miniapp::dft::hartree", RangePolicy(m_space, 0, sphere.size()),
       KOKKOS_LAMBDA(int g, Sums<double, 8>& sums) {
         const Vector3 q = sphere.vector(g);
-        const double inverse = g == sphere.origin() ? 0 : 1 / dot(q, q);
+        const double inverse = inverse_square(sphere, g);
         const Complex hartree = 4 * pi * inverse * density(g);
         const Complex charge = sphere.weight(g) * conj(density(g));
         potential(g) = local(g) + hartree;
@@ -68,14 +83,16 @@ double Potential::build(const Field& rho, const Field& v) {
   // place.
   for (int axis = 0; axis < axes; ++axis) {
     m_transform.backward(
-        KOKKOS_LAMBDA(int g) { return differentiated(sphere, g, axis, density(g)); }, component(axis));
+        KOKKOS_LAMBDA(int g) { return differentiated(sphere, g, axis, density(g) + core_spectrum(g)); },
+        component(axis));
   }
   Sums<double, 7> xc;  // Six sums are the tensor h grad rho, and the last is the energy.
   Kokkos::parallel_reduce(
       "miniapp::dft::exchange_correlation", points,
       KOKKOS_LAMBDA(std::int64_t i, Sums<double, 7>& sums) {
         const Vector3 gradient = axes > 0 ? Vector3{work(0, i), work(1, i), work(2, i)} : Vector3{};
-        const Xc f = exchange_correlation(functional, rho(i), dot(gradient, gradient));
+        const double total = core.size() > 0 ? rho(i) + core(i) : rho(i);
+        const Xc f = exchange_correlation(functional, total, dot(gradient, gradient));
         v(i) = f.slope[0];
         for (int a = 0; a < axes; ++a) work(a, i) = 2 * f.slope[1] * gradient[a];
         add_dyad(sums.value, 2 * f.slope[1], gradient);
@@ -90,6 +107,12 @@ double Potential::build(const Field& rho, const Field& v) {
   m_transform.backward(potential, component(0));
   Kokkos::parallel_for(
       "miniapp::dft::add_potentials", points, KOKKOS_LAMBDA(std::int64_t i) { v(i) += work(0, i); });
+  if (core.size() > 0) {
+    m_transform.forward(
+        v, KOKKOS_LAMBDA(int g, Complex whole) {
+          xc_spectrum(g) = whole - local(g) - 4 * pi * inverse_square(sphere, g) * density(g);
+        });
+  }
 
   const double unscreened =
       volume(cell) * (waves[6] + waves[7]) + per_point * xc[6] - integral(m_space, cell, rho, v);
@@ -103,7 +126,7 @@ double Potential::build(const Field& rho, const Field& v) {
 void Potential::add_derivatives(const Field& rho, Derivatives& derivatives) const {
   const Spectrum density = m_density;
   m_transform.forward(rho, KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
-  m_ions.add_derivatives(density, derivatives);
+  m_ions.add_derivatives(density, m_xc, derivatives);
   derivatives.add_strain(m_strain.by_strain);
 }
 

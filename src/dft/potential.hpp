@@ -13,7 +13,7 @@ class Potential {
   Potential(const ExecutionSpace& space, const Model& model);
 
   /// The ions take up the model's present positions.
-  void place_atoms() { m_ions.place_atoms(); }
+  void place_atoms();
 
   /// `rho` receives the sum of the free atoms' densities.
   void atomic_density(const Field& rho) const;
@@ -33,6 +33,8 @@ class Potential {
   GridTransform m_transform;
   Ions m_ions;
   Spectrum m_density, m_potential;
+  Spectrum m_xc;  ///< The cores lie in this exchange-correlation potential. It stays zero if there are none.
+  Field m_core;   ///< The cores' density is empty if there are none.
   View<double**> m_work;  ///< It holds three fields for a gradient, or else one.
   Derivatives m_strain;
 };

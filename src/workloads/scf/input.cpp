@@ -18,11 +18,11 @@ namespace {
 dft::Pseudopotential read_pseudopotential(const io::Group& species) {
   const io::Group group = species.group("pseudopotential");
   group.allow_attributes({});
-  const std::vector<std::string> known{"angular_momenta", "density",   "local",  "projectors",
-                                       "radii",           "strengths", "weights"};
+  const std::vector<std::string> known{"angular_momenta", "core_density", "density",   "local",
+                                       "projectors",      "radii",        "strengths", "weights"};
   for (const std::string& name : group.members()) {
     group.require(std::ranges::count(known, name) > 0, name,
-                  "is no part of a norm-conserving pseudopotential without a core correction");
+                  "is no part of a norm-conserving pseudopotential");
   }
 
   dft::Pseudopotential one;
@@ -39,6 +39,7 @@ dft::Pseudopotential read_pseudopotential(const io::Group& species) {
   one.weights = group.array("weights", {points}).values;
   one.local = group.array("local", {points}).values;
   one.density = group.array("density", {points}).values;
+  if (group.has("core_density")) one.core_density = group.array("core_density", {points}).values;
   const double electrons =
       std::inner_product(one.weights.begin(), one.weights.end(), one.density.begin(), 0.0);
   constexpr double largest_charge_ratio = 10;
@@ -155,7 +156,7 @@ Memory KohnShamInput::peak_memory() const {
 
   // `numbers` counts doubles. The fields include the mixer's history. Spectra lie on the density's sphere,
   // which has twice the radius of the bands'.
-  constexpr int fields = 24, density_waves_per_wave = 8, spectra = 6, spectra_per_species = 2;
+  constexpr int fields = 25, density_waves_per_wave = 8, spectra = 8, spectra_per_species = 2;
   constexpr int host_bytes_per_wave = 150;
   double numbers = fields * points +
                    density_waves_per_wave * waves *

@@ -7,7 +7,7 @@ import pytest
 
 from miniapp_tools.cli import main
 
-CASES = ["si8_upf1_lda_pw", "h2o_core_pbe_pw", "h2o_core_pbe_lcao"]
+CASES = ["si8_upf1_lda_pw", "h2o_core_pbe_pw", "h2o_core_pbe_lcao", "h2o_g_orbitals_pbe_lcao"]
 
 
 @pytest.mark.parametrize("case", CASES)

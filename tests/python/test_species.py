@@ -8,6 +8,7 @@ from scipy.special import erf
 from helpers import ROOT, WATER
 from miniapp_tools.cli import main
 from miniapp_tools.kinds import seeded
+from miniapp_tools.kinds.orbitals import solid_harmonics
 from miniapp_tools.recipes.pseudo_atom import ELEMENTS, PseudoAtom, built_in_species
 from miniapp_tools.recipes.species_files import read_species
 
@@ -164,7 +165,25 @@ def test_the_tool_names_what_is_wrong(tmp_path, capsys, old, new, options, messa
     assert not (tmp_path / "a.h5").exists()
 
 
-def test_g_orbitals_are_refused_by_name(tmp_path, capsys):
+def test_g_orbitals_are_read_and_h_orbitals_are_refused_by_name(tmp_path, capsys):
     write_files(tmp_path, lambda text: text.replace("Porbital", "Gorbital").replace("0  1  0", "0  4  0"))
+    assert read_species(tmp_path, 2).angular_momenta == [0, 4]
+    write_files(tmp_path, lambda text: text.replace("Porbital", "Horbital").replace("0  1  0", "0  5  0"))
     assert make_input(tmp_path) == 2
-    assert "l = 4 is above the limit of 3" in capsys.readouterr().err
+    assert "l = 5 is above the limit of 4" in capsys.readouterr().err
+
+
+def test_the_g_harmonics_are_those_of_the_textbooks():
+    """They are in the order m = 0, +1, -1, +2, ..., and those of odd m have a minus sign."""
+    x, y, z = d = np.random.default_rng(1).normal(size=(3, 20))
+    r2 = (d**2).sum(axis=0)
+    factors = [
+        -3 / 4 * np.sqrt(5 / 2) * z * (7 * z**2 - 3 * r2),
+        3 / 8 * np.sqrt(5) * (7 * z**2 - r2),
+        -3 / 4 * np.sqrt(35 / 2) * z,
+        3 / 16 * np.sqrt(35),
+    ]
+    expected = [3 / 16 * (35 * z**4 - 30 * z**2 * r2 + 3 * r2**2)]
+    for m, factor in enumerate(factors, 1):
+        expected += [factor * ((x + 1j * y) ** m).real, factor * ((x + 1j * y) ** m).imag]
+    assert solid_harmonics(4, d.T) == pytest.approx(np.array(expected) / np.sqrt(np.pi), abs=1e-11)

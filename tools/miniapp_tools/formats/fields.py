@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model import Floats, InputError
 
-HIGHEST_L = 3
+HIGHEST_L, HIGHEST_PROJECTOR_L = 4, 3  # The first is that of an orbital.
 
 
 def parse_number(word: str) -> float:

@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline
 from ..model import Floats, InputError, Pseudopotential
 from ..radial import neutral_atom_potential, simpson_factors
 from ..text import read_text
-from .fields import HIGHEST_L, check_element, format_numbers, parse_numbers
+from .fields import HIGHEST_PROJECTOR_L, check_element, format_numbers, parse_numbers
 from .upf_version_1 import version_1_elements
 
 # Integrals stop at so many bohr, short of the noise in a long mesh's tail, as they do in Quantum ESPRESSO.
@@ -97,8 +97,10 @@ class Upf:
         if not tags:
             return [], np.zeros(0), np.zeros((0, self.mesh.size))
         ls = np.array([self.number(tag, "angular_momentum") for tag in tags])
-        if not set(ls) <= set(range(HIGHEST_L + 1)):
-            raise InputError(f"{self.path}: has a projector with l = {max(ls):g}; the limit is {HIGHEST_L}")
+        if not set(ls) <= set(range(HIGHEST_PROJECTOR_L + 1)):
+            raise InputError(
+                f"{self.path}: has a projector with l = {max(ls):g}; the limit is {HIGHEST_PROJECTOR_L}"
+            )
         reach = max(map(self.reach, tags))
         rows = np.zeros((len(tags), self.mesh.size))
         for row, tag in zip(rows, tags, strict=True):

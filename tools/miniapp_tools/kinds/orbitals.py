@@ -22,7 +22,10 @@ def radial_spline(values: Floats, spacing: float, l: int) -> CubicSpline:
 
 
 def monomials(d: Floats, powers: Integers) -> Floats:
-    table = np.array([np.ones_like(d.T), d.T, d.T**2, d.T * d.T**2])
+    rows = [np.ones_like(d.T)]
+    for _ in range(powers.max()):
+        rows.append(rows[-1] * d.T)
+    table = np.array(rows)
     return np.asarray(table[powers[:, 0], 0] * table[powers[:, 1], 1] * table[powers[:, 2], 2])
 
 

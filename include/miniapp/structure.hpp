@@ -7,9 +7,9 @@
 namespace miniapp {
 
 /// The table holds R(r) at r = 0, spacing, 2 spacing, ... Times the real spherical harmonics it makes 2 l + 1
-/// orbitals, in the order m = 0, +1, -1, +2, -2, +3, -3 and with ABACUS's signs.
+/// orbitals, in the order m = 0, +1, -1, +2, -2, ... and with ABACUS's signs.
 struct RadialFunction {
-  int l = 0;  ///< 0 to 3
+  int l = 0;  ///< 0 to 4
   std::vector<double> values;
 };
 

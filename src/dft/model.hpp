@@ -8,6 +8,8 @@
 
 namespace miniapp::dft {
 
+constexpr int highest_projector_l = 3;
+
 struct Projector {
   int l = 0;
   double strength = 0;

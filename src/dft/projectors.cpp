@@ -5,7 +5,6 @@
 #include "dft/integral.hpp"
 #include "dft/subspace.hpp"
 #include "math/harmonic_recurrence.hpp"
-#include "math/structure.hpp"
 
 namespace miniapp::dft {
 
@@ -36,7 +35,7 @@ struct Evaluator {
   KOKKOS_INLINE_FUNCTION void for_each(int atom, int g, const T (&q)[3], const Use& use) const {
     const auto [first_shell, last_shell, first_row] = spans(atom);
     if (first_shell == last_shell) return;
-    T y[(highest_l + 1) * (highest_l + 1)];
+    T y[(highest_projector_l + 1) * (highest_projector_l + 1)];
     solid_harmonics(q[0], q[1], q[2], angular_momenta(last_shell - 1), y);
     const double length = Kokkos::sqrt(dot(sphere.vector(g), sphere.vector(g)));
     Complex factor = scale * sphere.phase(atom, g);

@@ -16,7 +16,7 @@ namespace {
 constexpr double largest_momentum = 100;
 
 /// A Gaunt coefficient is the integral of three harmonics over the sphere. Fejer's rule in the polar angle
-/// makes it exact to degree 15.
+/// makes it exact to degree order - 1.
 class Gaunt {
  public:
   Gaunt() {
@@ -40,7 +40,7 @@ class Gaunt {
   }
 
  private:
-  static constexpr int order = 16;
+  static constexpr int order = 4 * highest_l + 2;
   struct Node {
     double weight;
     std::array<double, (2 * highest_l + 1) * (2 * highest_l + 1)> y;

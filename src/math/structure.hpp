@@ -4,7 +4,7 @@
 
 namespace miniapp {
 
-constexpr int highest_l = 3;
+constexpr int highest_l = 4;
 
 /// These throw InputError, naming the cause, unless the argument is as miniapp/structure.hpp describes.
 void validate(const Species& species);

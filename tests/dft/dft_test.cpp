@@ -18,7 +18,7 @@ namespace {
 using namespace dft;
 
 TEST(Bessel, AgreesWithPoissonsIntegral) {
-  for (int l = 0; l <= 6; ++l) {
+  for (int l = 0; l <= 8; ++l) {
     for (double x = 0.01; x < 12; x *= 1.3) {
       constexpr int points = 4000;  // of Simpson's rule
       long double sum = 0;
@@ -77,7 +77,7 @@ class TwoCentreIntegrals : public testing::Test {
  protected:
   TwoCentreIntegrals() {
     Species species{0.01, {}};
-    for (int l = 0; l <= 3; ++l) {
+    for (int l = 0; l <= 4; ++l) {
       Table values(551);
       for (int i = 0; i < 551; ++i) values[i] = std::pow(0.01 * i, l) * std::exp(-1e-4 * i * i);
       species.functions.push_back({l, values});
@@ -100,7 +100,7 @@ class TwoCentreIntegrals : public testing::Test {
     return download(context.space, matrix);
   }
 
-  static constexpr int order = 32;
+  static constexpr int orbitals = 25, order = 2 * orbitals;
   Context context;
   Model model;
 };
@@ -116,8 +116,9 @@ TEST_F(TwoCentreIntegrals, AreTheSumsOverAFineGrid) {
     const Numbers matrix =
         evaluate(make(kinetic ? TwoCentreTerms::Operator::kinetic : TwoCentreTerms::Operator::overlap));
     Numbers actual;
-    for (const auto& [row, column] : {std::pair(0, 0), {0, 16}, {16, 16}}) {
-      for (int n = 0; n < 256; ++n) actual.push_back(matrix[(row + n / 16) * order + column + n % 16]);
+    for (const auto& [row, column] : {std::pair(0, 0), {0, orbitals}, {orbitals, orbitals}}) {
+      for (int n = 0; n < orbitals * orbitals; ++n)
+        actual.push_back(matrix[(row + n / orbitals) * order + column + n % orbitals]);
     }
     EXPECT_LT(relative_error(actual, expected), 1e-7);
   }

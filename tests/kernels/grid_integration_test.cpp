@@ -27,7 +27,7 @@ struct Problem {
   Problem(std::uint64_t seed, const Vector3& sides, GridShape shape, int atoms) : grid(shape) {
     Dice dice(seed);
     structure.cell = dice.cell(sides);
-    structure.species = {random_species(dice, 3.1, {0, 0, 1, 2, 3}), random_species(dice, 2.3, {0, 1}),
+    structure.species = {random_species(dice, 3.1, {0, 0, 1, 2, 3, 4}), random_species(dice, 2.3, {0, 1}),
                          random_species(dice, 2.7, {2, 2})};
     structure.atoms.push_back(
         {0, combine(GridShape{1, 2, 0}, grid_steps(structure.cell, grid))});  // exactly on a point
@@ -345,7 +345,7 @@ TEST(GridIntegration, BadArgumentsAreRefusedByName) {
     change(structure);
     return [=] { GridIntegration<double>({}, structure, {4, 4, 4}); };
   };
-  EXPECT_TRUE(refuses(set_up([](Structure& s) { s.species[0].functions.back().l = 4; }), "l = 4"));
+  EXPECT_TRUE(refuses(set_up([](Structure& s) { s.species[0].functions.back().l = 5; }), "l = 5"));
   EXPECT_TRUE(refuses(set_up([](Structure& s) { s.cell[2] = s.cell[1]; }), "singular"));
   EXPECT_TRUE(refuses(set_up([](Structure& s) { s.atoms[1].position[0] = NAN; }), "atom 1"));
   GridIntegration<double> plan({}, problem.structure, problem.grid);

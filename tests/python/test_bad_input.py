@@ -59,7 +59,7 @@ GRID, LOCAL, BONDS = "/workloads/grid_integration", "/workloads/local_hamiltonia
         (GRID, set_dataset("positions", with_first(np.nan)), f"{GRID}/positions: value 0 is nan"),
         (GRID, set_dataset("positions", lambda _: "here"), "positions: must hold real numbers"),
         (GRID, set_dataset("atomic_numbers", with_first(6)), "atom 0 has number 6, which no species has"),
-        (GRID, set_dataset("species/H/angular_momenta", lambda l: 4 * l), "l = 4 is not supported"),
+        (GRID, set_dataset("species/H/angular_momenta", lambda l: 5 * l), "l = 5 is not supported"),
         (GRID, set_dataset("expected/forces", lambda f: f[1:]), "expected/forces: has 69 values, not 72"),
         (GRID, lambda g: g.create_dataset("density_matrix", data=np.tri(184)), "is not symmetric"),
         (LOCAL, set_attribute("cutoff", 30.0), "needs at least 57 x 57 x 57"),

@@ -49,9 +49,10 @@ dft::Pseudopotential read_pseudopotential(const io::Group& species) {
 
   const auto angular_momenta = group.integers("angular_momenta", {io::any});
   constexpr std::size_t most_projectors = 32;
-  group.require(angular_momenta.size() <= most_projectors && std::ranges::is_sorted(angular_momenta) &&
-                    std::ranges::all_of(angular_momenta, [](int l) { return l >= 0 && l <= highest_l; }),
-                "angular_momenta", "must be at most 32, in order, and from 0 to ", highest_l);
+  group.require(
+      angular_momenta.size() <= most_projectors && std::ranges::is_sorted(angular_momenta) &&
+          std::ranges::all_of(angular_momenta, [](int l) { return l >= 0 && l <= dft::highest_projector_l; }),
+      "angular_momenta", "must be at most 32, in order, and from 0 to ", dft::highest_projector_l);
   const auto strengths = group.array("strengths", {std::ssize(angular_momenta)}).values;
   const auto rows = group.array("projectors", {std::ssize(angular_momenta), points}).values;
   for (std::int64_t p = 0; p < std::ssize(strengths); ++p)

@@ -2,12 +2,16 @@
 
 import json
 
+import h5py
 import numpy as np
 import pytest
 
+from helpers import make_input
 from miniapp_tools.cli import main
 
 CASES = ["si8_upf1_lda_pw", "h2o_core_pbe_pw", "h2o_core_pbe_lcao", "h2o_g_orbitals_pbe_lcao"]
+CASES += ["al4_smearing_pbe_pw", "al4_smearing_pbe_lcao"]
+HYDROXYL = '2\nLattice="3 0 0 0 3 0 0 0 3"\nO 0 0 0\nH 1 0 0\n'
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -17,7 +21,7 @@ def test_a_reference_case_matches_abacus(miniapp, reference, tmp_path, case):
     kind, levels = f"{expected['basis']}_scf", expected["eigenvalues_occupied"]
     options = ["--kind", kind, "--species-dir", folder / "species", "--xc", case.split("_")[-2]]
     options += ["--ecut", 2 * expected["ecutwfc_hartree"], "--grid", *expected["grid"]]
-    options += ["--bands", expected["bands"]]
+    options += ["--bands", expected["bands"], "--smearing", expected["smearing"]]
     assert main(["dft", *map(str, [folder / "STRU", *options, "-o", tmp_path / "a.h5"])]) == 0
 
     results = miniapp.run(tmp_path / "a.h5").results[kind]
@@ -25,3 +29,24 @@ def test_a_reference_case_matches_abacus(miniapp, reference, tmp_path, case):
     assert results["eigenvalues"][: len(levels)] == pytest.approx(levels, abs=1e-5)
     assert results["forces"] == pytest.approx(np.array(expected["forces"]), abs=1e-5)
     assert results["stress"] == pytest.approx(np.array(expected["stress"]), abs=1e-7)
+
+
+@pytest.mark.parametrize("kind", ["lcao_scf", "pw_scf", "md"])
+def test_a_smearing_brings_empty_bands_and_allows_an_odd_electron_count(tmp_path, kind):
+    assert make_input(tmp_path, kind, "--smearing", 0.02, structure=HYDROXYL) == 0
+    with h5py.File(tmp_path / "a.h5") as file:
+        attributes = file["workloads"][kind].attrs
+        assert (attributes["smearing"], attributes["bands"]) == (0.02, 8)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "cause"),
+    [
+        ("pw_scf", [0.02, "--bands", 4], "4 bands are all full"),
+        ("pw_scf", [-0.02], "invalid width"),
+        ("grid_integration", [0.02], "--smearing is for"),
+    ],
+)
+def test_a_smearing_that_cannot_work_is_refused(tmp_path, capsys, kind, options, cause):
+    assert make_input(tmp_path, kind, "--smearing", *options) == 2
+    assert cause in capsys.readouterr().err

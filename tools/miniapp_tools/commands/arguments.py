@@ -30,6 +30,10 @@ def positive(text: str) -> float:
     return float(text)
 
 
+def non_negative(text: str) -> float:
+    return 0.0 if float(text) == 0 else positive(text)
+
+
 def count(text: str) -> int:
     positive(text)
     return int(text)

@@ -10,9 +10,9 @@ from ..kinds.grid_integration import reference as grid
 from ..kinds.local_hamiltonian import reference as plane_waves
 from ..model import InputError, Needs, System
 from ..recipes.input_file import Workload, write_input
-from ..recipes.kohn_sham import FEMTOSECOND, check_scope, dynamics_datasets
+from ..recipes.kohn_sham import FEMTOSECOND, check_scope, dynamics_datasets, smeared_bands
 from ..recipes.systems import fast_grid, least_grid, read_system
-from .arguments import check_output, count, positive
+from .arguments import check_output, count, non_negative, positive
 from .output_kinds import INPUT
 
 # Each kind has its needs of the species, and a default cutoff in Rydberg.
@@ -26,7 +26,11 @@ KINDS = {
 
 
 def temperature(text: str) -> float:
-    return 0.0 if float(text) == 0 else positive(text)
+    return non_negative(text)
+
+
+def width(text: str) -> float:
+    return non_negative(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +48,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--grid", type=count, nargs=3, metavar=("NX", "NY", "NZ"), help="default: the least that suits --ecut"
     )
-    add("--bands", type=count, metavar="N", help="default: half the valence electrons")
+    add("--bands", type=count, metavar="N", help="default: half the valence electrons, or more if smeared")
+    add(
+        "--smearing",
+        type=width,
+        default=0.0,
+        metavar="HA",
+        help="the width s of occupations erfc((e - mu) / s)",
+    )
     add("--iterations", type=count, metavar="N", help="make exactly N SCF iterations (default: converge)")
     add("--steps", type=count, default=10, metavar="N", help="of md (default: 10)")
     add("--dt", type=positive, default=0.5, metavar="FS", help="md's time step (default: 0.5)")
@@ -70,9 +81,17 @@ def add_bands(workload: Workload, system: System, cutoff: float, bands: int | No
 def add_scf(workload: Workload, system: System, cutoff: float, arguments: argparse.Namespace) -> None:
     if arguments.answers or arguments.all_forms:
         raise InputError("--answers and --all-forms are for grid_integration and local_hamiltonian")
-    check_scope(system)
-    if 2 * (bands := add_bands(workload, system, cutoff, arguments.bands)) < system.electrons:
+    smearing = arguments.smearing
+    check_scope(system, smearing)
+    bands = add_bands(
+        workload, system, cutoff, arguments.bands or (smeared_bands(system) if smearing else None)
+    )
+    if 2 * bands < system.electrons:
         raise InputError(f"{bands} bands cannot hold {system.electrons:g} electrons")
+    if smearing:
+        if 2 * bands == system.electrons:
+            raise InputError(f"{bands} bands are all full, so --smearing needs more")
+        workload.attributes["smearing"] = smearing
     workload.attributes["xc"] = arguments.xc
     if arguments.iterations:
         workload.attributes["iterations"] = arguments.iterations
@@ -84,6 +103,8 @@ def add_scf(workload: Workload, system: System, cutoff: float, arguments: argpar
 def run(arguments: argparse.Namespace) -> int:
     check_output(arguments.output, arguments.structure, kind=INPUT)
     needs, default_ecut = KINDS[arguments.kind]
+    if arguments.smearing and Needs.PSEUDOPOTENTIAL not in needs:
+        raise InputError("--smearing is for lcao_scf, pw_scf and md")
     system = read_system(arguments.structure, arguments.species_dir, needs)
     cutoff = (arguments.ecut or default_ecut) / 2
     shape = arguments.grid or fast_grid(system.cell, cutoff)

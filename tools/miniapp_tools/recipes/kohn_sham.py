@@ -1,5 +1,6 @@
 """Self-consistent workloads: what is out of their scope, and the start of a trajectory."""
 
+import math
 from dataclasses import dataclass
 
 import ase
@@ -16,6 +17,7 @@ FEMTOSECOND = 41.341373335  # The unit is the atomic unit of time.
 BOLTZMANN = 3.166811563e-6  # The unit is the Hartree per kelvin.
 HYDROGEN, OXYGEN = 1, 8
 NEWTON_ITERATIONS = 8
+SPARE_BANDS, SPARE_FRACTION = 4, 0.2  # A smearing gets the more of these two above the filled bands.
 
 
 def neighbours(system: System, reach: float) -> tuple[Integers, Integers, Floats]:
@@ -26,15 +28,23 @@ def neighbours(system: System, reach: float) -> tuple[Integers, Integers, Floats
     return i, j, vectors
 
 
-def check_scope(system: System) -> None:
-    if system.electrons % 2 != 0:
+def check_scope(system: System, smearing: float = 0) -> None:
+    if system.electrons % 2 != 0 and not smearing:
         raise InputError(
-            f"an odd or fractional electron count, {system.electrons:g}, cannot fill bands two by two"
+            f"an odd or fractional electron count, {system.electrons:g}, cannot fill bands two by two; "
+            "give --smearing"
         )
     i, j, vectors = neighbours(system, CLOSEST)
     if i.size:
         distance = np.linalg.norm(vectors[0])
         raise InputError(f"atoms {i[0]} and {j[0]} are on top of each other, {distance:.3g} bohr apart")
+
+
+def smeared_bands(system: System) -> int:
+    """Gives the default number of bands for a smearing. A basis of orbitals has no more than its size."""
+    filled = math.ceil(system.electrons / 2)
+    wanted = filled + max(SPARE_BANDS, math.ceil(SPARE_FRACTION * filled))
+    return min(wanted, system.orbital_count or wanted)
 
 
 @dataclass(frozen=True)

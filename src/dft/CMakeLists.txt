@@ -3,7 +3,7 @@ set(bands block_eigensolver.cpp orbital_basis.cpp plane_wave_basis.cpp projector
 
 miniapp_folder(
   USES core comm backends math kernels/constraints kernels/grid_integration kernels/local_hamiltonian
-  SOURCES model.cpp system.cpp two_centre_terms.cpp
+  SOURCES model.cpp occupations.cpp system.cpp two_centre_terms.cpp
   KOKKOS_SOURCES atomic_bands.cpp ${fields} ${bands})
 
 # Kokkos's headers are most of the compile time, so a GPU build takes those two lists as one file each.

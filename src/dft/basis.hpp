@@ -35,14 +35,14 @@ class Basis {
 
   /// `solve` finds the bands in a local potential.
   virtual Eigenvalues solve(const Field& v, const Effort& effort) = 0;
-  virtual void density(const Field& rho) = 0;
+  /// Each occupied band has an occupation, from 0 to 2. The basis keeps the view until the next `solve`.
+  virtual void density(const View<double*>& occupations, const Field& rho) = 0;
 
   // These must be called after `density`.
 
   /// The bare energy is the kinetic plus the non-local energy.
   virtual double bare_energy() = 0;
-  /// The derivatives are those of the sum of the occupied eigenvalues, less what Potential::add_derivatives
-  /// adds.
+  /// The derivatives are those of the band energy, less what Potential::add_derivatives adds.
   virtual void add_derivatives(const Field& v, const Field& rho, Derivatives& derivatives) = 0;
 };
 

@@ -24,6 +24,8 @@ class BlockEigensolver {
   Eigenvalues solve(const Operator& hamiltonian, const Effort& effort);
 
   Matrix bands() const { return rows_of(m_basis, 0, m_bands); }
+  /// The caller may use this block, as large as the bands, between calls of `solve`.
+  const Matrix& spare() const { return m_spare; }
 
  private:
   /// The Rayleigh-Ritz step turns the first rows into X, and those after the bands' into P. It returns the

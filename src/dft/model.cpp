@@ -51,10 +51,12 @@ void validate(const Model& model) {
     thinnest = std::max(thinnest, one.projector_reach() / most_cells_in_projector_reach);
   for (const Vector3& row : dual(model.structure.cell))
     require(1 / norm(row) >= thinnest, "the cell is ", 1 / norm(row), " bohr thick, but needs ", thinnest);
-  require(std::fmod(model.electrons(), 2) == 0, "an odd or fractional electron count, ", model.electrons(),
-          ", cannot fill bands two by two");
-  require(model.bands >= model.occupied(), model.bands, " bands cannot hold ", model.electrons(),
-          " electrons");
+  const double electrons = model.electrons();
+  require(model.smearing > 0 || std::fmod(electrons, 2) == 0, "an odd or fractional electron count, ",
+          electrons, ", cannot fill bands two by two without a smearing");
+  require(2.0 * model.bands >= electrons, model.bands, " bands cannot hold ", electrons, " electrons");
+  require(model.smearing == 0 || 2.0 * model.bands > electrons, model.bands,
+          " bands are all full, so a smearing needs more");
   for (const auto& [from, to, d] : find_neighbours(model.structure, [](int, int) { return closest; })) {
     require(from == to && norm(d) == 0, "atoms ", from, " and ", to, " are on top of each other, ", norm(d),
             " bohr apart");

@@ -1,7 +1,6 @@
 #pragma once
 
-// A model is a Kohn-Sham problem at the Gamma point, with no spin and fixed occupations. It is in Hartree
-// atomic units.
+// A model is a Kohn-Sham problem at the Gamma point, with no spin. It is in Hartree atomic units.
 
 #include "math/bessel.hpp"
 #include "miniapp/structure.hpp"
@@ -44,10 +43,12 @@ struct Model {
   double cutoff = 0;  ///< The bands' plane waves have this cutoff, and the density's four times it.
   Functional functional = Functional::pbe;
   int bands = 0;
+  double smearing = 0;  ///< This is the width of the Gaussian smearing. With none, the lowest bands are full.
 
   double electrons() const;
   bool has_core_correction() const;
-  int occupied() const { return static_cast<int>(electrons() / 2); }
+  /// This many of the lowest bands can hold electrons.
+  int occupied() const { return smearing > 0 ? bands : static_cast<int>(electrons() / 2); }
   /// The strengths are listed atom by atom, with 2 l + 1 for each projector.
   std::vector<double> projector_strengths() const;
 };

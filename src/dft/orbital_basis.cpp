@@ -100,8 +100,9 @@ class OrbitalBasis final : public Basis {
     return {m_eigenvalues};
   }
 
-  void density(const Field& rho) override {
+  void density(const View<double*>& occupations, const Field& rho) override {
     m_measure("density_matrix", [&] {
+      weigh_by_occupation(space(), occupied(), occupations, occupied());
       multiply(m_context, 2, transposed(occupied()), occupied(), 0, m_d);
       take_blocks(space(), m_places, m_d, m_blocks);
     });
@@ -157,7 +158,7 @@ class OrbitalBasis final : public Basis {
   TwoCentre m_overlap, m_kinetic, m_projection;
   View<double*> m_strengths;
   Matrix m_s, m_bare;
-  Matrix m_vectors;  ///< It holds H, and then a row for each eigenvector.
+  Matrix m_vectors;  ///< It holds H, and then a row for each eigenvector, which `density` weighs.
   Matrix m_d;        ///< It holds S for the eigensolver to overwrite, and then the density matrix.
   Matrix m_bd;
   View<Place*> m_places;

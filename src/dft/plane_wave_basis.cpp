@@ -4,6 +4,7 @@
 #include "dft/atomic_bands.hpp"
 #include "dft/block_eigensolver.hpp"
 #include "dft/projectors.hpp"
+#include "dft/subspace.hpp"
 #include "math/structure.hpp"
 #include "miniapp/local_hamiltonian.hpp"
 
@@ -40,9 +41,7 @@ class PlaneWaveBasis final : public Basis {
         m_sphere(context.space, waves),
         m_local(context, waves, model.bands, variant),
         m_projectors(context, model, m_sphere),
-        m_solver(context, m_sphere, model.bands, model.cutoff + ceiling_above_cutoff, measure),
-        m_occupations(
-            upload(context.space, "miniapp::dft::occupations", std::vector(model.occupied(), 2.0))) {
+        m_solver(context, m_sphere, model.bands, model.cutoff + ceiling_above_cutoff, measure) {
     constexpr int most_guesses_per_band = 3;
     const auto guesses = std::min<std::int64_t>(first_orbitals(model.structure).back(),
                                                 most_guesses_per_band * std::int64_t{model.bands});
@@ -63,7 +62,8 @@ class PlaneWaveBasis final : public Basis {
     return m_solver.solve(hamiltonian, effort);
   }
 
-  void density(const Field& rho) override {
+  void density(const View<double*>& occupations, const Field& rho) override {
+    m_occupations = occupations;
     m_measure("density", [&] {
       m_local.density(m_occupations, as_complex(occupied()), rho);
       sum_over_ranks(m_context, rho);
@@ -71,18 +71,26 @@ class PlaneWaveBasis final : public Basis {
   }
 
   double bare_energy() override {
-    const auto flux = momentum_flux(m_context.space, m_sphere, as_complex(occupied()));
+    const Matrix bands = weighed();
+    const auto flux = momentum_flux(m_context.space, m_sphere, as_complex(bands));
     constexpr int xx = 0, yy = 3, zz = 5;
-    return flux[xx] + flux[yy] + flux[zz] + m_projectors.energy(occupied());
+    return flux[xx] + flux[yy] + flux[zz] + m_projectors.energy(bands);
   }
 
   void add_derivatives(const Field& /*v*/, const Field& /*rho*/, Derivatives& derivatives) override {
-    derivatives.add_strain(momentum_flux(m_context.space, m_sphere, as_complex(occupied())).value, -2);
-    m_measure("projectors", [&] { m_projectors.add_derivatives(occupied(), derivatives); });
+    const Matrix bands = weighed();
+    derivatives.add_strain(momentum_flux(m_context.space, m_sphere, as_complex(bands)).value, -2);
+    m_measure("projectors", [&] { m_projectors.add_derivatives(bands, derivatives); });
   }
 
  private:
   Matrix occupied() const { return rows_of(m_solver.bands(), 0, m_model.occupied()); }
+  /// Two electrons in each of these rows stand for the occupied bands.
+  Matrix weighed() const {
+    Matrix bands = rows_of(m_solver.spare(), 0, m_model.occupied());
+    weigh_by_occupation(m_context.space, occupied(), m_occupations, bands);
+    return bands;
+  }
 
   Context m_context;
   const Model& m_model;

@@ -1,7 +1,5 @@
 #include "dft/scf.hpp"
 
-#include <numeric>
-
 #include "comm/collectives.hpp"
 #include "dft/integral.hpp"
 #include "dft/mixer.hpp"
@@ -73,31 +71,29 @@ struct Scf::State {
     normalise(context.space, rho_in, mean_density());
   }
 
-  /// `solve` finds the bands in the potential of the input density, and returns their eigenvalues and the
-  /// total energy.
-  std::pair<Eigenvalues, double> solve(const Effort& effort) {
-    double energy = 0;
-    measure("potential", [&] { energy = potential.build(rho_in, v); });
-    const Eigenvalues eigenvalues = basis->solve(v, effort);
-    return {eigenvalues, energy + band_energy(eigenvalues.values)};
-  }
-  double band_energy(const std::vector<double>& eigenvalues) const {
-    return 2 * std::accumulate(eigenvalues.begin(), eigenvalues.begin() + model.occupied(), 0.0);
+  /// `solve` finds the bands in a potential, and fills them. The energy is that of the bands alone.
+  GroundState solve(const Field& in_potential, const Effort& effort) const {
+    const auto [values, error] = basis->solve(in_potential, effort);
+    const Occupations filled(model, values);
+    return {filled.band_energy + filled.entropy_term, values, filled, error};
   }
 
   void iterate(const Effort& effort) {
     if (!std::exchange(starting, false)) measure("mixing", [&] { mixer.mix(rho_in); });
-    const auto [eigenvalues, energy] = solve(effort);
-    state.energy = energy;
-    state.eigenvalues = eigenvalues.values;
-    basis->density(rho_out);
+    double besides_bands = 0;
+    measure("potential", [&] { besides_bands = potential.build(rho_in, v); });
+    state = solve(v, effort);
+    state.energy += besides_bands;
+    const std::vector<double>& electrons = state.occupations.electrons;
+    Kokkos::deep_copy(context.space, occupations,
+                      HostView<const double*>(electrons.data(), electrons.size()));
+    basis->density(occupations, rho_out);
     measure("mixing", [&] {
       state.lost_electrons = 1 - normalise(context.space, rho_out, mean_density()) / mean_density();
       std::vector change{mixer.add(rho_in, rho_out) / static_cast<double>(rho_in.size()) / mean_density()};
       broadcast(context, change);  // All ranks then stop together.
-      state.residual = change.front();
+      state.residual = std::max(change.front(), state.residual);
     });
-    state.residual = std::max(state.residual, eigenvalues.error);
   }
 
   Context context;
@@ -108,6 +104,7 @@ struct Scf::State {
   Mixer mixer;
   Field rho_in = field("input_density"), rho_out = field("output_density"), v = field("potential");
   Field last_bonding;
+  View<double*> occupations = allocate<double*>(context.space, "miniapp::dft::occupations", model.occupied());
   GroundState state;
   bool starting = true;
 };
@@ -133,7 +130,7 @@ const GroundState& Scf::iterate(const Effort& effort) {
 
 BandEnergy Scf::band_energy() {
   State& s = *m_state;
-  return {s.band_energy(s.state.eigenvalues), s.basis->bare_energy(),
+  return {s.state.occupations.band_energy, s.basis->bare_energy(),
           (1 - s.state.lost_electrons) * integral(s.context.space, s.model.structure.cell, s.rho_out, s.v)};
 }
 
@@ -158,7 +155,9 @@ void Scf::move_atoms(const std::vector<Vector3>& positions) {
 
 double Scf::frozen_energy(const std::vector<Vector3>& positions) {
   m_state->place_atoms(positions);
-  return m_state->solve({}).second;
+  State& s = *m_state;
+  const double besides_bands = s.potential.build(s.rho_in, s.v);
+  return besides_bands + s.solve(s.v, {}).energy;
 }
 
 }  // namespace miniapp::dft

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "dft/basis.hpp"
+#include "dft/occupations.hpp"
 
 namespace miniapp::dft {
 
 struct GroundState {
-  double energy = 0;  ///< This is the Harris-Foulkes energy, whose error is of second order in the residual.
-  std::vector<double> eigenvalues;
+  /// This is the Harris-Foulkes energy, whose error is of second order in the residual. With a smearing it is
+  /// the free energy.
+  double energy = 0;
+  std::vector<double> eigenvalues = {};
+  Occupations occupations = {};
   /// The residual is the integral of |output density - input density| per electron, or the bands' error if
   /// that is larger.
   double residual = 0;
@@ -16,7 +20,7 @@ struct GroundState {
 
 /// In an exact solution, the first of these is the sum of the other two.
 struct BandEnergy {
-  double eigenvalues;   ///< The sum counts each occupied band twice.
+  double eigenvalues;   ///< The sum counts each band once for each electron.
   double bare;          ///< This is the kinetic plus the non-local energy.
   double in_potential;  ///< This is the potential energy of the bands' own density, before it is scaled.
 };

@@ -30,4 +30,14 @@ inline void scale(const ExecutionSpace& space, const Matrix& from, const View<do
       KOKKOS_LAMBDA(std::int64_t i, int j) { to(i, j) = from(i, j) * factors(by_row ? i : j); });
 }
 
+/// Each row of `to` becomes that band, scaled so that two electrons in it count as much as its occupation.
+inline void weigh_by_occupation(const ExecutionSpace& space, const Matrix& bands,
+                                const View<double*>& occupations, const Matrix& to) {
+  for_each_in_rows(
+      "miniapp::dft::weigh_by_occupation", space, to.extent_int(0), to.extent_int(1),
+      KOKKOS_LAMBDA(std::int64_t band, int j) {
+        to(band, j) = Kokkos::sqrt(occupations(band) / 2) * bands(band, j);
+      });
+}
+
 }  // namespace miniapp::dft

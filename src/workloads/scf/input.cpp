@@ -61,6 +61,16 @@ dft::Pseudopotential read_pseudopotential(const io::Group& species) {
   return one;
 }
 
+/// A smearing needs some bands above the filled ones, as far as there are orbitals.
+std::int64_t default_bands(const dft::Model& model) {
+  constexpr std::int64_t fewest_spare = 4, filled_per_spare = 5;
+  const auto filled = static_cast<std::int64_t>(std::ceil(model.electrons() / 2));
+  if (model.smearing == 0) return filled;
+  const std::int64_t wanted = filled + std::max(fewest_spare, divide_up(filled, filled_per_spare));
+  return model.basis == dft::BasisKind::orbitals ? std::min(wanted, first_orbitals(model.structure).back())
+                                                 : wanted;
+}
+
 dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   dft::Model model;
   model.basis = basis;
@@ -75,8 +85,12 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   model.cutoff = group.numbers("cutoff", 1).front();
   model.functional =
       group.choice("xc", {"lda", "pbe"}, "pbe") == "lda" ? dft::Functional::lda : dft::Functional::pbe;
+  if (group.has_attribute("smearing")) model.smearing = group.numbers("smearing", 1).front();
+  constexpr double narrowest = 1e-5, widest = 1;
+  group.require(model.smearing == 0 || (model.smearing >= narrowest && model.smearing <= widest), "smearing",
+                "is ", model.smearing, " Ha, but must be 0, or from ", narrowest, " to ", widest);
   model.bands =
-      static_cast<int>(group.whole_number("bands", 1, backend::largest_eigenproblem, model.occupied()));
+      static_cast<int>(group.whole_number("bands", 1, backend::largest_eigenproblem, default_bands(model)));
   // The number of atoms is checked first, because `validate` looks at every pair of them.
   group.require(std::ssize(model.structure.atoms) <= backend::largest_eigenproblem, "positions",
                 "has more than ", backend::largest_eigenproblem, " atoms");
@@ -120,8 +134,8 @@ KohnShamInput::KohnShamInput(const io::Group& group, const Settings& settings, d
     : m_settings(settings),
       m_replicas(read_replicas(group, settings)),
       m_stored_replicas(point_count(read_replicas(group, {}))) {
-  more.insert(more.end(), {"kind", "grid", "cutoff", "xc", "bands", "iterations", "max_iterations",
-                           "tolerance", "replicate"});
+  more.insert(more.end(), {"kind", "grid", "cutoff", "xc", "bands", "smearing", "iterations",
+                           "max_iterations", "tolerance", "replicate"});
   group.allow_attributes(more);
   m_model = read_model(group, basis);
   m_convergence = read_convergence(group);

@@ -29,7 +29,7 @@ ScfRun::ScfRun(Run& run, const dft::Model& model, const Convergence& convergence
       m_scf(run.context(), model, variant, m_measure) {}
 
 dft::GroundState ScfRun::converge() {
-  dft::GroundState state{.energy = 0, .eigenvalues = {}, .residual = 1};
+  dft::GroundState state{.residual = 1};
   m_scf.restart();
   const int iterations =
       m_iterations.iterate([&] { state = m_scf.iterate(effort_after(state.residual, m_convergence.fixed)); },
@@ -42,7 +42,13 @@ dft::GroundState ScfRun::converge() {
   m_residuals.push_back(state.residual);
   m_lost_electrons.push_back(state.lost_electrons);
   m_lost_energies.push_back((bands.eigenvalues - bands.bare - bands.in_potential) / m_model.electrons());
-  if (!converged()) m_run.note(text("the SCF did not converge in ", iterations, " iterations"));
+  if (!converged()) {
+    m_run.note(text("the SCF did not converge in ", iterations, " iterations",
+                    m_model.smearing > 0 ? "" : "; if the system has no gap, it needs a smearing"));
+  }
+  constexpr double negligible_occupation = 1e-5;
+  if (m_model.smearing > 0 && state.occupations.electrons.back() > negligible_occupation)
+    m_run.note("the highest band is not empty, so more `bands` would change the answers");
   return state;
 }
 

@@ -15,6 +15,7 @@ from ..recipes.systems import fast_grid, least_grid, read_system
 from .arguments import check_output, count, non_negative, positive
 from .output_kinds import INPUT
 
+NARROWEST, WIDEST = 1e-5, 1.0  # The program takes a smearing within these, in Hartree.
 # Each kind has its needs of the species, and a default cutoff in Rydberg.
 KINDS = {
     "lcao_scf": (Needs.ORBITALS | Needs.PSEUDOPOTENTIAL, 100.0),
@@ -30,7 +31,9 @@ def temperature(text: str) -> float:
 
 
 def width(text: str) -> float:
-    return non_negative(text)
+    if (value := non_negative(text)) != 0 and not NARROWEST <= value <= WIDEST:
+        raise argparse.ArgumentTypeError(f"{text} Ha is not 0, or from {NARROWEST:g} to {WIDEST:g}")
+    return value
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -30,7 +30,7 @@ class Basis {
 
   virtual Variant variant() const = 0;
   virtual std::int64_t cache_bytes() const { return 0; }
-  /// The basis takes up the model's present positions.
+  /// The basis takes up the model's present positions and cell.
   virtual void place_atoms() = 0;
 
   /// `solve` finds the bands in a local potential.

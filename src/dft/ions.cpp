@@ -74,7 +74,7 @@ Ions::Ions(const ExecutionSpace& space, const Model& model, const Sphere& sphere
 void Ions::place_atoms() {
   const Structure& structure = m_model.structure;
   const double per_volume = 1 / volume(structure.cell);
-  m_sphere.place_atoms(m_space, structure.atoms);
+  m_sphere.place_atoms(m_space, structure);
   Kokkos::parallel_reduce(
       "miniapp::dft::structure_factors", RangePolicy(m_space, 0, m_sphere.size()),
       KOKKOS_CLASS_LAMBDA(int g, double& energy) {

@@ -14,9 +14,10 @@ class Ions {
   /// The object keeps a reference to the model.
   Ions(const ExecutionSpace& space, const Model& model, const Sphere& sphere);
 
-  /// The ions take up the model's present positions.
+  /// The ions take up the model's present positions and cell.
   void place_atoms();
 
+  const Sphere& sphere() const { return m_sphere; }
   const Spectrum& potential() const { return m_potential; }
   const Spectrum& density() const { return m_density; }
   const Spectrum& core_density() const { return m_core_density; }

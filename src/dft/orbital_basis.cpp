@@ -47,9 +47,9 @@ class OrbitalBasis final : public Basis {
         m_model(model),
         m_measure(std::move(measure)),
         m_order(first_orbitals(model.structure).back()),
-        m_grid(context, model.structure, model.grid, variant,
-               variant != Variant::parent && caches_orbitals(static_cast<double>(m_order),
-                                                             static_cast<double>(point_count(model.grid)))),
+        m_variant(variant),
+        m_caches(variant != Variant::parent &&
+                 caches_orbitals(static_cast<double>(m_order), static_cast<double>(point_count(model.grid)))),
         m_solver(space()),
         m_overlap(space(), shells.orbitals, shells.orbitals, Operator::overlap),
         m_kinetic(space(), shells.orbitals, shells.orbitals, Operator::kinetic),
@@ -61,14 +61,13 @@ class OrbitalBasis final : public Basis {
         m_d(matrix("density_matrix", m_order, m_order)),
         m_bd(matrix("projections", m_order, std::ssize(m_strengths))) {}
 
-  Variant variant() const override { return m_grid.variant(); }
-  std::int64_t cache_bytes() const override { return m_grid.cache_bytes(); }
+  Variant variant() const override { return m_grid->variant(); }
+  std::int64_t cache_bytes() const override { return m_grid->cache_bytes(); }
 
   void place_atoms() override {
     m_measure("grid_set_up", [&] {
-      // The plan was made for the first positions.
-      if (m_places.size() > 0) m_grid.move_atoms(positions_of(m_model.structure));
-      m_places = upload(space(), "miniapp::dft::places", places_of(m_grid.layout()));
+      plan_grid();
+      m_places = upload(space(), "miniapp::dft::places", places_of(m_grid->layout()));
       m_blocks = allocate<double*>(space(), "miniapp::dft::blocks", m_places.size());
     });
     m_measure("two_centre", [&] {
@@ -87,7 +86,7 @@ class OrbitalBasis final : public Basis {
 
   Eigenvalues solve(const Field& v, const Effort& /*effort*/) override {
     m_measure("potential_matrix", [&] {
-      m_grid.potential_matrix(v, m_blocks);
+      m_grid->potential_matrix(v, m_blocks);
       sum_over_ranks(m_context, m_blocks);
     });
     m_measure("eigensolver", [&] {
@@ -107,7 +106,7 @@ class OrbitalBasis final : public Basis {
       take_blocks(space(), m_places, m_d, m_blocks);
     });
     m_measure("density", [&] {
-      m_grid.density(m_blocks, rho);
+      m_grid->density(m_blocks, rho);
       sum_over_ranks(m_context, rho);
     });
   }
@@ -115,19 +114,19 @@ class OrbitalBasis final : public Basis {
   double bare_energy() override { return dot_product(space(), flat(m_d), flat(m_bare)); }
 
   void add_derivatives(const Field& v, const Field& rho, Derivatives& derivatives) override {
+    const auto forces = allocate<Vector3*>(space(), "miniapp::dft::forces", m_model.structure.atoms.size());
+    const View<double* [3]> components(forces.data()->data(), forces.size());
+    constexpr int stress_components = 6;
+    const auto stress = allocate<double*>(space(), "miniapp::dft::stress", stress_components);
     m_measure("force_stress", [&] {
-      const auto forces = allocate<Vector3*>(space(), "miniapp::dft::forces", m_model.structure.atoms.size());
-      const View<double* [3]> components(forces.data()->data(), forces.size());
-      constexpr int stress_components = 6;
-      const auto stress = allocate<double*>(space(), "miniapp::dft::stress", stress_components);
-      m_grid.force_stress(v, m_blocks, components, stress);
+      m_grid->force_stress(v, m_blocks, components, stress);
       sum_over_ranks(m_context, components);
       sum_over_ranks(m_context, stress);
-      derivatives.add_positions(download(space(), forces), -1);
-      derivatives.add_strain(download(space(), stress), -volume(m_model.structure.cell));
-      // The potential's terms keep the number of electrons under strain, but orbitals keep their height.
-      derivatives.add_dilation(integral(space(), m_model.structure.cell, rho, v));
     });
+    derivatives.add_positions(download(space(), forces), -1);
+    derivatives.add_strain(download(space(), stress), -volume(m_model.structure.cell));
+    // The potential's terms keep the number of electrons under strain, but orbitals keep their height.
+    derivatives.add_dilation(integral(space(), m_model.structure.cell, rho, v));
     m_measure("two_centre", [&] {
       m_kinetic.add_derivatives(m_d, derivatives);
       const Matrix projected = matrix("projected_density", m_order, std::ssize(m_strengths));
@@ -149,11 +148,24 @@ class OrbitalBasis final : public Basis {
   }
   Matrix occupied() const { return rows_of(m_vectors, 0, m_model.occupied()); }
 
+  /// A plan can move its atoms, but a new cell needs a new plan.
+  void plan_grid() {
+    const Structure& structure = m_model.structure;
+    if (std::exchange(m_planned_cell, structure.cell) == structure.cell)
+      return m_grid->move_atoms(positions_of(structure));
+    m_grid.reset();
+    m_grid =
+        std::make_unique<GridIntegration<double>>(m_context, structure, m_model.grid, m_variant, m_caches);
+  }
+
   Context m_context;
   const Model& m_model;
   Measure m_measure;
   std::int64_t m_order;
-  GridIntegration<double> m_grid;
+  Variant m_variant;
+  bool m_caches;
+  std::unique_ptr<GridIntegration<double>> m_grid;
+  Cell m_planned_cell = {};
   backend::Eigensolver m_solver;
   TwoCentre m_overlap, m_kinetic, m_projection;
   View<double*> m_strengths;

@@ -31,6 +31,17 @@ Sums<double, 6> momentum_flux(const ExecutionSpace& space, const Sphere& sphere,
   return flux;
 }
 
+/// `out` gains the bands times the kinetic energy that each wave has gained by a strain.
+void add_kinetic_change(const ExecutionSpace& space, const Sphere& before, const Sphere& after,
+                        const View<Complex**>& bands, const View<Complex**>& out) {
+  for_each_in_rows(
+      "miniapp::dft::kinetic_change", space, bands.extent_int(0), before.size(),
+      KOKKOS_LAMBDA(std::int64_t band, int g) {
+        out(band, g) +=
+            dot(after.vector(g) - before.vector(g), after.vector(g) + before.vector(g)) / 2 * bands(band, g);
+      });
+}
+
 class PlaneWaveBasis final : public Basis {
  public:
   PlaneWaveBasis(const Context& context, const Model& model, const PlaneWaves& waves, Variant variant,
@@ -38,6 +49,7 @@ class PlaneWaveBasis final : public Basis {
       : m_context(context),
         m_model(model),
         m_measure(measure),
+        m_planned_cell(waves.cell()),
         m_sphere(context.space, waves),
         m_local(context, waves, model.bands, variant),
         m_projectors(context, model, m_sphere),
@@ -58,6 +70,9 @@ class PlaneWaveBasis final : public Basis {
     const auto hamiltonian = [&](const Matrix& bands, const Matrix& out) {
       m_measure("apply_gamma", [&] { m_local.apply(v, as_complex(bands), as_complex(out)); });
       m_measure("projectors", [&] { m_projectors.apply(bands, out); });
+      if (m_model.structure.cell != m_planned_cell)
+        add_kinetic_change(m_context.space, m_sphere, m_projectors.sphere(), as_complex(bands),
+                           as_complex(out));
     };
     return m_solver.solve(hamiltonian, effort);
   }
@@ -95,6 +110,7 @@ class PlaneWaveBasis final : public Basis {
   Context m_context;
   const Model& m_model;
   Measure m_measure;
+  Cell m_planned_cell;  ///< The sphere and the local Hamiltonian keep this cell.
   Sphere m_sphere;
   LocalHamiltonian<double> m_local;
   Projectors m_projectors;

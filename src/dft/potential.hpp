@@ -12,7 +12,7 @@ class Potential {
   /// The object keeps a reference to the model.
   Potential(const ExecutionSpace& space, const Model& model);
 
-  /// The ions take up the model's present positions.
+  /// The ions take up the model's present positions and cell.
   void place_atoms();
 
   /// `rho` receives the sum of the free atoms' densities.

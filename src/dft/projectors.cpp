@@ -72,7 +72,7 @@ Projectors::Projectors(const Context& context, const Model& model, const Sphere&
 }
 
 void Projectors::place_atoms() {
-  m_sphere.place_atoms(m_context.space, m_model.structure.atoms);
+  m_sphere.place_atoms(m_context.space, m_model.structure);
   const Evaluator projectors{m_sphere, m_shells, m_angular_momenta, m_spans,
                              4 * pi / std::sqrt(volume(m_model.structure.cell))};
   const auto rows = as_complex(m_rows);

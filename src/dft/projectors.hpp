@@ -13,8 +13,9 @@ class Projectors {
   /// The object keeps a reference to the model.
   Projectors(const Context& context, const Model& model, const Sphere& sphere);
 
+  const Sphere& sphere() const { return m_sphere; }
   std::int64_t size() const { return std::ssize(m_strengths); }
-  /// The projectors take up the model's present positions.
+  /// The projectors take up the model's present positions and cell.
   void place_atoms();
 
   /// `apply` adds the potential's action on the bands to `out`.

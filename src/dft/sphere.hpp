@@ -18,15 +18,17 @@ class Sphere {
       : m_miller(upload(space, "miniapp::dft::miller", waves.miller())),
         m_origin(static_cast<int>(std::ranges::lower_bound(waves.miller(), PlaneWaves::Miller{}) -
                                   waves.miller().begin())) {
-    for (int a = 0; a < 3; ++a) m_reciprocal[a] = 2 * pi * dual(waves.cell())[a];
+    set_cell(waves.cell());
     for (const auto& g : waves.miller())
       m_reach = std::max({m_reach, std::abs(g[0]), std::abs(g[1]), std::abs(g[2])});
   }
 
-  /// `place_atoms` tabulates the factors that `phase` needs.
-  void place_atoms(const ExecutionSpace& space, const std::vector<Atom>& atoms) {
+  /// `place_atoms` tabulates the factors that `phase` needs. The same waves stretch to fit the structure's
+  /// cell.
+  void place_atoms(const ExecutionSpace& space, const Structure& structure) {
+    set_cell(structure.cell);
     std::vector<Complex> factors;
-    for (const Atom& atom : atoms) {
+    for (const Atom& atom : structure.atoms) {
       for (const double angle : project(m_reciprocal, atom.position)) {
         for (int m = -m_reach; m <= m_reach; ++m) factors.emplace_back(std::polar(1.0, -m * angle));
       }
@@ -51,6 +53,10 @@ class Sphere {
   }
 
  private:
+  void set_cell(const Cell& cell) {
+    for (int a = 0; a < 3; ++a) m_reciprocal[a] = 2 * pi * dual(cell)[a];
+  }
+
   View<PlaneWaves::Miller*> m_miller;
   int m_origin;
   Cell m_reciprocal = {};

@@ -25,17 +25,56 @@ KOKKOS_INLINE_FUNCTION Complex differentiated(const Sphere& sphere, int g, int a
   return Complex(0, sphere.vector(g)[axis]) * coefficient;
 }
 
+/// Six sums are the Hartree energy's strain derivative. That energy follows, and then the energy in the ions'
+/// potential. All are per volume. `potential` receives the Hartree plus the ions' potential.
+Sums<double, 8> electrostatics(const ExecutionSpace& space, const Ions& ions, const Spectrum& density,
+                               const Spectrum& potential) {
+  const Sphere sphere = ions.sphere();
+  const Spectrum local = ions.potential();
+  Sums<double, 8> waves;
+  Kokkos::parallel_reduce(
+      "miniapp::dft::hartree", RangePolicy(space, 0, sphere.size()),
+      KOKKOS_LAMBDA(int g, Sums<double, 8>& sums) {
+        const double inverse = inverse_square(sphere, g);
+        const Complex hartree = 4 * pi * inverse * density(g);
+        const Complex charge = sphere.weight(g) * conj(density(g));
+        potential(g) = local(g) + hartree;
+        add_dyad(sums.value, (charge * hartree).real() * inverse, sphere.vector(g));
+        sums[6] += (charge * hartree).real() / 2;
+        sums[7] += (charge * local(g)).real();
+      },
+      waves);
+  return waves;
+}
+
 }  // namespace
+
+struct Potential::XcDensity {
+  Functional functional;
+  int axes;  ///< The gradient has three components, or none if the functional is local.
+  Field valence, core;
+  View<double**> gradients;
+
+  KOKKOS_INLINE_FUNCTION double value(std::int64_t i) const {
+    return core.size() > 0 ? valence(i) + core(i) : valence(i);
+  }
+  KOKKOS_INLINE_FUNCTION Vector3 gradient(std::int64_t i) const {
+    return axes > 0 ? Vector3{gradients(0, i), gradients(1, i), gradients(2, i)} : Vector3{};
+  }
+  KOKKOS_INLINE_FUNCTION double sigma(std::int64_t i) const { return dot(gradient(i), gradient(i)); }
+  KOKKOS_INLINE_FUNCTION Xc energy(std::int64_t i) const {
+    return exchange_correlation(functional, value(i), sigma(i));
+  }
+};
 
 Potential::Potential(const ExecutionSpace& space, const Model& model)
     : m_space(space),
       m_model(model),
-      m_sphere(space, density_waves(model)),
-      m_transform(space, model.grid, m_sphere),
-      m_ions(space, model, m_sphere),
-      m_density(allocate<Complex*>(space, "miniapp::dft::density_spectrum", m_sphere.size())),
-      m_potential(allocate<Complex*>(space, "miniapp::dft::potential_spectrum", m_sphere.size())),
-      m_xc(zeros<Complex*>(space, "miniapp::dft::xc_spectrum", m_sphere.size())),
+      m_ions(space, model, Sphere(space, density_waves(model))),
+      m_transform(space, model.grid, sphere()),
+      m_density(allocate<Complex*>(space, "miniapp::dft::density_spectrum", sphere().size())),
+      m_potential(allocate<Complex*>(space, "miniapp::dft::potential_spectrum", sphere().size())),
+      m_xc(zeros<Complex*>(space, "miniapp::dft::xc_spectrum", sphere().size())),
       m_core(allocate<double*>(space, "miniapp::dft::core",
                                model.has_core_correction() ? point_count(model.grid) : 0)),
       m_work(allocate<double**>(space, "miniapp::dft::gradient", model.functional == Functional::pbe ? 3 : 1,
@@ -48,58 +87,47 @@ void Potential::place_atoms() {
 
 void Potential::atomic_density(const Field& rho) const { m_transform.backward(m_ions.density(), rho); }
 
+void Potential::ionic(const Field& v) const { m_transform.backward(m_ions.potential(), v); }
+
+Potential::XcDensity Potential::load(const Field& rho) const {
+  const Sphere waves = sphere();
+  const Spectrum density = m_density, core = m_ions.core_density();
+  const int axes = m_model.functional == Functional::pbe ? 3 : 0;
+  m_transform.forward(rho, KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
+  for (int axis = 0; axis < axes; ++axis) {
+    m_transform.backward(
+        KOKKOS_LAMBDA(int g) { return differentiated(waves, g, axis, density(g) + core(g)); },
+        component(axis));
+  }
+  return {m_model.functional, axes, rho, m_core, m_work};
+}
+
 double Potential::build(const Field& rho, const Field& v) {
-  const Sphere sphere = m_sphere;
-  const Spectrum density = m_density, potential = m_potential, local = m_ions.potential();
-  const Spectrum core_spectrum = m_ions.core_density(), xc_spectrum = m_xc;
-  const Field core = m_core;
+  const Sphere sphere = m_ions.sphere();
+  const Spectrum density = m_density, potential = m_potential, local = m_ions.potential(), xc_spectrum = m_xc;
   const View<double**> work = m_work;
-  const Functional functional = m_model.functional;
-  const int axes = functional == Functional::pbe ? 3 : 0;
   const RangePolicy points(m_space, 0, rho.size());
   const Cell& cell = m_model.structure.cell;
   const double per_point = volume(cell) / static_cast<double>(rho.size());
-  const auto component = [&](int axis) { return Field(Kokkos::subview(work, axis, Kokkos::ALL)); };
 
-  m_transform.forward(rho, KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
-  // Six sums are the Hartree energy's strain derivative. That energy follows, and then the energy in the
-  // ions' potential. All are per volume.
-  Sums<double, 8> waves;
-  Kokkos::parallel_reduce(
-      "miniapp::dft::hartree", RangePolicy(m_space, 0, sphere.size()),
-      KOKKOS_LAMBDA(int g, Sums<double, 8>& sums) {
-        const Vector3 q = sphere.vector(g);
-        const double inverse = inverse_square(sphere, g);
-        const Complex hartree = 4 * pi * inverse * density(g);
-        const Complex charge = sphere.weight(g) * conj(density(g));
-        potential(g) = local(g) + hartree;
-        add_dyad(sums.value, (charge * hartree).real() * inverse, q);
-        sums[6] += (charge * hartree).real() / 2;
-        sums[7] += (charge * local(g)).real();
-      },
-      waves);
+  const XcDensity total = load(rho);
+  const Sums<double, 8> waves = electrostatics(m_space, m_ions, density, potential);
 
   // A gradient functional's potential is df/drho - div h, where h = df/d(grad rho) takes the gradient's
   // place.
-  for (int axis = 0; axis < axes; ++axis) {
-    m_transform.backward(
-        KOKKOS_LAMBDA(int g) { return differentiated(sphere, g, axis, density(g) + core_spectrum(g)); },
-        component(axis));
-  }
   Sums<double, 7> xc;  // Six sums are the tensor h grad rho, and the last is the energy.
   Kokkos::parallel_reduce(
       "miniapp::dft::exchange_correlation", points,
       KOKKOS_LAMBDA(std::int64_t i, Sums<double, 7>& sums) {
-        const Vector3 gradient = axes > 0 ? Vector3{work(0, i), work(1, i), work(2, i)} : Vector3{};
-        const double total = core.size() > 0 ? rho(i) + core(i) : rho(i);
-        const Xc f = exchange_correlation(functional, total, dot(gradient, gradient));
+        const Vector3 gradient = total.gradient(i);
+        const Xc f = total.energy(i);
         v(i) = f.slope[0];
-        for (int a = 0; a < axes; ++a) work(a, i) = 2 * f.slope[1] * gradient[a];
+        for (int a = 0; a < total.axes; ++a) work(a, i) = 2 * f.slope[1] * gradient[a];
         add_dyad(sums.value, 2 * f.slope[1], gradient);
         sums[6] += f.value;
       },
       xc);
-  for (int axis = 0; axis < axes; ++axis) {
+  for (int axis = 0; axis < total.axes; ++axis) {
     m_transform.forward(
         component(axis),
         KOKKOS_LAMBDA(int g, Complex h) { potential(g) -= differentiated(sphere, g, axis, h); });
@@ -107,7 +135,7 @@ double Potential::build(const Field& rho, const Field& v) {
   m_transform.backward(potential, component(0));
   Kokkos::parallel_for(
       "miniapp::dft::add_potentials", points, KOKKOS_LAMBDA(std::int64_t i) { v(i) += work(0, i); });
-  if (core.size() > 0) {
+  if (m_core.size() > 0) {
     m_transform.forward(
         v, KOKKOS_LAMBDA(int g, Complex whole) {
           xc_spectrum(g) = whole - local(g) - 4 * pi * inverse_square(sphere, g) * density(g);
@@ -128,6 +156,31 @@ void Potential::add_derivatives(const Field& rho, Derivatives& derivatives) cons
   m_transform.forward(rho, KOKKOS_LAMBDA(int g, Complex coefficient) { density(g) = coefficient; });
   m_ions.add_derivatives(density, m_xc, derivatives);
   derivatives.add_strain(m_strain.by_strain);
+}
+
+Potential::Tangent Potential::tangent_at(const Field& rho) const {
+  const XcDensity total = load(rho);
+  auto tangent = allocate<Vector3*>(m_space, "miniapp::dft::xc_tangent", rho.size());
+  Kokkos::parallel_for(
+      "miniapp::dft::xc_tangent", RangePolicy(m_space, 0, rho.size()), KOKKOS_LAMBDA(std::int64_t i) {
+        const Xc f = total.energy(i);
+        tangent(i) = {f.value - f.slope[0] * total.value(i) - f.slope[1] * total.sigma(i), f.slope[0],
+                      f.slope[1]};
+      });
+  return tangent;
+}
+
+double Potential::energy_along(const Tangent& tangent, const Field& rho) const {
+  const XcDensity total = load(rho);
+  double xc = 0;
+  Kokkos::parallel_reduce(
+      "miniapp::dft::xc_along_tangent", RangePolicy(m_space, 0, rho.size()),
+      KOKKOS_LAMBDA(std::int64_t i, double& sum) {
+        sum += dot(tangent(i), Vector3{1, total.value(i), total.sigma(i)});
+      },
+      xc);
+  const double hartree = electrostatics(m_space, m_ions, m_density, m_potential)[6];
+  return volume(m_model.structure.cell) * (hartree + xc / static_cast<double>(rho.size())) + m_ions.energy();
 }
 
 }  // namespace miniapp::dft

@@ -17,21 +17,36 @@ class Potential {
 
   /// `rho` receives the sum of the free atoms' densities.
   void atomic_density(const Field& rho) const;
+  /// `v` receives the ions' local potential.
+  void ionic(const Field& v) const;
 
-  /// `build` writes the potential to `v`, and returns what the total energy has besides the sum of the
-  /// occupied eigenvalues.
+  /// `build` writes the potential to `v`, and returns what the total energy has besides the band energy.
   double build(const Field& rho, const Field& v);
 
   /// The ions' terms are differentiated at this density, and the others at that of `build`. Strain stretches
   /// the density and keeps the number of electrons.
   void add_derivatives(const Field& rho, Derivatives& derivatives) const;
 
+  /// At each point, the functional's tangent is these three numbers times 1, rho and |grad rho|^2. Finite
+  /// differences need it because the functionals jump where they change formula.
+  using Tangent = View<Vector3*>;
+  Tangent tangent_at(const Field& rho) const;
+  /// The result is the Hartree and Ewald energies, plus exchange and correlation along the tangent.
+  double energy_along(const Tangent& tangent, const Field& rho) const;
+
+  /// The functional's kernels see the density through this.
+  struct XcDensity;
+  /// The density's spectrum and gradient are kept until the next call.
+  XcDensity load(const Field& rho) const;
+
  private:
+  const Sphere& sphere() const { return m_ions.sphere(); }
+  Field component(int axis) const { return Kokkos::subview(m_work, axis, Kokkos::ALL); }
+
   ExecutionSpace m_space;
   const Model& m_model;
-  Sphere m_sphere;
-  GridTransform m_transform;
   Ions m_ions;
+  GridTransform m_transform;
   Spectrum m_density, m_potential;
   Spectrum m_xc;  ///< The cores lie in this exchange-correlation potential. It stays zero if there are none.
   Field m_core;   ///< The cores' density is empty if there are none.

@@ -33,10 +33,12 @@ void extrapolate_bonding(const ExecutionSpace& space, const Field& rho, const Fi
       });
 }
 
-void add(const ExecutionSpace& space, const Field& sum, const Field& term) {
+/// `sum` becomes `first` plus a multiple of `second`, and may be either of them.
+void add(const ExecutionSpace& space, const Field& sum, const Field& first, double factor,
+         const Field& second) {
   Kokkos::parallel_for(
       "miniapp::dft::add", RangePolicy(space, 0, sum.size()),
-      KOKKOS_LAMBDA(std::int64_t i) { sum(i) += term(i); });
+      KOKKOS_LAMBDA(std::int64_t i) { sum(i) = first(i) + factor * second(i); });
 }
 
 }  // namespace
@@ -60,14 +62,10 @@ struct Scf::State {
     measure("ions", [&] { potential.place_atoms(); });
     basis->place_atoms();
   }
-  void place_atoms(const std::vector<Vector3>& positions) {
-    for (std::size_t i = 0; i < positions.size(); ++i) model.structure.atoms[i].position = positions[i];
-    place_atoms();
-  }
 
   void add_free_atoms() {
     potential.atomic_density(rho_out);
-    add(context.space, rho_in, rho_out);
+    add(context.space, rho_in, rho_in, 1, rho_out);
     normalise(context.space, rho_in, mean_density());
   }
 
@@ -149,15 +147,40 @@ void Scf::move_atoms(const std::vector<Vector3>& positions) {
   if (first) s.last_bonding = s.field("last_bonding");
   s.potential.atomic_density(s.rho_out);
   extrapolate_bonding(s.context.space, s.rho_in, s.rho_out, s.last_bonding, first);
-  s.place_atoms(positions);
+  for (std::size_t i = 0; i < positions.size(); ++i) s.model.structure.atoms[i].position = positions[i];
+  s.place_atoms();
   s.add_free_atoms();
 }
 
-double Scf::frozen_energy(const std::vector<Vector3>& positions) {
-  m_state->place_atoms(positions);
+const Structure& Scf::structure() const { return m_state->model.structure; }
+
+std::vector<double> Scf::frozen_energies(const std::vector<Structure>& nearby) {
   State& s = *m_state;
-  const double besides_bands = s.potential.build(s.rho_in, s.v);
-  return besides_bands + s.solve(s.v, {}).energy;
+  const ExecutionSpace& space = s.context.space;
+  const Structure start = s.model.structure;
+  const Potential::Tangent tangent = s.potential.tangent_at(s.rho_in);
+  // As in ABACUS, the ions and a dilation act on the density once its lost electrons have been made good.
+  const double lost = s.state.lost_electrons, gain = 1 / (1 - lost);
+  const double lost_energy = lost * integral(space, start.cell, s.rho_out, s.v);
+  const Field screening = s.v, scratch = s.rho_out;
+  s.potential.ionic(scratch);
+  add(space, screening, s.v, -gain, scratch);
+
+  std::vector<double> energies;
+  energies.reserve(nearby.size());
+  for (const Structure& structure : nearby) {
+    s.model.structure = structure;
+    s.place_atoms();
+    const double dilation = volume(structure.cell) / volume(start.cell);
+    add(space, scratch, s.rho_in, 1 / dilation - 1, s.rho_in);
+    const double besides_bands = s.potential.energy_along(tangent, scratch) + dilation * lost_energy;
+    s.potential.ionic(scratch);
+    add(space, scratch, screening, gain, scratch);
+    energies.push_back(besides_bands + s.solve(scratch, {}).energy);
+  }
+  s.model.structure = start;
+  s.place_atoms();
+  return energies;
 }
 
 }  // namespace miniapp::dft

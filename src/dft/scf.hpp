@@ -45,9 +45,11 @@ class Scf {
 
   /// The density is extrapolated to new positions, as for the next of a series of equal steps.
   void move_atoms(const std::vector<Vector3>& positions);
-  /// The result is the energy at nearby positions, with no change in the input density. Its gradient is the
-  /// ground state's. The bands are then those of the new positions.
-  double frozen_energy(const std::vector<Vector3>& positions);
+  const Structure& structure() const;
+  /// For each nearby structure, the result holds the energy less a constant, with the last iteration's input
+  /// density and screening frozen. `derivatives` are exactly this energy's, converged or not. The atoms then
+  /// return to their places, and the bands need a new iteration.
+  std::vector<double> frozen_energies(const std::vector<Structure>& nearby);
 
  private:
   struct State;

@@ -110,7 +110,7 @@ class MdWorkload final : public Workload {
     }
     if (fault) run.note(fault->message());
 
-    io::KernelReport& kernel = solver.finish(work, dynamics.positions(), dynamics.derivatives());
+    io::KernelReport& kernel = solver.finish(work, dynamics.derivatives());
     const std::int64_t steps = std::ssize(energies), atoms = bonded.atoms();
     const double drift = absolute_error(energies, {&initial, 1});
     kernel.checks.push_back({"no bond turns too far and no series diverges", fault ? 1.0 : 0.0, 0});

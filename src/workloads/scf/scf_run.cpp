@@ -3,6 +3,7 @@
 #include <iomanip>
 
 #include "workloads/scf/counts.hpp"
+#include "workloads/scf/finite_differences.hpp"
 
 namespace miniapp::workloads {
 
@@ -52,27 +53,7 @@ dft::GroundState ScfRun::converge() {
   return state;
 }
 
-/// The forces must agree with central differences of the energy, along one seeded displacement of all the
-/// atoms.
-io::Check ScfRun::check_forces(std::vector<Vector3> positions, const dft::Derivatives& derivatives) {
-  constexpr double step = 2e-4;
-  std::vector<Vector3> behind = positions;
-  double slope = 0;
-  for (std::size_t n = 0; n < 3 * positions.size(); ++n) {
-    const double direction = Random{1}.uniform(n);
-    positions[n / 3][n % 3] += step * direction;
-    behind[n / 3][n % 3] -= step * direction;
-    slope += direction * derivatives.by_position[n / 3][n % 3];
-  }
-  const double difference = (m_scf.frozen_energy(positions) - m_scf.frozen_energy(behind)) / (2 * step);
-  // As in ABACUS, the ions feel the density after it has been scaled to the right number of electrons.
-  constexpr double base_tolerance = 2e-6, tolerance_per_lost_charge = 20;
-  return {"forces against finite differences", std::abs(difference - slope) / std::sqrt(positions.size()),
-          base_tolerance + tolerance_per_lost_charge * std::abs(m_lost_electrons.back())};
-}
-
-io::KernelReport& ScfRun::finish(Work work, const std::vector<Vector3>& positions,
-                                 const dft::Derivatives& derivatives) {
+io::KernelReport& ScfRun::finish(Work work, const dft::Derivatives& derivatives) {
   m_iterations.end_span();
   const double residual = largest_magnitude(m_residuals);
   io::KernelReport checked;
@@ -85,9 +66,9 @@ io::KernelReport& ScfRun::finish(Work work, const std::vector<Vector3>& position
        m_model.basis == dft::BasisKind::orbitals ? orbital_charge_tolerance : plane_wave_charge_tolerance});
   checked.checks.push_back({"levels against the energy of the density", largest_magnitude(m_lost_energies),
                             band_energy_tolerance});
-  checked.checks.push_back(
-      {"the stress is finite", std::isfinite(largest_magnitude(derivatives.by_strain)) ? 0.0 : 1.0, 0});
-  if (checked.verified()) checked.checks.push_back(check_forces(positions, derivatives));
+  if (checked.verified())
+    std::ranges::copy(check_derivatives(m_scf, derivatives, m_model.electrons()),
+                      std::back_inserter(checked.checks));
 
   io::KernelReport& kernel = m_iterations.report("scf_iteration", work, [&] {
     m_scf.restart();

@@ -28,12 +28,9 @@ class ScfRun {
 
   /// `finish` records `scf_iteration` with its checks and its phases. The derivatives are those of the last
   /// ground state.
-  io::KernelReport& finish(Work work, const std::vector<Vector3>& positions,
-                           const dft::Derivatives& derivatives);
+  io::KernelReport& finish(Work work, const dft::Derivatives& derivatives);
 
  private:
-  io::Check check_forces(std::vector<Vector3> positions, const dft::Derivatives& derivatives);
-
   Run& m_run;
   const dft::Model& m_model;
   Convergence m_convergence;

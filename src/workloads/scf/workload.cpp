@@ -39,7 +39,7 @@ class ScfWorkload final : public Workload {
     run.for_each_plan("double", make, [&](ScfRun& solver) {
       const dft::GroundState state = solver.converge();
       const dft::Derivatives derivatives = solver.scf().derivatives();
-      io::KernelReport& kernel = solver.finish(work, dft::positions_of(model.structure), derivatives);
+      io::KernelReport& kernel = solver.finish(work, derivatives);
 
       // The tolerances are absolute, in Hartree atomic units.
       constexpr double eigenvalue_tolerance = 1e-5, force_tolerance = 1e-5, stress_tolerance = 1e-7;

@@ -112,13 +112,14 @@ class MdWorkload final : public Workload {
 
     io::KernelReport& kernel = solver.finish(work, dynamics.derivatives());
     const std::int64_t steps = std::ssize(energies), atoms = bonded.atoms();
-    const double drift = absolute_error(energies, {&initial, 1});
+    const double drift = steps == 0 ? 0 : absolute_error(energies, {&initial, 1});
     kernel.checks.push_back({"no bond turns too far and no series diverges", fault ? 1.0 : 0.0, 0});
     kernel.checks.push_back({"bond lengths", largest_magnitude(bond_errors), bond_tolerance});
     constexpr int drift_over_energy_tolerance = 500;
     kernel.checks.push_back({"energy drift", drift, drift_over_energy_tolerance * energy_tolerance(atoms)});
-    run.note(text(std::setprecision(1), std::scientific, "the energy drifted by at most ", drift,
-                  " Ha, and the bonds by ", largest_magnitude(bond_errors), " of their length"));
+    run.note(steps == 0 ? "no step was taken, because the first SCF did not converge"
+                        : text(std::setprecision(1), std::scientific, "the energy drifted by at most ", drift,
+                               " Ha, and the bonds by ", largest_magnitude(bond_errors), " of their length"));
     run.result("energy_drift", drift);
     run.result("max_bond_error", {steps}, bond_errors);
 

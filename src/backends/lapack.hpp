@@ -5,14 +5,6 @@
 
 #include <cstddef>
 
-namespace miniapp::backend {
-
-/// LAPACK and its counterparts on GPUs count their workspace, of up to three times the matrix's size, in 32
-/// bits.
-constexpr int largest_eigenproblem = 26000;
-
-}  // namespace miniapp::backend
-
 extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)
 void dsygvd_(const int* type, const char* job, const char* triangle, const int* n, double* a, const int* lda,

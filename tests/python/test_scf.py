@@ -143,7 +143,7 @@ def test_a_fixed_number_of_iterations_need_not_converge(miniapp, small, kind):
         ("lcao_scf", "cell", np.diag([0.9, 6, 6]), "0.9 bohr thick, but needs 1"),
         ("pw_scf", "@bands", 5000, "5000 bands cannot be made from"),
         ("lcao_scf", "@xc", "b3lyp", "not one of: lda, pbe"),
-        ("lcao_scf", "@replicate", [11, 11, 11], "eigenproblem of order 30613"),
+        ("lcao_scf", "@replicate", [13, 13, 13], "eigenproblem of order 50531"),
         ("lcao_scf", "species/H/orbitals", np.zeros((3, 601)), "linearly dependent"),
         ("md", "constraint_lengths", [1.0, 1.0], "differ from the bonds"),
         ("md", "@dt", -1, "dt"),

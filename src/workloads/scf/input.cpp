@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backends/lapack.hpp"
+#include "backends/eigensolver_limit.hpp"
 #include "math/lattice.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
@@ -61,6 +61,16 @@ dft::Pseudopotential read_pseudopotential(const io::Group& species) {
   return one;
 }
 
+void require_solvable(const dft::Model& one, GridShape replicas) {
+  constexpr int lobpcg_blocks = 3;  // The subspace has this many vectors for each band.
+  const std::int64_t per_replica = one.basis == dft::BasisKind::orbitals
+                                       ? first_orbitals(one.structure).back()
+                                       : lobpcg_blocks * std::int64_t{one.bands};
+  const double order = static_cast<double>(per_replica) * static_cast<double>(point_count(replicas));
+  const int limit = backend::largest_eigenproblem();
+  require(order <= limit, "needs an eigenproblem of order ", order, ", above the library's limit of ", limit);
+}
+
 /// A smearing needs some bands above the filled ones, as far as there are orbitals.
 std::int64_t default_bands(const dft::Model& model) {
   constexpr std::int64_t fewest_spare = 4, filled_per_spare = 5;
@@ -71,7 +81,7 @@ std::int64_t default_bands(const dft::Model& model) {
                                                  : wanted;
 }
 
-dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
+dft::Model read_model(const io::Group& group, dft::BasisKind basis, GridShape replicas) {
   dft::Model model;
   model.basis = basis;
   const dft::System system = read_atoms(group, [&](const io::Group& species) {
@@ -81,7 +91,7 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   model.structure = system.structure;
   model.grid = system.grid;
   constexpr std::int64_t grid_point_limit = std::int64_t{1} << 31U;
-  require(point_count(model.grid) < grid_point_limit, "the grid has over 2^31 points");
+  require(point_count(model.grid) < grid_point_limit, "the grid has 2^31 points or more");
   model.cutoff = group.numbers("cutoff", 1).front();
   model.functional =
       group.choice("xc", {"lda", "pbe"}, "pbe") == "lda" ? dft::Functional::lda : dft::Functional::pbe;
@@ -89,11 +99,9 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis) {
   constexpr double narrowest = 1e-5, widest = 1;
   group.require(model.smearing == 0 || (model.smearing >= narrowest && model.smearing <= widest), "smearing",
                 "is ", model.smearing, " Ha, but must be 0, or from ", narrowest, " to ", widest);
-  model.bands =
-      static_cast<int>(group.whole_number("bands", 1, backend::largest_eigenproblem, default_bands(model)));
-  // The number of atoms is checked first, because `validate` looks at every pair of them.
-  group.require(std::ssize(model.structure.atoms) <= backend::largest_eigenproblem, "positions",
-                "has more than ", backend::largest_eigenproblem, " atoms");
+  model.bands = static_cast<int>(
+      group.whole_number("bands", 1, backend::largest_countable_order, default_bands(model)));
+  require_solvable(model, replicas);  // This is quick at any size, so it comes first.
   validate(model);
 
   const Cell& cell = model.structure.cell;
@@ -137,17 +145,11 @@ KohnShamInput::KohnShamInput(const io::Group& group, const Settings& settings, d
   more.insert(more.end(), {"kind", "grid", "cutoff", "xc", "bands", "smearing", "iterations",
                            "max_iterations", "tolerance", "replicate"});
   group.allow_attributes(more);
-  m_model = read_model(group, basis);
+  m_model = read_model(group, basis, m_replicas);
   m_convergence = read_convergence(group);
-
-  constexpr int lobpcg_blocks = 3;  // The subspace has this many vectors for each band.
-  const std::int64_t per_replica = basis == dft::BasisKind::orbitals
-                                       ? first_orbitals(m_model.structure).back()
-                                       : lobpcg_blocks * std::int64_t{m_model.bands};
-  const double order = static_cast<double>(per_replica) * static_cast<double>(point_count(m_replicas));
-  require(order <= backend::largest_eigenproblem, "needs an eigenproblem of order ", order,
-          ", above the limit of ", backend::largest_eigenproblem);
 }
+
+void KohnShamInput::check_device() const { require_solvable(m_model, m_replicas); }
 
 bool KohnShamInput::stored_answers_apply() const { return point_count(m_replicas) == m_stored_replicas; }
 

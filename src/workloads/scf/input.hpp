@@ -18,6 +18,9 @@ class KohnShamInput {
   KohnShamInput(const io::Group& group, const Settings& settings, dft::BasisKind basis,
                 std::vector<std::string_view> more = {});
 
+  /// Once Kokkos has started, the device's eigensolver must take the problem too.
+  void check_device() const;
+
   /// This model covers one replica of the cell.
   const dft::Model& one() const { return m_model; }
   const Convergence& convergence() const { return m_convergence; }

@@ -126,6 +126,8 @@ ExitStatus run_input(const Options& options, std::ostream& out, std::ostream& er
     return verified;
   }
   start_kokkos();
+  for (const Job& job : jobs)
+    blaming(options.input, "/workloads/" + job.report.name, [&] { job.workload->check_device(); });
   enter_phase("checking the memory");
   check_memory(jobs, ranks);
   return run_jobs(options, std::move(jobs), out, errors);

@@ -73,6 +73,8 @@ class Workload {
   /// The result counts the bytes of the arrays among the results, which outlive the run if they are to be
   /// saved. A kind whose results are always small beside its peak need not count them.
   virtual double result_bytes() const { return 0; }
+  /// Once Kokkos has started, and before any workload runs, a kind throws here if the device cannot take it.
+  virtual void check_device() const {}
   virtual void run(Run& run) const = 0;
 
   const StoredAnswers& stored() const { return m_stored; }

@@ -69,6 +69,8 @@ class MdWorkload final : public Workload {
     return static_cast<double>(m_steps + 1) * (atoms * sizeof(Vector3) + numbers_per_step * sizeof(double));
   }
 
+  void check_device() const override { m_input.check_device(); }
+
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
     const Work work = iteration_work(m_input);

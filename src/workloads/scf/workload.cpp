@@ -31,6 +31,7 @@ class ScfWorkload final : public Workload {
 
   io::Problem problem() const override { return m_input.problem(); }
   Memory peak_memory() const override { return m_input.peak_memory(); }
+  void check_device() const override { m_input.check_device(); }
 
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();

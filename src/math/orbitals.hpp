@@ -34,12 +34,14 @@ struct SpeciesTables {
       table.inverse_spacing = 1 / one.spacing;
       table.cutoff_squared = one.cutoff() * one.cutoff();
       all.push_back(table);
+      top_l = std::max(top_l, one.functions.back().l);
     }
     tables = upload(space, "miniapp::orbitals::species", all);
   }
 
   std::vector<RadialTables> splines;
   View<SpeciesTable*> tables;
+  int top_l = 0;  ///< No function has a higher l.
 };
 
 /// An orbital at a point has its value and its derivatives up to some order. The higher ones are not set.
@@ -87,8 +89,8 @@ KOKKOS_FORCEINLINE_FUNCTION Orbital<T> product_rule(const Radial<T>& g, const T 
 }  // namespace detail
 
 /// The loop calls use(index, orbital) for each orbital of a species, at displacement d from the atom, with
-/// derivatives up to Order. T is double or Pack<double>.
-template <int Order, class T, class Use>
+/// derivatives up to Order. T is double or Pack<double>. The species has no l above HighestL.
+template <int Order, int HighestL = highest_l, class T, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_orbital(const SpeciesTable& species, const T (&d)[3],
                                                   const Use& use) {
   constexpr double least_r_squared = 1e-60;  // With it, slope and bend take their limits at the atom.
@@ -103,7 +105,7 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_orbital(const SpeciesTable& species, c
 
   const Cubic* spline = species.splines;
   int index = 0;
-  static_for<highest_l + 1>([&](auto level) {
+  static_for<HighestL + 1>([&](auto level) {
     constexpr int l = decltype(level)::value;
     for (int n = 0; n < species.functions[l]; ++n, spline += species.pieces) {
       T c[4];

@@ -57,7 +57,7 @@ constexpr int force_components = 3 + stress_components;
 
 /// The sums receive an atom's products times its orbitals' derivatives, which are evaluated here and never
 /// stored.
-template <bool MetaGga, int Panel, class T, class Real>
+template <bool MetaGga, int Panel, int HighestL = highest_l, class T, class Real>
 KOKKOS_FORCEINLINE_FUNCTION void add_atom_forces(const Tiles& tiles, const Batch<Real>& batch,
                                                  const Tile& tile, const TileAtom& tile_atom,
                                                  const SpeciesTable& species, int point, T* sums) {
@@ -67,7 +67,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_atom_forces(const Tiles& tiles, const Batch
     tiles.displacement(tile_atom.first_image + image, point, d);
     if (all_at_most(T(species.cutoff_squared), dot(d, d))) continue;
     T force[3] = {T(0), T(0), T(0)};
-    for_each_orbital<MetaGga ? 2 : 1>(species, d, [&](int row, const Orbital<T>& orbital) {
+    for_each_orbital<MetaGga ? 2 : 1, HighestL>(species, d, [&](int row, const Orbital<T>& orbital) {
       for (int c = 0; c < (MetaGga ? first_order_components : 1); ++c) {
         const T product = load<T>(batch.products[c] + first + row * Panel);
         for (int a = 0; a < 3; ++a)

@@ -105,7 +105,8 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
             m_row_owners.data(),
             m_pair_offsets.data(),
             m_point_steps.data(),
-            m_point_offsets.data()};
+            m_point_offsets.data(),
+            m_species.top_l};
   index_matrix(space, m_view, m_list.back().first_atom, layout, m_row_owners.data(), m_pair_offsets.data());
 }
 

@@ -30,6 +30,7 @@ struct Tiles {
   const std::int64_t* pair_offsets;
   const PointSteps* point_steps;
   const double* point_offsets;  ///< [axis][point], from the corner
+  int top_l;                    ///< No orbital has a higher l.
 
   /// The result is the place of a tile's point in a field, or -1 if the point overhangs the grid.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_index(const Tile& tile, int point) const {

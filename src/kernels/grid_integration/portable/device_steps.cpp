@@ -61,7 +61,7 @@ void expand_blocks(const ExecutionSpace& space, int threads, const Tiles& tiles,
 }
 
 /// Each atom has a vector of threads, whose sums are reduced by shuffles.
-template <bool MetaGga, class Real>
+template <bool MetaGga, int HighestL, class Real>
 void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, const Tiles& tiles,
                    const Batch<Real>& batch, const ForceSums& sums) {
   using Totals = Sums<double, force_components>;
@@ -79,8 +79,8 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
         Kokkos::parallel_reduce(
             Kokkos::ThreadVectorRange(team, tiles.points),
             [&](int point, Totals& partial) {
-              add_atom_forces<MetaGga, device_panel>(tiles, batch, tile, tile_atom, species, point,
-                                                     partial.value);
+              add_atom_forces<MetaGga, device_panel, HighestL>(tiles, batch, tile, tile_atom, species, point,
+                                                               partial.value);
             },
             Kokkos::Sum<Totals>(totals));
         Kokkos::single(Kokkos::PerThread(team), [&] {
@@ -121,7 +121,11 @@ void DeviceSteps<Real>::load_matrix(const Batch<Real>& batch, In matrix, bool tr
 
 template <class Real>
 void DeviceSteps<Real>::add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) {
-  const auto reduce = meta_gga ? reduce_forces<true, Real> : reduce_forces<false, Real>;
+  // The gradients of g orbitals cost registers even where they are not run, and few species have them.
+  constexpr int usual_l = 3;
+  auto reduce = reduce_forces<false, usual_l, Real>;
+  if (this->tiles.top_l > usual_l) reduce = reduce_forces<false, highest_l, Real>;
+  if (meta_gga) reduce = reduce_forces<true, highest_l, Real>;
   reduce(m_space, m_team_size, m_vector_length, this->tiles, batch, sums);
 }
 

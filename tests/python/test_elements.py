@@ -11,13 +11,32 @@ from miniapp_tools.cli import main
 
 CASES = ["si8_upf1_lda_pw", "h2o_core_pbe_pw", "h2o_core_pbe_lcao", "h2o_g_orbitals_pbe_lcao"]
 CASES += ["al4_smearing_pbe_pw", "al4_smearing_pbe_lcao"]
+# ABACUS cuts each orbital's table where it falls below 1e-15, and then reads past that end on the grid. This case's
+# f and g orbitals are cut so, which moves its answers by 1e-4. These are ABACUS 3.10.1's answers once the last 63
+# non-zero values of those two have been raised to 2e-15.
+WITH_WHOLE_TABLES = {
+    "h2o_g_orbitals_pbe_lcao": {
+        "energy": {"total": -17.1435215144},
+        "eigenvalues_occupied": [-0.88612716575, -0.44766772304, -0.29317208103, -0.22119977371],
+        "forces": [
+            [0.03113940382, 0.01152405384, 0.01001884663],
+            [-0.00610588186, 0.00012972151, -0.01007183205],
+            [-0.02503352195, -0.01165377535, 0.00005298543],
+        ],
+        "stress": [
+            [4.435832e-05, 1.955664e-05, -5.09009e-06],
+            [1.955664e-05, 1.745292e-05, 2.59261e-06],
+            [-5.09009e-06, 2.59261e-06, -1.237869e-05],
+        ],
+    }
+}
 HYDROXYL = '2\nLattice="3 0 0 0 3 0 0 0 3"\nO 0 0 0\nH 1 0 0\n'
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_reference_case_matches_abacus(miniapp, reference, tmp_path, case):
     folder = reference / "elements" / case
-    expected = json.loads((folder / "expected.json").read_text())
+    expected = json.loads((folder / "expected.json").read_text()) | WITH_WHOLE_TABLES.get(case, {})
     kind, levels = f"{expected['basis']}_scf", expected["eigenvalues_occupied"]
     options = ["--kind", kind, "--species-dir", folder / "species", "--xc", case.split("_")[-2]]
     options += ["--ecut", 2 * expected["ecutwfc_hartree"], "--grid", *expected["grid"]]

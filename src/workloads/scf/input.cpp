@@ -10,6 +10,7 @@
 #include "miniapp/plane_waves.hpp"
 #include "workloads/electronic/input.hpp"
 #include "workloads/electronic/memory.hpp"
+#include "workloads/electronic/work_limits.hpp"
 
 namespace miniapp::workloads {
 
@@ -101,7 +102,9 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis, GridShape re
                 "is ", model.smearing, " Ha, but must be 0, or from ", narrowest, " to ", widest);
   model.bands = static_cast<int>(
       group.whole_number("bands", 1, backend::largest_countable_order, default_bands(model)));
-  require_solvable(model, replicas);  // This is quick at any size, so it comes first.
+  // These two are quick at any size, so they come first. Plane waves put no orbital on the grid.
+  require_solvable(model, replicas);
+  limit_orbital_work(model.structure, basis == dft::BasisKind::orbitals ? model.grid : GridShape{1, 1, 1});
   validate(model);
 
   const Cell& cell = model.structure.cell;

@@ -30,7 +30,7 @@ double Mixer::add(const Field& input, const Field& output) {
   return products[depth];
 }
 
-void Mixer::mix(const Field& rho) const {
+void Mixer::mix(const Field& rho, const Field& change) const {
   constexpr double step = 0.7;  // The density moves this far along the combined residual.
   const int rows = std::min(m_count, depth), columns = 1;
   auto products = m_products;
@@ -48,10 +48,13 @@ void Mixer::mix(const Field& rho) const {
   const View<double**> inputs = m_inputs, residuals = m_residuals;
   Kokkos::parallel_for(
       "miniapp::dft::mixer::mix", RangePolicy(m_space, 0, rho.size()), KOKKOS_LAMBDA(std::int64_t i) {
-        double sum = 0;
-        for (int row = 0; row < rows; ++row)
-          sum += weights[row] * (inputs(row, i) + step * residuals(row, i));
-        rho(i) = scale * sum;
+        double input = 0, residual = 0;
+        for (int row = 0; row < rows; ++row) {
+          input += weights[row] * inputs(row, i);
+          residual += weights[row] * residuals(row, i);
+        }
+        change(i) = scale * step * residual;
+        rho(i) = scale * input + change(i);
       });
 }
 

@@ -15,8 +15,8 @@ class Mixer {
 
   /// `add` records an iteration's input and output, and returns the sum over the grid of |output - input|.
   double add(const Field& input, const Field& output);
-  /// `mix` writes the next input density to `rho`.
-  void mix(const Field& rho) const;
+  /// `mix` writes the next input density to `rho`. It is a combination of the inputs, plus `change`.
+  void mix(const Field& rho, const Field& change) const;
 
  private:
   ExecutionSpace m_space;

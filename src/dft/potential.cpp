@@ -89,6 +89,18 @@ void Potential::atomic_density(const Field& rho) const { m_transform.backward(m_
 
 void Potential::ionic(const Field& v) const { m_transform.backward(m_ions.potential(), v); }
 
+void Potential::keep_screened_part(const Field& change) const {
+  const Sphere waves = sphere();
+  const Spectrum screened = m_density;
+  m_transform.forward(
+      change, KOKKOS_LAMBDA(int g, Complex coefficient) {
+        constexpr double screening_wave_number = 0.8;  // Simple metals have about 1 per bohr.
+        const double ratio = screening_wave_number * screening_wave_number * inverse_square(waves, g);
+        screened(g) = ratio / (1 + ratio) * coefficient;
+      });
+  m_transform.backward(screened, change);
+}
+
 Potential::XcDensity Potential::load(const Field& rho) const {
   const Sphere waves = sphere();
   const Spectrum density = m_density, core = m_ions.core_density();

@@ -20,6 +20,10 @@ class Potential {
   /// `v` receives the ions' local potential.
   void ionic(const Field& v) const;
 
+  /// A change of the density becomes the part of it that a metal would screen, by the model of Kerker, Phys.
+  /// Rev. B 23, 3082 (1981).
+  void keep_screened_part(const Field& change) const;
+
   /// `build` writes the potential to `v`, and returns what the total energy has besides the band energy.
   double build(const Field& rho, const Field& v);
 

@@ -76,8 +76,17 @@ struct Scf::State {
     return {filled.band_energy + filled.entropy_term, values, filled, error};
   }
 
+  /// Without its long waves damped, the charge in a large metallic cell would slosh from end to end.
+  void mix() const {
+    const Field& change = rho_out;
+    mixer.mix(rho_in, change);
+    if (model.smearing == 0) return;
+    potential.keep_screened_part(change);
+    add(context.space, rho_in, rho_in, -1, change);
+  }
+
   void iterate(const Effort& effort) {
-    if (!std::exchange(starting, false)) measure("mixing", [&] { mixer.mix(rho_in); });
+    if (!std::exchange(starting, false)) measure("mixing", [&] { mix(); });
     double besides_bands = 0;
     measure("potential", [&] { besides_bands = potential.build(rho_in, v); });
     state = solve(v, effort);

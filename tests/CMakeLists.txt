@@ -20,6 +20,7 @@ miniapp_executable(miniapp_tests KOKKOS
   comm/ranks_test.cpp
   harness/planted_errors_test.cpp
   kernels/reduction_test.cpp
+  workloads/scf_test.cpp
   harness/verification_test.cpp)
 target_link_libraries(miniapp_tests PRIVATE miniapp_host_tests GTest::gtest HDF5::HDF5 ${CMAKE_DL_LIBS})
 target_include_directories(miniapp_tests PRIVATE .)

@@ -171,9 +171,8 @@ std::vector<double> Scf::frozen_energies(const std::vector<Structure>& nearby) {
   // As in ABACUS, the ions and a dilation act on the density once its lost electrons have been made good.
   const double lost = s.state.lost_electrons, gain = 1 / (1 - lost);
   const double lost_energy = lost * integral(space, start.cell, s.rho_out, s.v);
-  const Field screening = s.v, scratch = s.rho_out;
-  s.potential.ionic(scratch);
-  add(space, screening, s.v, -gain, scratch);
+  const Field ions_at_start = s.field("ions_at_start"), scratch = s.field("scratch");
+  s.potential.ionic(ions_at_start);
 
   std::vector<double> energies;
   energies.reserve(nearby.size());
@@ -182,10 +181,15 @@ std::vector<double> Scf::frozen_energies(const std::vector<Structure>& nearby) {
     s.place_atoms();
     const double dilation = volume(structure.cell) / volume(start.cell);
     add(space, scratch, s.rho_in, 1 / dilation - 1, s.rho_in);
-    const double besides_bands = s.potential.energy_along(tangent, scratch) + dilation * lost_energy;
+    double energy = s.potential.energy_along(tangent, scratch) + dilation * lost_energy;
     s.potential.ionic(scratch);
-    add(space, scratch, screening, gain, scratch);
-    energies.push_back(besides_bands + s.solve(scratch, {}).energy);
+    add(space, scratch, scratch, -1, ions_at_start);
+    // The bands follow a displaced ion's potential. A strain changes it across the whole cell, by more than a
+    // metal's bands would follow linearly, so that change acts on the frozen density instead.
+    const bool strained = structure.cell != start.cell;
+    if (strained) energy += integral(space, start.cell, s.rho_out, scratch);
+    add(space, scratch, s.v, strained ? 0 : gain, scratch);
+    energies.push_back(energy + s.solve(scratch, {}).energy);
   }
   s.model.structure = start;
   s.place_atoms();

@@ -176,7 +176,7 @@ Memory KohnShamInput::peak_memory() const {
 
   // `numbers` counts doubles. The fields include the mixer's history. Spectra lie on the density's sphere,
   // which has twice the radius of the bands'.
-  constexpr int fields = 28, density_waves_per_wave = 8, spectra = 8, spectra_per_species = 2;
+  constexpr int fields = 30, density_waves_per_wave = 8, spectra = 8, spectra_per_species = 2;
   constexpr int host_bytes_per_wave = 150;
   double numbers = fields * points +
                    density_waves_per_wave * waves *

@@ -8,6 +8,9 @@ namespace {
 
 /// The search space has the blocks X, W and P, each with a row per band.
 constexpr int lobpcg_blocks = 3;
+/// Rotations carry H X and H P along for this many steps. Their rounding errors grow from step to step once
+/// some bands have converged, so any later step applies H to all three blocks.
+constexpr int steps_on_rotated_images = 10;
 
 /// The residuals W = H X - eigenvalues X are damped where the kinetic energy dominates H.
 void precondition(const ExecutionSpace& space, const Sphere& sphere, const View<double*>& eigenvalues,
@@ -91,7 +94,11 @@ Eigenvalues BlockEigensolver::solve(const Operator& hamiltonian, const Effort& e
                    upload(m_context.space, "miniapp::dft::eigenvalues", m_eigenvalues), as_complex(bands()),
                    as_complex(m_images), as_complex(w));
     });
-    hamiltonian(w, rows_of(m_images, m_bands, m_bands));
+    if (step < steps_on_rotated_images) {
+      hamiltonian(w, rows_of(m_images, m_bands, m_bands));
+    } else {
+      hamiltonian(m_basis, m_images);
+    }
     error = rayleigh_ritz((step == 0 ? lobpcg_blocks - 1 : lobpcg_blocks) * m_bands);
   }
   return {m_eigenvalues, error};

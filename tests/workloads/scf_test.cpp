@@ -130,13 +130,14 @@ INSTANTIATE_TEST_SUITE_P(
       return instance.param.kind + "_" + instance.param.phase + "_" + instance.param.array;
     });
 
+void untimed(const std::string& /*phase*/, const std::function<void()>& work) { work(); }
+
 /// The result says whether the forces and the stress pass once they have been made this much too large.
 std::vector<bool> verdicts(const Contents& contents, dft::BasisKind basis, double error) {
   const InputFile file(contents);
   const harness::Settings settings{.replicate = {1, 2, 1}};
   const dft::Model model = workloads::KohnShamInput(job_in(file), settings, basis).whole();
-  dft::Scf scf({}, model, Variant::best,
-               [](const std::string&, const std::function<void()>& work) { work(); });
+  dft::Scf scf({}, model, Variant::best, untimed);
   scf.iterate({.least_steps = 4});
   dft::Derivatives derivatives = scf.derivatives();
   derivatives.add_positions(derivatives.by_position, error);
@@ -154,6 +155,22 @@ TEST(ScfDerivatives, AreThoseOfFiniteDifferencesAfterOneIteration) {
       SCOPED_TRACE(text(kind, " ", xc));
       EXPECT_EQ(verdicts(two_atoms(kind, xc, smearing), basis, 0), std::vector(2, true));
       EXPECT_EQ(verdicts(two_atoms(kind, xc, smearing), basis, planted_error), std::vector(2, false));
+    }
+  }
+}
+
+TEST(Lobpcg, KeepsItsBandsLongAfterSomeHaveConverged) {
+  for (const auto& [replicas, bands] : {std::pair(1, 8.0), {2, 4.0}, {2, 6.0}}) {
+    Contents contents = two_atoms("pw_scf", "pbe", 0.2);
+    contents.attributes["bands"] = {bands};
+    const InputFile file(contents);
+    const harness::Settings settings{.replicate = {replicas, 1, 1}};
+    dft::Scf scf({}, workloads::KohnShamInput(job_in(file), settings, dft::BasisKind::plane_waves).whole(),
+                 Variant::best, untimed);
+    for (int iteration = 0; iteration < 10; ++iteration) {
+      scf.iterate({.least_steps = 40});
+      const dft::BandEnergy energy = scf.band_energy();
+      ASSERT_NEAR(energy.eigenvalues, energy.bare + energy.in_potential, 1e-9) << bands;
     }
   }
 }

@@ -212,7 +212,7 @@ class CudaSteps final : public DeviceSteps<Real> {
         m_apply_stages(context.launch->get("grid_integration.apply_stages", 3, 3, 4)) {
     // Every GPU that has these tensor cores has room for the deepest pipeline of `integrate`.
     backend::require_shared_memory(context.space,
-                                   m_apply_stages * ApplyMatrix<Real, 1>::stage_size * sizeof(Real),
+                                   m_apply_stages * ApplyMatrix<Real, 3>::stage_size * sizeof(Real),
                                    "grid_integration.apply_stages", m_apply_stages);
   }
 

@@ -15,9 +15,9 @@ from miniapp_tools.recipes.species_files import write_species
 
 CASES = ["si8_upf1_lda_pw", "h2o_core_pbe_pw", "h2o_core_pbe_lcao", "h2o_g_orbitals_pbe_lcao"]
 CASES += ["al4_smearing_pbe_pw", "al4_smearing_pbe_lcao"]
-# ABACUS cuts each orbital's table where it falls below 1e-15, and gives a wrong density past that end. This case's
-# f and g orbitals are cut so, which moves its answers by 1e-4. These are ABACUS 3.10.1's answers once the last 63
-# non-zero values of those two have been raised to 2e-15.
+# ABACUS cuts each orbital's table where it falls below 1e-15, and gives a wrong density past that end.
+# This case's f and g orbitals are cut so, which moves its answers by 1e-4. These are ABACUS 3.10.1's answers
+# once the 63 values that are below 2e-15 in those two tails have been raised to 2e-15.
 WITH_WHOLE_TABLES = {
     "h2o_g_orbitals_pbe_lcao": {
         "energy": {"total": -17.1435215144},

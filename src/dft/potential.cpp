@@ -29,8 +29,8 @@ KOKKOS_INLINE_FUNCTION Complex differentiated(const Sphere& sphere, int g, int a
 /// potential. All are per volume. `potential` receives the Hartree plus the ions' potential.
 Sums<double, 8> electrostatics(const ExecutionSpace& space, const Ions& ions, const Spectrum& density,
                                const Spectrum& potential) {
-  const Sphere sphere = ions.sphere();
-  const Spectrum local = ions.potential();
+  const Sphere& sphere = ions.sphere();
+  const Spectrum& local = ions.potential();
   Sums<double, 8> waves;
   Kokkos::parallel_reduce(
       "miniapp::dft::hartree", RangePolicy(space, 0, sphere.size()),

@@ -1,6 +1,7 @@
 #include "math/neighbours.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "core/host_loops.hpp"
@@ -60,8 +61,13 @@ std::vector<Neighbour> NeighbourSearch::around(int atom, int first) const {
   GridBlocks{m_bins}.for_each_near(own_corner + m_within_bin[atom] - half,
                                    reach_in_steps(dual(m_steps), std::ranges::max(reaches)) + half,
                                    search_bin);
-  std::ranges::stable_sort(found, {}, &Neighbour::to);
-  return found;
+  // An atom's images keep the order in which they were found. Clang warns about GCC 12's std::stable_sort.
+  std::vector<std::size_t> order(found.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t n) { return std::pair(found[n].to, n); });
+  std::vector<Neighbour> sorted(found.size());
+  std::ranges::transform(order, sorted.begin(), [&](std::size_t n) { return found[n]; });
+  return sorted;
 }
 
 std::vector<Neighbour> find_neighbours(const Structure& structure, const NeighbourSearch::Reach& reach) {

@@ -5,6 +5,7 @@
 
 #include <fftw3.h>
 
+#include "backends/fft_strides.hpp"
 #include "core/threads.hpp"
 
 namespace miniapp::backend {
@@ -30,11 +31,6 @@ struct Fftw;
 MINIAPP_FFTW(double, fftw);
 MINIAPP_FFTW(float, fftwf);
 
-/// The result counts the complex numbers along a layout's last axis.
-std::int64_t last_axis(const FftLayout& layout) {
-  return layout.real ? layout.lengths.back() / 2 + 1 : layout.lengths.back();
-}
-
 }  // namespace
 
 template <class Real>
@@ -50,13 +46,10 @@ struct Fft<Real>::Plan {
   Handle forward{nullptr, Library::destroy};
 
   typename Library::Handle make(Complex* data, bool is_forward) const {
-    // Strides count reals on the real side of a real transform.
-    const std::int64_t in = layout.real && is_forward ? 2 : 1;
-    const std::int64_t out = layout.real && !is_forward ? 2 : 1;
-    std::vector<fftw_iodim64> axes{{layout.lengths.back(), layout.stride, layout.stride}};
-    const std::int64_t row = last_axis(layout) * layout.stride;
-    if (layout.lengths.size() == 2) axes.insert(axes.begin(), {layout.lengths[0], in * row, out * row});
-    const fftw_iodim64 batch{piece, in * layout.distance, out * layout.distance};
+    const FftStrides in = strides_of(layout, is_forward), out = strides_of(layout, !is_forward);
+    std::vector<fftw_iodim64> axes(layout.lengths.size());
+    for (std::size_t a = 0; a < axes.size(); ++a) axes[a] = {layout.lengths[a], in.axes[a], out.axes[a]};
+    const fftw_iodim64 batch{piece, in.distance, out.distance};
     constexpr int simd_alignment = 16;  // bytes
     const bool aligned =
         piece == layout.count || piece * layout.distance * sizeof(Complex) % simd_alignment == 0;

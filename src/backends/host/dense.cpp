@@ -14,14 +14,6 @@ void gemm(const ExecutionSpace& space, Form form_of_a, Form form_of_b, T alpha, 
   KokkosBlas::gemm(space, first, second, alpha, a, b, beta, c);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define MINIAPP_INSTANTIATE(T)                                                         \
-  template void gemm<T>(const ExecutionSpace&, Form, Form, T, const Columns<const T>&, \
-                        const Columns<const T>&, T, const Columns<T>&);
-// NOLINTEND(bugprone-macro-parentheses)
-MINIAPP_INSTANTIATE(float)
-MINIAPP_INSTANTIATE(double)
-MINIAPP_INSTANTIATE(Kokkos::complex<float>)
-MINIAPP_INSTANTIATE(Kokkos::complex<double>)
+MINIAPP_INSTANTIATE_GEMM
 
 }  // namespace miniapp::backend

@@ -110,7 +110,12 @@ KOKKOS_FORCEINLINE_FUNCTION T inverse_sqrt(const T& x) {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T nearest_whole(const T& x) {
   if constexpr (std::is_arithmetic_v<T>) {
-    return Kokkos::nearbyint(x);
+    // Kokkos lacks this function on one back end, and every device compiler has the built-in ones.
+    if constexpr (std::is_same_v<T, float>) {
+      return __builtin_rintf(x);
+    } else {
+      return __builtin_rint(x);
+    }
   } else {
     return Kokkos::round(x);
   }

@@ -4,6 +4,8 @@
 
 #include <KokkosKernels_config.h>
 
+#include <iostream>
+
 #include "backends/dense.hpp"
 #include "backends/device.hpp"
 #include "backends/fft.hpp"
@@ -110,7 +112,10 @@ std::string version_string(int version) {
 io::Machine measure_machine(Transport* ranks) {
   const ExecutionSpace space;
   std::ostringstream configuration;
+  // One of Kokkos's back ends prints part of this to standard output.
+  std::streambuf* const standard_output = std::cout.rdbuf(configuration.rdbuf());
   Kokkos::print_configuration(configuration);
+  std::cout.rdbuf(standard_output);
   const int sharers = on_this_device(ranks, backend::device_id()).ranks;
   const auto available_bytes = static_cast<std::int64_t>(
       least_of_ranks(ranks, static_cast<double>(backend::device_memory().available) / sharers));

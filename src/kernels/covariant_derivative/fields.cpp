@@ -82,7 +82,7 @@ KOKKOS_INLINE_FUNCTION Losses losses_of(std::int64_t number, const Link<double>&
     for (int j = 0; j < 3; ++j) {
       norm += squared(given.at[i][j]);
       error += squared(Kokkos::complex<double>(kept.at[i][j]) - given.at[i][j]);
-      Kokkos::complex<double> product = i == j ? -1 : 0;
+      Kokkos::complex<double> product = i == j ? -1.0 : 0.0;
       for (int k = 0; k < 3; ++k) product += given.at[i][k] * conj(given.at[j][k]);
       defect = Kokkos::max(defect, squared(product));
     }

@@ -123,7 +123,7 @@ class LocalForms {
         {1, v.typical + bx.typical + by.typical + bz.typical},
         [&] { plan.apply_spinors(v.values, {bx.values, by.values, bz.values}, m_in, m_out); },
         [&](int row, int g) {
-          const double spin = row % 2 == 0 ? 1 : -1;
+          const double spin = row % 2 == 0 ? 1.0 : -1.0;
           return kinetic(row, g) + convolve(v, row, g) + spin * convolve(bz, row, g) +
                  convolve(bx, row ^ 1, g) - Complex(0, spin) * convolve(by, row ^ 1, g);
         },

@@ -43,7 +43,7 @@ struct Spinor {
     for (int i = 0; i < size; ++i) {
       if constexpr (is_fixed<T>) {
         Words words;
-        std::memcpy(&words, stored.word + i * lanes, sizeof(words));
+        __builtin_memcpy(&words, stored.word + i * lanes, sizeof(words));
         const auto unit = Kokkos::bit_cast<float>(stored.word[3 * Spins]);
         Fixed::unpack(words, negated ? -unit : unit, spinor.re[i], spinor.im[i]);
       } else {
@@ -68,7 +68,7 @@ struct Spinor {
       MINIAPP_UNROLL
       for (int i = 0; i < size; ++i) {
         const Words words = Fixed::pack<Words>(re[i], im[i], per_unit);
-        std::memcpy(stored.word + i * lanes, &words, sizeof(words));
+        __builtin_memcpy(stored.word + i * lanes, &words, sizeof(words));
       }
       stored.word[3 * Spins] = Kokkos::bit_cast<std::uint32_t>(unit);
     } else {

@@ -14,12 +14,11 @@ constexpr int tile_points = tile_side * tile_side * tile_side;
 constexpr int block_threads = 64;
 
 /// The force and stress kernels reduce by shuffles alone: a team is one thread whose vector is one warp.
+/// A device with narrower sub-groups takes the lanes in several passes.
 constexpr int warp_width = on_host ? 1 : 32;
 
 TeamPolicy one_warp_teams(const ExecutionSpace& space, std::int64_t count) {
-  if (TeamPolicy::vector_length_max() < warp_width)
-    throw ResourceError("this device has no warps of 32 threads");
-  return {space, static_cast<int>(count), 1, warp_width};
+  return {space, static_cast<int>(count), 1, std::min(int{warp_width}, TeamPolicy::vector_length_max())};
 }
 
 template <class Real>

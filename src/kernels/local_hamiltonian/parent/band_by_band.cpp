@@ -37,7 +37,7 @@ class ParentEngine final : public Engine<Real> {
     clear(bands);
     for (int b = 0; b < bands.count(); ++b) {
       const auto band = bands.part(b, 1);
-      const Real spin = b % 2 == 0 ? 1 : -1;
+      const Real spin = b % 2 == 0 ? Real(1) : Real(-1);
       m_transform.backward(flat(band.in));
       Kokkos::deep_copy(m_space, m_saved, m_transform.on_grid());
       multiply(fields.v, fields.bz, spin);

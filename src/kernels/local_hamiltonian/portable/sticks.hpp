@@ -58,7 +58,7 @@ struct Packing {
     const Complex a = coefficient(2 * slot);
     const Complex b = coefficient(2 * slot + 1);
     // The imaginary parts take this sign.
-    const Real sign = g == sticks.origin ? 0 : (source < 0 ? -1 : 1);
+    const Real sign = g == sticks.origin ? Real(0) : (source < 0 ? Real(-1) : Real(1));
     return {a.real() - sign * b.imag(), sign * a.imag() + b.real()};
   }
 };

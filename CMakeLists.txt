@@ -19,6 +19,7 @@ if(MINIAPP_SANITIZE) # for Kokkos too
 endif()
 
 include(GNUInstallDirs)
+include(cmake/arithmetic.cmake)
 include(cmake/kokkos.cmake)
 include(cmake/libraries.cmake)
 include(src/backends/select.cmake)

@@ -3,6 +3,8 @@
 // A back end's device.cpp describes the device that kernels run on.
 
 #include <cstdint>
+#include <span>
+#include <sstream>
 #include <string>
 
 namespace miniapp::backend {
@@ -23,5 +25,14 @@ Capacity device_memory();
 /// The result counts all bytes in use on a GPU, by libraries and other processes too. It is 0 if that cannot
 /// be asked.
 std::int64_t device_memory_in_use();
+
+/// A GPU's UUID becomes its identifier in this form.
+inline std::string hexadecimal(std::span<const std::byte> bytes) {
+  constexpr int base = 16;
+  std::ostringstream digits;
+  for (const std::byte byte : bytes)
+    digits << std::hex << static_cast<int>(byte) / base << static_cast<int>(byte) % base;
+  return digits.str();
+}
 
 }  // namespace miniapp::backend

@@ -27,10 +27,7 @@ std::string device_name() { return ExecutionSpace().cuda_device_prop().name; }
 
 std::string device_id() {
   const cudaUUID_t uuid = ExecutionSpace().cuda_device_prop().uuid;
-  std::ostringstream id;
-  constexpr int hex_base = 16;
-  for (const unsigned char byte : uuid.bytes) id << std::hex << byte / hex_base << byte % hex_base;
-  return id.str();
+  return hexadecimal(std::as_bytes(std::span(uuid.bytes)));
 }
 
 Capacity device_memory() {

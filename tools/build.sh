@@ -2,15 +2,16 @@
 # Installs what is missing, builds, and leaves ./miniapp.
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
+source "$(dirname "$0")/toolchains.sh"
 
 usage() {
   cat <<'TEXT'
-usage: tools/build.sh [openmp|cuda|threads|serial] [--tests] [--official-only] [-DNAME=VALUE ...]
+usage: tools/build.sh [BACK_END] [--tests] [--official-only] [-DNAME=VALUE ...]
 
-  openmp|cuda|threads|serial  the back end (default: cuda with a GPU and nvcc, else openmp)
-  --tests                     build the tests as well
-  --official-only             never take Kokkos from a third party's copy
-  -DNAME=VALUE                passed to CMake, such as -DKokkos_ARCH_HOPPER90=ON
+  BACK_END         openmp, cuda, hip, sycl, threads or serial (default: cuda with a GPU and nvcc, else openmp)
+  --tests          build the tests as well
+  --official-only  never take Kokkos from a third party's copy
+  -DNAME=VALUE     passed to CMake, such as -DKokkos_ARCH_HOPPER90=ON
 TEXT
 }
 
@@ -21,7 +22,7 @@ preset=openmp targets=(miniapp_program) official_only=false flags=()
 has_gpu && command -v nvcc >/dev/null && preset=cuda
 for argument; do
   case $argument in
-    openmp | cuda | threads | serial) preset=$argument ;;
+    openmp | cuda | hip | sycl | threads | serial) preset=$argument ;;
     --tests) targets=(all) ;;
     --official-only) official_only=true ;;
     -D*) flags+=("$argument") ;;
@@ -41,10 +42,16 @@ if [[ $preset == cuda ]]; then
     say "no GPU here to detect: name its architecture, as in tools/build.sh cuda -DKokkos_ARCH_HOPPER90=ON"
     exit 2
   fi
+elif [[ $preset == hip ]] && ! configured 'Kokkos_ARCH_AMD_GFX[0-9A-Z_]+(:[A-Z]+)?=(ON|On|on|1|TRUE)' &&
+  ! configured 'Kokkos_ROOT' && [[ ! -e /dev/kfd ]]; then
+  say "no GPU here to detect: name its architecture, as in tools/build.sh hip -DKokkos_ARCH_AMD_GFX90A=ON"
+  exit 2
 fi
 
 install_packages g++ cmake ninja-build ccache git curl ca-certificates libhdf5-dev libopenblas-openmp-dev \
   libfftw3-dev libcli11-dev nlohmann-json3-dev libfmt-dev libgtest-dev libxc-dev libopenmpi-dev openmpi-bin zlib1g-dev
+[[ $preset != sycl ]] || use_oneapi
+[[ $preset != hip ]] || use_rocm
 
 [[ -f $build/CMakeCache.txt ]] || ! command -v ninja >/dev/null || flags+=(-GNinja)
 # Kokkos uses the launcher itself in a CUDA build.

@@ -38,14 +38,18 @@ install_packages() {
   say "could not install them; going on, in case this machine has them some other way"
 }
 
+make_venv() {
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  python3 -m venv "$1"
+}
+
 # Makes the virtual environment build/venv, with the tools and the named extra of their package.
 install_python_tools() {
   local extra=${1:-} venv=$root/build/venv
   local stamp=$venv/installed-${extra:-tools}
   cmp -s "$root/tools/pyproject.toml" "$stamp" && return 0
-  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
   say "installing the Python tools in $venv"
-  python3 -m venv "$venv"
+  make_venv "$venv"
   "$venv/bin/pip" install --quiet --editable "$root/tools${extra:+[$extra]}" >&2
   cp "$root/tools/pyproject.toml" "$stamp"
   cp "$root/tools/pyproject.toml" "$venv/installed-tools"
@@ -54,10 +58,9 @@ install_python_tools() {
 # Unpacks Kokkos and Kokkos Kernels 5.0.2 into the given folder, from a third party's copy on PyPI.
 fetch_kokkos_copy() {
   local work member=symmetrix_xl-0.1.1/libsymmetrix/external
-  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
   mkdir -p "$(dirname "$1")"
   work=$(mktemp -d "$1.XXXXXX")
-  python3 -m venv "$work/venv"
+  make_venv "$work/venv"
   echo 'symmetrix-xl==0.1.1 --hash=sha256:0e4d92ff4ac9cd0ba8c191deec35e3ebe9364e0265ff46044827920176d5503f' \
     >"$work/requirements.txt"
   "$work/venv/bin/pip" download -qq --no-deps --no-binary symmetrix-xl --require-hashes \

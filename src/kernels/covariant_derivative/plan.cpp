@@ -8,7 +8,8 @@ namespace miniapp {
 namespace {
 
 int look_up_team_size(const Context& context, const std::string& name) {
-  return on_host ? 1 : context.launch->get("covariant_derivative." + name, 64, 32, 256, 32);
+  return on_host ? 1
+                 : context.launch->get("covariant_derivative." + name, 64, 32, gauge::most_team_threads, 32);
 }
 
 /// A GPU takes a slab of planes through all of time, so that the neighbours in time are still in its cache.

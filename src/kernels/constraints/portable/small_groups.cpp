@@ -1,6 +1,7 @@
 // The tuned path for small groups reads each atom once and writes it once, with no atomics and no tables of
 // couplings.
 
+#include "backends/bounded_teams.hpp"
 #include "backends/unroll.hpp"
 #include "core/host_loops.hpp"
 #include "kernels/constraints/portable/group_in_registers.hpp"
@@ -191,11 +192,11 @@ class SmallGroupSolver final : public Solver<Real> {
 
   void apply(const Step<Real>& step) override {
     const std::size_t scratch = on_host ? 0 : scratch_bytes<Real>(2 * Kernel::coordinates * m_per_team);
-    Kokkos::parallel_for(
-        "miniapp::constraints::small_groups",
-        teams(m_space, virial_rows(), m_per_team).set_scratch_size(0, Kokkos::PerTeam(scratch)),
-        Kernel{step, m_count, m_padded, m_per_team, m_atoms.data(), m_inverse_masses.data(),
-               m_lengths.data()});
+    Kokkos::parallel_for("miniapp::constraints::small_groups",
+                         backend::bounded_teams<most_per_team>(m_space, virial_rows(), m_per_team)
+                             .set_scratch_size(0, Kokkos::PerTeam(scratch)),
+                         Kernel{step, m_count, m_padded, m_per_team, m_atoms.data(), m_inverse_masses.data(),
+                                m_lengths.data()});
   }
 
  private:

@@ -2,6 +2,7 @@
 
 // A domain's sites are numbered in even-odd order. The loops below visit them.
 
+#include "backends/bounded_teams.hpp"
 #include "core/kernel.hpp"
 #include "miniapp/gauge_lattice.hpp"
 
@@ -138,6 +139,8 @@ struct SiteLoop {
   }
 };
 
+constexpr int most_team_threads = 256;
+
 template <class Body>
 void for_each_site(const std::string& label, const ExecutionSpace& space, const Sites& sites,
                    const Subdomain& subdomain, int team_size, const Body& body) {
@@ -146,7 +149,10 @@ void for_each_site(const std::string& label, const ExecutionSpace& space, const 
   if constexpr (on_host) {
     Kokkos::parallel_for(label, RangePolicy(space, 0, 2 * subdomain.pairs() / subdomain.length[0]), loop);
   } else {
-    Kokkos::parallel_for(label, teams(space, 2 * divide_up(subdomain.pairs(), team_size), team_size), loop);
+    Kokkos::parallel_for(label,
+                         backend::bounded_teams<most_team_threads>(
+                             space, 2 * divide_up(subdomain.pairs(), team_size), team_size),
+                         loop);
   }
 }
 

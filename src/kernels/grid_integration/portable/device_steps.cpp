@@ -1,5 +1,6 @@
 #include "kernels/grid_integration/portable/device_steps.hpp"
 
+#include "backends/bounded_teams.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
 
 namespace miniapp::grid {
@@ -13,7 +14,8 @@ constexpr int longest_vector = 64;
 template <unsigned Stored, class Real>
 void evaluate_atoms(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::evaluate", teams(space, batch.atom_count, threads),
+      "miniapp::grid_integration::evaluate",
+      backend::bounded_teams<most_threads>(space, batch.atom_count, threads),
       KOKKOS_LAMBDA(const Team& team) {
         const TileAtom tile_atom = tiles.atoms[batch.first_atom + team.league_rank()];
         const Tile tile = tiles.tiles[tile_atom.tile];
@@ -68,7 +70,8 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
   const int per_team = threads / vector_length;
   Kokkos::parallel_for(
       "miniapp::grid_integration::forces",
-      TeamPolicy(space, divide_up(batch.atom_count, per_team), per_team, vector_length),
+      backend::BoundedTeams<most_threads>(space, divide_up(batch.atom_count, per_team), per_team,
+                                          vector_length),
       KOKKOS_LAMBDA(const Team& team) {
         const int v = team.league_rank() * per_team + team.team_rank();
         if (v >= batch.atom_count) return;

@@ -10,6 +10,7 @@ miniapp_compile_options(miniapp_host_tests)
 
 miniapp_executable(miniapp_tests KOKKOS
   main.cpp
+  backends/libraries_test.cpp
   kernels/constraints_test.cpp
   app/conventions_test.cpp
   app/failures_test.cpp

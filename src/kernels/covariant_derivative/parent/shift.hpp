@@ -48,7 +48,7 @@ void shift(Spinor<T, Spins>, const Plan& plan, int direction, const Spinors& fro
   const Hop& hop = plan.hops[direction];
   plan.exchange<T, Spins>({direction % dimensions, direction % dimensions + dimensions}, in, [&] {
     Kokkos::parallel_for("miniapp::covariant_derivative::parent_interior",
-                         RangePolicy(plan.space, 0, plan.sites.domain.sites()),
+                         backend::BoundedRange<most_team_threads>(plan.space, 0, plan.sites.domain.sites()),
                          Interior<T, Spins>{plan.sites, hop, in, out});
   });
   if (!hop.halo) return;

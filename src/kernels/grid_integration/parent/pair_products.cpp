@@ -2,6 +2,7 @@
 // image has its own rows. Orbitals go to global memory as [point][row], and each pair of images is a small
 // product of its own.
 
+#include "backends/bounded_teams.hpp"
 #include "kernels/grid_integration/detail/steps.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
 
@@ -144,7 +145,8 @@ struct PairProduct {
 template <unsigned Stored, class Real>
 void evaluate_points(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch) {
   Kokkos::parallel_for(
-      "miniapp::grid_integration::parent::evaluate", teams(space, points_in(batch), block_threads),
+      "miniapp::grid_integration::parent::evaluate",
+      backend::bounded_teams<block_threads>(space, points_in(batch), block_threads),
       KOKKOS_LAMBDA(const Team& team) {
         const Point<Real> point(tiles, batch, team);
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, point.tile.atoms), [&](int v) {

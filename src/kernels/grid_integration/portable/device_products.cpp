@@ -1,6 +1,7 @@
 // The portable variant does its dense products on a GPU here. A team computes 64 x 64 elements from operands
 // that it stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
 
+#include "backends/bounded_teams.hpp"
 #include "backends/unroll.hpp"
 #include "kernels/grid_integration/portable/device_steps.hpp"
 
@@ -12,7 +13,7 @@ constexpr int side = 64;
 constexpr int stage_depth = dense_padding;
 constexpr int threads = 128;
 constexpr int teams_per_multiprocessor = 4;
-using Policy = Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<threads, teams_per_multiprocessor>>;
+using Policy = backend::BoundedTeams<threads, teams_per_multiprocessor>;
 
 template <class Real>
 struct BlockProduct {

@@ -77,5 +77,6 @@ elif $official_only && grep -q "^FETCHCONTENT_SOURCE_DIR_KOKKOS:.*=$copy" "$buil
 fi
 
 cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${targets[@]}"
+[[ $preset != hip ]] || "$root/tools/check_registers.sh" "$build"
 ln -sfn "build/$preset/miniapp" "$root/miniapp"
 say "built ./miniapp for $preset"

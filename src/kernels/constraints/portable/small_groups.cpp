@@ -1,7 +1,7 @@
 // The tuned path for small groups reads each atom once and writes it once, with no atomics and no tables of
 // couplings.
 
-#include "backends/bounded_teams.hpp"
+#include "backends/launch_bounds.hpp"
 #include "backends/unroll.hpp"
 #include "core/host_loops.hpp"
 #include "kernels/constraints/portable/group_in_registers.hpp"

@@ -2,7 +2,7 @@
 
 // A domain's sites are numbered in even-odd order. The loops below visit them.
 
-#include "backends/bounded_teams.hpp"
+#include "backends/launch_bounds.hpp"
 #include "core/kernel.hpp"
 #include "miniapp/gauge_lattice.hpp"
 

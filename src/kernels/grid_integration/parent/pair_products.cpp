@@ -2,7 +2,7 @@
 // image has its own rows. Orbitals go to global memory as [point][row], and each pair of images is a small
 // product of its own.
 
-#include "backends/bounded_teams.hpp"
+#include "backends/launch_bounds.hpp"
 #include "kernels/grid_integration/detail/steps.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
 

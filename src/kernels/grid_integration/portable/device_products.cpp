@@ -1,7 +1,7 @@
 // The portable variant does its dense products on a GPU here. A team computes 64 x 64 elements from operands
 // that it stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
 
-#include "backends/bounded_teams.hpp"
+#include "backends/launch_bounds.hpp"
 #include "backends/unroll.hpp"
 #include "kernels/grid_integration/portable/device_steps.hpp"
 

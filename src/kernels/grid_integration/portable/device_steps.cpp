@@ -1,6 +1,6 @@
 #include "kernels/grid_integration/portable/device_steps.hpp"
 
-#include "backends/bounded_teams.hpp"
+#include "backends/launch_bounds.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
 
 namespace miniapp::grid {

@@ -24,7 +24,7 @@ def start(tmp_path):
         tmp_path / "etc/apt/apt.conf.d",
     ):
         folder.mkdir(parents=True)
-    for name in ("build.sh", "setup.sh"):
+    for name in ("build.sh", "setup.sh", "toolchains.sh"):
         shutil.copy(ROOT / "tools" / name, scripts)
     (tmp_path / "apt.conf").write_text(f'Dir "{tmp_path}";\nDir::State::status "/dev/null";\n')
     stand_ins = {

@@ -1,8 +1,11 @@
 import os
 
+import numpy as np
 import pytest
 
-from helpers import EXECUTABLE, REFERENCE, Program, make_input
+from helpers import EXECUTABLE, REFERENCE, SIDE, Program, make_input
+from miniapp_tools.model import System
+from miniapp_tools.recipes.pseudo_atom import built_in_species
 
 os.environ["MINIAPP_TUNE_SECONDS"] = "0"  # the tests of tuning ask for it
 
@@ -28,3 +31,10 @@ def small(tmp_path_factory):
         assert make_input(folder, kind, "--steps", 3) == 0
         files[kind] = folder / "a.h5"
     return files
+
+
+@pytest.fixture(scope="module")
+def system():
+    """Makes a cube with an oxygen and up to two hydrogens at the given positions."""
+    species = {z: built_in_species(z) for z in (1, 8)}
+    return lambda x: System(SIDE * np.eye(3), np.array(x, float), np.array([8, 1, 1][: len(x)]), species)

@@ -18,6 +18,7 @@ REFERENCE = Path(os.environ.get("MINIAPP_REFERENCE", ROOT.parent / "shared" / "r
 EXECUTABLE = Path(os.environ.get("MINIAPP", ROOT / "miniapp"))
 WATER = ROOT / "inputs" / "water.h5"
 FORMS = ROOT / "inputs" / "forms.h5"
+SIDE = 10.0  # The cube of the `system` fixture has this side, in bohr.
 # One molecule, across a face of a skewed cell.
 MOLECULE = """3
 Lattice="3.4 0.3 0 -0.2 3.3 0.4 0.5 0 3.5" Properties=species:S:1:pos:R:3

@@ -6,25 +6,18 @@ import h5py
 import numpy as np
 import pytest
 
-from helpers import WATER
+from helpers import SIDE, WATER
 from miniapp_tools.cli import main
 from miniapp_tools.kinds.constraints import reference as lincs
 from miniapp_tools.kinds.grid_integration import reference as grid
 from miniapp_tools.kinds.local_hamiltonian import reference as plane_waves
-from miniapp_tools.model import BondedStep, System
+from miniapp_tools.model import BondedStep
 from miniapp_tools.recipes.input_file import Workload, constraints_workload, write_input
-from miniapp_tools.recipes.pseudo_atom import built_in_species
 
-SIDE, SHAPE = 10.0, [16, 16, 16]
+SHAPE = [16, 16, 16]
 MOLECULE = np.array([[0.25, 0.125, 0.5], [1.75, 1.25, 0.5], [-1.125, 1.25, 0.375]])
 GRID = {"kind": "grid_integration", "grid": SHAPE}
 LOCAL = {"kind": "local_hamiltonian", "grid": SHAPE, "cutoff": 2.0, "bands": 3}
-
-
-@pytest.fixture(scope="module")
-def system():
-    species = {z: built_in_species(z) for z in (1, 8)}
-    return lambda x: System(SIDE * np.eye(3), np.array(x, float), np.array([8, 1, 1][: len(x)]), species)
 
 
 @pytest.fixture

@@ -6,8 +6,6 @@ namespace miniapp::dft {
 
 namespace {
 
-/// The search space has the blocks X, W and P, each with a row per band.
-constexpr int lobpcg_blocks = 3;
 /// Rotations carry H X and H P along for this many steps. Their rounding errors grow from step to step once
 /// some bands have converged, so any later step applies H to all three blocks.
 constexpr int steps_on_rotated_images = 10;

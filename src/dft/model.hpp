@@ -60,6 +60,9 @@ Model replicated(const Model& model, GridShape replicas);
 
 std::vector<Vector3> positions_of(const Structure& structure);
 
+/// LOBPCG's search space has the blocks X, W and P, each with a row per band.
+constexpr int lobpcg_blocks = 3;
+
 /// The tuned variants keep the orbitals' values between iterations if that cannot pass 1 GiB.
 inline bool caches_orbitals(double orbitals, double points) {
   constexpr double bytes_per_value = sizeof(double), most_cache_bytes = 0x1p30;

@@ -63,10 +63,9 @@ dft::Pseudopotential read_pseudopotential(const io::Group& species) {
 }
 
 void require_solvable(const dft::Model& one, GridShape replicas) {
-  constexpr int lobpcg_blocks = 3;  // The subspace has this many vectors for each band.
   const std::int64_t per_replica = one.basis == dft::BasisKind::orbitals
                                        ? first_orbitals(one.structure).back()
-                                       : lobpcg_blocks * std::int64_t{one.bands};
+                                       : dft::lobpcg_blocks * std::int64_t{one.bands};
   const double order = static_cast<double>(per_replica) * static_cast<double>(point_count(replicas));
   const int limit = backend::largest_eigenproblem();
   require(order <= limit, "needs an eigenproblem of order ", order, ", above the library's limit of ", limit);

@@ -19,6 +19,9 @@ constexpr double infinite_seconds = std::numeric_limits<double>::infinity();
 /// A smaller gain is more likely to be noise.
 constexpr double least_gain = 0.03;
 
+/// Limits on memory are the user's to set, and vectors shorter than the device's are only for testing.
+bool is_tuned(const std::string& name) { return !name.ends_with("_mib") && !name.ends_with("vector_length"); }
+
 /// A neighbour is twice or half the value, as nearly as the query allows.
 int neighbour(const Query& query, int value, bool up) {
   const std::int64_t steps =
@@ -118,7 +121,7 @@ class Search {
   Variant make(const Parameters& changed) {
     m_asked->clear();
     m_launch.choose_with([asked = m_asked, changed](const Query& query) {
-      if (query.name.ends_with("_mib")) return query.fallback;
+      if (!is_tuned(query.name)) return query.fallback;
       if (std::ranges::count(*asked, query.name, &Query::name) == 0) asked->push_back(query);
       return changed.contains(query.name) ? changed.at(query.name) : query.fallback;
     });

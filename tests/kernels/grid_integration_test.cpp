@@ -3,6 +3,7 @@
 
 #include "miniapp/grid_integration.hpp"
 
+#include "backends/sub_group.hpp"
 #include "support.hpp"
 #include "workloads/grid_integration/direct.hpp"
 
@@ -283,6 +284,20 @@ TEST(GridIntegration, TileAndBatchSizesChangeNothing) {
   for_each_variant([&](Variant variant) {
     expect_same(run_fresh(problem, variant, context), run_fresh(problem, variant), 1e-12);
   });
+}
+
+TEST(GridIntegration, EveryVectorLengthGivesTheSameForces) {
+  if (on_host) GTEST_SKIP() << "a CPU has no vectors of threads";
+  const Problem problem = problems()[0];
+  const Outputs expected = run_fresh(problem, Variant::parent);
+  const auto run_with = [&](int length) {
+    return run_fresh(problem, Variant::portable, context_with({{"grid_integration.vector_length", length}}));
+  };
+  for (int length = 1; length <= backend::longest_vector(); length *= 2) {
+    SCOPED_TRACE(length);
+    expect_same(run_with(length), expected, 1e-11);
+  }
+  EXPECT_TRUE(refuses([&] { run_with(3); }, "must be a power of two"));
 }
 
 TEST(GridIntegration, APlanFollowsItsAtomsWithOrWithoutACache) {

@@ -1,5 +1,6 @@
 #include "kernels/constraints/detail/coupled.hpp"
 
+#include "backends/sub_group.hpp"
 #include "kernels/constraints/detail/coupled_kernel.hpp"
 
 namespace miniapp::constraints {
@@ -83,8 +84,8 @@ class CoupledSolver final : public Solver<Real> {
       keep(m_ends, "ends", slots.ends.items);
       // A team makes as few rounds over the widest block as its size allows, and all are equally full.
       const int limit = context.launch->get("constraints.team_size", most_threads, 32, most_threads, 32);
-      constexpr int warp_threads = 32;
-      m_threads = round_up(divide_up(slots.widest_block, divide_up(slots.widest_block, limit)), warp_threads);
+      const int per_round = divide_up(slots.widest_block, divide_up(slots.widest_block, limit));
+      m_threads = std::min(round_up(per_round, backend::sub_group_size), limit);
     } else {
       std::vector<double> inverse_masses = graph.topology().masses;
       for (double& mass : inverse_masses) mass = 1 / mass;

@@ -3,7 +3,7 @@
 // A domain's sites are numbered in even-odd order. The loops below visit them.
 
 #include "backends/launch_bounds.hpp"
-#include "core/kernel.hpp"
+#include "backends/sub_group.hpp"
 #include "miniapp/gauge_lattice.hpp"
 
 namespace miniapp::gauge {
@@ -14,7 +14,7 @@ constexpr int dimensions = 4;
 constexpr int direction_count = 2 * dimensions;
 
 /// The records of this many sites are interleaved in memory. A device's threads read them side by side.
-constexpr int tile = on_host ? 1 : 32;
+constexpr int tile = backend::sub_group_size;
 
 struct Site {
   int x, y, z, t;       ///< The coordinates are within the domain.

@@ -3,6 +3,7 @@
 // product of its own.
 
 #include "backends/launch_bounds.hpp"
+#include "backends/sub_group.hpp"
 #include "kernels/grid_integration/detail/steps.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
 
@@ -16,10 +17,10 @@ constexpr int block_threads = 64;
 
 /// The force and stress kernels reduce by shuffles alone: a team is one thread whose vector is one warp.
 /// A device with narrower sub-groups takes the lanes in several passes.
-constexpr int warp_width = on_host ? 1 : 32;
+constexpr int warp_width = backend::sub_group_size;
 
 TeamPolicy one_warp_teams(const ExecutionSpace& space, std::int64_t count) {
-  return {space, static_cast<int>(count), 1, std::min(int{warp_width}, TeamPolicy::vector_length_max())};
+  return {space, static_cast<int>(count), 1, backend::longest_vector()};
 }
 
 template <class Real>

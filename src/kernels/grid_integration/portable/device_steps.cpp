@@ -8,7 +8,14 @@ namespace miniapp::grid {
 namespace {
 
 constexpr int most_threads = 256;
-constexpr int longest_vector = 64;
+
+int look_up_vector_length(const Context& context) {
+  const int longest = backend::longest_vector();
+  const int length = context.launch->get("grid_integration.vector_length", longest, 1, longest);
+  require(Kokkos::has_single_bit(static_cast<unsigned>(length)),
+          "launch parameter grid_integration.vector_length is ", length, ", but must be a power of two");
+  return length;
+}
 
 /// Each atom has a team, whose threads share out the points.
 template <unsigned Stored, class Real>
@@ -98,7 +105,7 @@ template <class Real>
 DeviceSteps<Real>::DeviceSteps(const Context& context)
     : m_space(context.space),
       m_team_size(context.launch->get("grid_integration.team_size", 128, 64, most_threads, 64)),
-      m_vector_length(std::min(TeamPolicy::vector_length_max(), longest_vector)) {
+      m_vector_length(look_up_vector_length(context)) {
   constexpr GridShape default_tile{8, 8, 8};
   constexpr int point_multiple = 128;  // The dense products take up to this many points at a time.
   constexpr int default_batch_mib = 2048;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "backends/sub_group.hpp"
 #include "kernels/grid_integration/detail/steps.hpp"
 
 namespace miniapp::grid {
 
-constexpr int device_panel = 32;
+/// A row is stored in runs of this many points, which a sub-group reads side by side.
+constexpr int device_panel = backend::sub_group_size;
 
 /// The dense products read a triangle in blocks of this many columns.
 constexpr int triangle_padding = 64;

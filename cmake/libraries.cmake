@@ -6,6 +6,12 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# A system's compiled fmt is for libstdc++.
+set(fmt_library fmt::fmt)
+if(CMAKE_CXX_FLAGS MATCHES "-stdlib=libc\\+\\+")
+  set(fmt_library fmt::fmt-header-only)
+endif()
+
 if(NOT DEFINED MINIAPP_WITH_MPI)
   find_package(MPI QUIET COMPONENTS C)
 endif()

@@ -16,5 +16,5 @@ miniapp_folder(
   USES core backends
   SOURCES ${build_info} file_kind.cpp input.cpp json_report.cpp problem_hash.cpp replace_file.cpp report.cpp
           results.cpp run_report.cpp trajectory.cpp tuning_cache.cpp
-  LIBRARIES HDF5::HDF5 ZLIB::ZLIB fmt::fmt nlohmann_json::nlohmann_json)
+  LIBRARIES HDF5::HDF5 ZLIB::ZLIB ${fmt_library} nlohmann_json::nlohmann_json)
 add_dependencies(${folder_target}_plain miniapp_build_info)

@@ -128,6 +128,15 @@ Outputs run_fresh(const Problem& problem, Variant variant, const Context& contex
   return run(plan, problem);
 }
 
+TEST(GridIntegration, TheDirectHarmonicsAreThoseOfTheTables) {
+  const double theta = 0.7, c = std::cos(theta), s = std::sin(theta);
+  EXPECT_NEAR(direct::polar_factor(0, 0, theta), std::sqrt(1 / (4 * pi)), 1e-15);
+  EXPECT_NEAR(direct::polar_factor(1, 1, theta), -std::sqrt(3 / (8 * pi)) * s, 1e-15);
+  EXPECT_NEAR(direct::polar_factor(2, 0, theta), std::sqrt(5 / (16 * pi)) * (3 * c * c - 1), 1e-15);
+  EXPECT_NEAR(direct::polar_factor(3, 1, theta), -std::sqrt(21 / (64 * pi)) * s * (5 * c * c - 1), 1e-15);
+  EXPECT_NEAR(direct::polar_factor(4, 2, theta), std::sqrt(45 / (128 * pi)) * s * s * (7 * c * c - 1), 1e-15);
+}
+
 TEST(GridIntegration, OrbitalsMatchTheirDefinition) {
   for (const Problem& problem : problems()) {
     const Numbers values = tabulate(problem);

@@ -35,11 +35,21 @@ class RaplMeter final : public PowerMeter {
         m_packages.push_back({zone});
     }
     if (!read_counters()) return;
-    m_watcher = std::jthread([this, interval](const std::stop_token& stop) {
-      std::condition_variable_any timer;
+    m_watcher = std::thread([this, interval] {
       std::unique_lock lock(m_reading);
-      while (!timer.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) read_counters();
+      while (!m_timer.wait_for(lock, interval, [this] { return m_ending; })) read_counters();
     });
+  }
+  RaplMeter(const RaplMeter&) = delete;
+  RaplMeter& operator=(const RaplMeter&) = delete;
+  ~RaplMeter() override {
+    if (!m_watcher.joinable()) return;
+    {
+      const std::scoped_lock lock(m_reading);
+      m_ending = true;
+    }
+    m_timer.notify_one();
+    m_watcher.join();
   }
 
   PowerLimits limits() const override {
@@ -85,7 +95,9 @@ class RaplMeter final : public PowerMeter {
   fs::path m_clocks;
   std::vector<Package> m_packages;
   std::mutex m_reading;
-  std::jthread m_watcher;  ///< It is last, so that it ends before what it reads.
+  std::condition_variable m_timer;
+  bool m_ending = false;
+  std::thread m_watcher;
 };
 
 }  // namespace

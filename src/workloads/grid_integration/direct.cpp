@@ -3,10 +3,28 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/arithmetic.hpp"
 #include "math/grid_blocks.hpp"
 #include "math/lattice.hpp"
 
 namespace miniapp::direct {
+
+double polar_factor(int l, int m, double theta) {
+  const auto factorial = [](int n) {
+    double product = 1;
+    for (int i = 2; i <= n; ++i) product *= i;
+    return product;
+  };
+  // Rodrigues's formula gives the derivative of order m of the Legendre polynomial, in powers of cos(theta).
+  const double cosine = std::cos(theta);
+  double derivative = 0;
+  for (int k = 0; 2 * k <= l - m; ++k) {
+    derivative += (k % 2 == 0 ? 1 : -1) * factorial(2 * l - 2 * k) * std::pow(cosine, l - m - 2 * k) /
+                  (factorial(k) * factorial(l - k) * factorial(l - m - 2 * k));
+  }
+  const double norm = std::sqrt((2 * l + 1) / (4 * pi) * factorial(l - m) / factorial(l + m));
+  return norm * std::pow(-std::sin(theta), m) * std::ldexp(derivative, -l);
+}
 
 Orbitals::Orbitals(const Structure& structure) : m_structure(structure), m_dual(dual(structure.cell)) {
   for (const Species& species : structure.species) {
@@ -23,7 +41,7 @@ double Orbitals::single_image(int species, int n, const Vector3& d) const {
   const double r = norm(d);
   const double radial = evaluate(spline, r / m_structure.species[species].spacing) * std::pow(r, l);
   if (radial == 0) return 0;
-  const double polar = std::sph_legendre(l, std::abs(m), std::atan2(std::hypot(d[0], d[1]), d[2]));
+  const double polar = polar_factor(l, std::abs(m), std::atan2(std::hypot(d[0], d[1]), d[2]));
   if (m == 0) return radial * polar;
   const double azimuth = std::abs(m) * std::atan2(d[1], d[0]);
   return radial * polar * std::sqrt(2.0) * (m > 0 ? std::cos(azimuth) : std::sin(azimuth));

@@ -7,6 +7,9 @@
 
 namespace miniapp::direct {
 
+/// The result is the spherical harmonic Y_lm at an azimuth of zero, with Condon and Shortley's phase.
+double polar_factor(int l, int m, double theta);
+
 /// These orbitals are evaluated one at a time from their definition, to check the kernels. They share only
 /// the fitting of the spline: the harmonics come from Legendre functions, and gradients from differences.
 class Orbitals {

@@ -12,7 +12,8 @@ void require_device() {
                              "); tools/build.sh openmp builds for the CPU"));
   }
   // Kokkos would abort on an older GPU, and on a newer one would time code that was not compiled for it.
-  constexpr int built_major = __CUDA_ARCH_LIST__ / 100, built_minor = __CUDA_ARCH_LIST__ / 10 % 10;
+  constexpr int built_major = KOKKOS_IMPL_ARCH_NVIDIA_GPU / 10,
+                built_minor = KOKKOS_IMPL_ARCH_NVIDIA_GPU % 10;
   cudaDeviceProp device{};
   for (int n = 0; n < count; ++n) {
     check_cuda(cudaGetDeviceProperties(&device, n), "asking about the GPU");

@@ -3,6 +3,8 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <cufftXt.h>
 
+#include "backends/fft_strides.hpp"
+
 namespace miniapp::backend {
 
 namespace {
@@ -24,7 +26,7 @@ std::shared_ptr<cufftHandle> make_handle(const ExecutionSpace& space, const FftL
   // Extents and distances count reals on the real side of a real transform.
   std::vector<long long> lengths(layout.lengths.begin(), layout.lengths.end());
   auto in = lengths;
-  if (layout.real) in.back() = in.back() / 2 + 1;
+  in.back() = last_axis(layout);
   auto out = in;
   const int in_scale = type == CUFFT_R2C || type == CUFFT_D2Z ? 2 : 1;
   const int out_scale = type == CUFFT_C2R || type == CUFFT_Z2D ? 2 : 1;

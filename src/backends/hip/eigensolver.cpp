@@ -14,8 +14,8 @@ int largest_eigenproblem() { return largest_countable_order; }
 struct Eigensolver::State {
   ExecutionSpace space;
   View<rocblas_int*> info;
-  View<double*> work =
-      {};  ///< The eigenvalues come first, and the tridiagonal matrix's off-diagonal follows.
+  /// The eigenvalues come first, and the tridiagonal matrix's off-diagonal follows.
+  View<double*> work = {};
 };
 
 Eigensolver::Eigensolver(const ExecutionSpace& space)

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <optional>
 
 #include "core/require.hpp"
 
@@ -22,14 +22,27 @@ struct Variable {
 constexpr Variable slurm_step{"SLURM_STEP_NUM_TASKS", true};
 
 /// The first of these that is set decides, because an MPI's own launcher may itself run within a Slurm step.
-constexpr std::array<Variable, 8> variables{{{"OMPI_COMM_WORLD_SIZE", true},
+constexpr std::array<Variable, 9> variables{{{"OMPI_COMM_WORLD_SIZE", true},
                                              {"PMI_SIZE", true},
                                              {"MV2_COMM_WORLD_SIZE", true},
+                                             {"FLUX_JOB_SIZE", true},
                                              {"PMI_RANK", false},
                                              {"PALS_RANKID", false},
                                              {"ALPS_APP_PE", false},
                                              slurm_step,
                                              {"PMIX_RANK", false}}};
+
+/// The first of these that is set decides too, since the others may describe an allocation round the
+/// launcher. ALPS numbers its processes only across all hosts, which serves if each host has one for every
+/// device.
+constexpr std::array local_ranks{"OMPI_COMM_WORLD_LOCAL_RANK",
+                                 "MV2_COMM_WORLD_LOCAL_RANK",
+                                 "MPI_LOCALRANKID",
+                                 "FLUX_TASK_LOCAL_ID",
+                                 "PALS_LOCAL_RANKID",
+                                 "PMI_LOCAL_RANK",
+                                 "ALPS_APP_PE",
+                                 "SLURM_LOCALID"};
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
@@ -68,6 +81,14 @@ const std::optional<Launch>& first_launch() {
 bool may_have_other_ranks() {
   const auto& launch = first_launch();
   return launch && (launch->has_several() || !launch->variable.is_count);
+}
+
+std::optional<int> launchers_local_rank() {
+  for (const char* name : local_ranks) {
+    const std::string value(environment(name));
+    if (!value.empty()) return std::max(std::atoi(value.c_str()), 0);
+  }
+  return std::nullopt;
 }
 
 void require_launched_ranks(const Transport* joined) {

@@ -141,6 +141,7 @@ Json describe(const std::vector<Rank>& ranks) {
   for (const Rank& rank : ranks) {
     json.push_back({{"rank", json.size()},
                     {"host", rank.host},
+                    {"local_rank", rank.local_rank},
                     {"device", rank.device},
                     {"device_id", rank.device_id},
                     {"cpus", rank.cpus},

@@ -25,6 +25,7 @@ struct Rank {
   std::vector<int> cores;  ///< Each physical core of those CPUs is listed by its first CPU.
   int threads = 0;
   double copy_bytes_per_second = 0;  ///< It is measured while the other ranks copy too.
+  int local_rank = 0;                ///< It is the rank's place on its host, which chooses its device.
 };
 
 /// The machine is described as rank 0 sees it, but the rates are those of all ranks together.

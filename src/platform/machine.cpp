@@ -125,6 +125,7 @@ io::Machine measure_machine(Transport* ranks) {
   own.device = backend::device_name();
   own.device_id = backend::device_id();
   own.copy_bytes_per_second = copy.own;
+  own.local_rank = local_rank(ranks).value_or(0);
   io::Machine machine{.device = backend::device_name(),
                       .host = host_name(),
                       .processor = backend::processor_name(),

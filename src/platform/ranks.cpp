@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "comm/launcher.hpp"
 #include "core/require.hpp"
 #include "platform/process.hpp"
 
 namespace miniapp::io {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rank, host, device, device_id, cpus, cores, threads, copy_bytes_per_second)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rank, host, device, device_id, cpus, cores, threads, copy_bytes_per_second,
+                                   local_rank)
 }
 
 namespace miniapp::platform {
@@ -31,8 +33,9 @@ std::vector<T> from_all(Transport* transport, const T& own) {
 template <class T>
 RankGroup ranks_with_same(Transport* transport, const T& own) {
   const std::vector<T> all = from_all(transport, own);
+  const int rank = transport ? transport->rank() : 0;
   return {static_cast<int>(std::ranges::count(all, own)),
-          !transport || std::ranges::find(all, own) - all.begin() == transport->rank()};
+          static_cast<int>(std::count(all.begin(), all.begin() + rank, own))};
 }
 
 void merge_checks(Transport* transport, std::vector<io::Check>& checks) {
@@ -56,6 +59,10 @@ RankGroup on_this_host(Transport* transport) { return ranks_with_same(transport,
 
 RankGroup on_this_device(Transport* transport, const std::string& device_id) {
   return ranks_with_same(transport, std::pair(host_name(), device_id));
+}
+
+std::optional<int> local_rank(Transport* transport) {
+  return transport && transport->size() > 1 ? on_this_host(transport).place : launchers_local_rank();
 }
 
 int fair_thread_count(Transport* transport) {
@@ -108,7 +115,7 @@ void merge_reports(Transport* transport, const std::string& device_id, io::Workl
 
   const double clock = least_of_ranks(transport, report.clock_hertz.value_or(INFINITY));
   if (std::isfinite(clock)) report.clock_hertz = clock;
-  const bool reads_meter = on_this_device(transport, device_id).is_leader;
+  const bool reads_meter = on_this_device(transport, device_id).place == 0;
   const double joules = total_of_ranks(transport, reads_meter ? report.joules.value_or(NAN) : 0);
   report.joules = std::isnan(joules) ? std::nullopt : std::optional(joules);
 }

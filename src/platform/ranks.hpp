@@ -11,12 +11,15 @@ namespace miniapp::platform {
 /// A group is the ranks that share something, such as a host, with this rank. It includes this rank.
 struct RankGroup {
   int ranks = 1;
-  bool is_leader = true;
+  int place = 0;  ///< This many of them have lower ranks.
 };
 
 RankGroup on_this_host(Transport* transport);
 /// With an empty identifier, the device is the host.
 RankGroup on_this_device(Transport* transport, const std::string& device_id);
+/// The result is this rank's place on its host. A process that has joined no others takes it from its
+/// launcher, and without one has none.
+std::optional<int> local_rank(Transport* transport);
 /// The count is this rank's share of its CPUs, among the ranks that may run on the very same ones.
 int fair_thread_count(Transport* transport);
 

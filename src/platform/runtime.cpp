@@ -71,13 +71,27 @@ std::optional<int> default_thread_count(Transport* ranks) {
   return fair;
 }
 
+/// The result is empty if there is no device to choose, or if the user has said how.
+std::optional<int> default_device(const std::vector<std::string>& arguments, Transport* ranks) {
+  const std::optional<int> place = local_rank(ranks);  // All ranks make this call too.
+  const auto maps = [](const std::string& argument) {
+    return argument.starts_with("--kokkos-map-device-id-by");
+  };
+  if (on_host || !place || std::getenv("KOKKOS_DEVICE_ID") || std::getenv("KOKKOS_MAP_DEVICE_ID_BY") ||
+      std::ranges::any_of(arguments, maps))
+    return std::nullopt;
+  return *place % std::max(Kokkos::num_devices(), 1);
+}
+
 }  // namespace
 
 Runtime::Runtime(std::vector<std::string> kokkos_arguments, Transport* ranks)
     : m_owner(!Kokkos::is_initialized()) {
   if (!m_owner) return;
   backend::require_device();
-  // This argument goes first, so that a count from the user overrides it.
+  // These arguments go first, so that the user's override them.
+  if (const auto device = default_device(kokkos_arguments, ranks))
+    kokkos_arguments.insert(kokkos_arguments.begin(), text("--kokkos-device-id=", *device));
   if (const auto threads = default_thread_count(ranks))
     kokkos_arguments.insert(kokkos_arguments.begin(), text("--kokkos-num-threads=", *threads));
   // Threads that OpenMP does not place would all inherit the main thread's one place.

@@ -211,6 +211,7 @@ def test_a_script_of_one_rank_runs_the_program_twice(miniapp, on_ranks):
         {"PMIX_RANK": "1"},
         {"SLURM_STEP_NUM_TASKS": "2"},
         {"MV2_COMM_WORLD_SIZE": "4"},
+        {"FLUX_JOB_SIZE": "2", "SLURM_STEP_NUM_TASKS": "1"},
         {"PMI_SIZE": "2", "SLURM_STEP_NUM_TASKS": "1"},
     ],
     ids=" ".join,
@@ -240,6 +241,21 @@ def test_a_job_of_one_rank_runs_in_any_allocation(miniapp, variables):
     os.close(ours)
     os.close(terminal)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("name", ["SLURM_LOCALID", "PALS_LOCAL_RANKID", "ALPS_APP_PE", "FLUX_TASK_LOCAL_ID"])
+def test_a_separate_run_takes_its_local_rank_from_the_innermost_launcher(miniapp, monkeypatch, name):
+    for variable, value in ({"MINIAPP_ALONE": "1", "SLURM_LOCALID": "0"} | {name: "3"}).items():
+        monkeypatch.setenv(variable, value)
+    assert [rank["local_rank"] for rank in miniapp.run(miniapp.write(SUM)).report["ranks"]] == [3]
+
+
+def test_ranks_find_their_places_on_a_host_whatever_the_launcher_says(miniapp, on_ranks):
+    report = miniapp.folder / "report.json"
+    misled = ["env", "OMPI_COMM_WORLD_LOCAL_RANK=0", "MPI_LOCALRANKID=0", miniapp.executable]
+    run = [*misled, miniapp.write(SUM), "--repeat", 1, "--json", report]
+    subprocess.run(on_ranks(2).command(run, run), env=os.environ | ENVIRONMENT, timeout=300, check=True)
+    assert [rank["local_rank"] for rank in json.loads(report.read_text())["ranks"]] == [0, 1]
 
 
 @pytest.mark.parametrize("binding", ["false", "true"])

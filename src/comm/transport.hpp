@@ -48,8 +48,16 @@ class Transport {
   virtual int size() const = 0;
   /// The result is the name and version of the library that carries the data.
   virtual std::string library() const = 0;
+  /// The result is true if the library says that it takes a GPU's memory. Some say so of how they were built,
+  /// whatever they do now.
+  virtual bool claims_device_memory() const = 0;
+  /// This process sends the bytes to itself. The result is false if the library fails, even by a segmentation
+  /// fault.
+  virtual bool sends_to_itself(std::span<const std::byte> from, std::span<std::byte> to) = 0;
+
   /// The result is true if the arrays below may be in a GPU's memory.
-  virtual bool takes_device_memory() const = 0;
+  bool takes_device_memory() const { return m_takes_device_memory; }
+  void give_device_memory(bool directly) { m_takes_device_memory = directly; }
 
   // The sums replace the values. Every rank gets the same bits.
   virtual void sum(std::span<double> values) = 0;
@@ -83,6 +91,7 @@ class Transport {
  private:
   Observer m_observer;
   int m_depth = 0;
+  bool m_takes_device_memory = false;
   std::vector<std::byte> m_staging;
 };
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <csetjmp>
+#include <csignal>
 #include <cstdlib>
 #include <limits>
 #include <thread>
@@ -21,26 +23,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
-bool library_takes_device_memory() {
-  if (const std::string choice = environment("MINIAPP_GPU_AWARE_MPI"); !choice.empty()) return choice == "1";
-#ifdef MINIAPP_MPI_DEVICE_QUERY
-  return MINIAPP_MPI_DEVICE_QUERY() == 1;
-#else
-  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
-#endif
-}
-
 void check(int status) {
   if (status == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> cause{};
   int length = 0;
   MPI_Error_string(status, cause.data(), &length);
   throw ResourceError(text("MPI: ", cause.data()));
+}
+
+/// The result is false if the call touched memory that the host cannot, and so was cut short.
+bool survives_bad_addresses(const std::function<void()>& call) {
+  static sigjmp_buf start;
+  struct sigaction escape{}, on_segv{}, on_bus{};
+  escape.sa_handler = [](int) { siglongjmp(start, 1); };
+  sigaction(SIGSEGV, &escape, &on_segv);
+  sigaction(SIGBUS, &escape, &on_bus);
+  volatile bool survived = false;
+  if (sigsetjmp(start, 1) == 0) {
+    call();
+    survived = true;
+  }
+  sigaction(SIGSEGV, &on_segv, nullptr);
+  sigaction(SIGBUS, &on_bus, nullptr);
+  return survived;
 }
 
 /// `in_pieces` calls act(first, count) on pieces that are short enough for MPI's counts.
@@ -62,7 +67,6 @@ class MpiTransport final : public Transport {
     MPI_Comm_rank(MPI_COMM_WORLD, &m_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &m_size);
     check(MPI_Comm_dup(MPI_COMM_WORLD, &m_failures));
-    m_takes_device_memory = library_takes_device_memory();
   }
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
@@ -70,7 +74,27 @@ class MpiTransport final : public Transport {
 
   int rank() const override { return m_rank; }
   int size() const override { return m_size; }
-  bool takes_device_memory() const override { return m_takes_device_memory; }
+  bool claims_device_memory() const override {
+#ifdef MINIAPP_MPI_DEVICE_QUERY
+    return MINIAPP_MPI_DEVICE_QUERY() == 1;
+#else
+    const char* const enabled = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+    return enabled != nullptr && std::string_view(enabled) == "1";
+#endif
+  }
+
+  bool sends_to_itself(std::span<const std::byte> from, std::span<std::byte> to) override {
+    // A fault leaves a message half sent, so it has a communicator of its own, which is then abandoned.
+    MPI_Comm own = MPI_COMM_NULL;
+    check(MPI_Comm_dup(MPI_COMM_SELF, &own));
+    MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN);
+    int status = MPI_SUCCESS;
+    const bool survived = survives_bad_addresses([&] {
+      status = MPI_Sendrecv(from.data(), static_cast<int>(from.size()), MPI_BYTE, 0, 0, to.data(),
+                            static_cast<int>(to.size()), MPI_BYTE, 0, 0, own, MPI_STATUS_IGNORE);
+    });
+    return survived && status == MPI_SUCCESS && MPI_Comm_free(&own) == MPI_SUCCESS;
+  }
 
   std::string library() const override {
     std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
@@ -188,7 +212,7 @@ class MpiTransport final : public Transport {
 
   int m_rank = 0;
   int m_size = 1;
-  bool m_takes_device_memory = false;
+
   MPI_Comm m_failures = MPI_COMM_NULL;
   std::vector<MPI_Request> m_requests;
 };

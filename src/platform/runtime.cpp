@@ -7,6 +7,7 @@
 
 #include "backends/device.hpp"
 #include "backends/host/blas_threads.hpp"
+#include "comm/device_buffers.hpp"
 #include "comm/phase.hpp"
 #include "core/kernel.hpp"
 #include "platform/process.hpp"
@@ -111,6 +112,7 @@ Runtime::Runtime(std::vector<std::string> kokkos_arguments, Transport* ranks)
     throw InputError(text("Kokkos has no option ", pointers[1], "; --kokkos-help lists them"));
   }
   backend::limit_blas_threads(Kokkos::DefaultHostExecutionSpace().concurrency());
+  if (ranks && !on_host) route_device_buffers(*ranks);
 }
 
 Runtime::~Runtime() {

@@ -1,5 +1,7 @@
 // These hold on any number of ranks. CTest runs them alone and under the MPI launcher.
 
+#include <sys/mman.h>
+
 #include <thread>
 
 #include "app/driver.hpp"
@@ -78,6 +80,21 @@ TEST_F(OnRanks, GatheringFillsInTheRowsOfTheOthers) {
     EXPECT_EQ(to_host(on_device), all);
     EXPECT_EQ(values, all);
   }
+}
+
+/// To a library that does not know a GPU, its memory is addresses that cannot be touched.
+TEST_F(OnRanks, ALibraryThatFaultsOnABufferIsFoundOutAndGoesOn) {
+  if (!transport) GTEST_SKIP() << "this needs a launcher";
+  constexpr std::size_t bytes = 4096;
+  void* const mapped = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const std::span untouchable(static_cast<std::byte*>(mapped), bytes);
+  std::vector<std::byte> message(bytes, std::byte{7}), copy(bytes);
+  EXPECT_FALSE(transport->sends_to_itself(untouchable, copy));
+  EXPECT_FALSE(transport->sends_to_itself(message, untouchable));
+  EXPECT_TRUE(transport->sends_to_itself(message, copy));
+  EXPECT_EQ(copy, message);
+  EXPECT_EQ(total_of_ranks(transport, 1), size);
+  munmap(mapped, bytes);
 }
 
 TEST_F(OnRanks, BroadcastsComeFromRankZero) {

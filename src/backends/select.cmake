@@ -26,6 +26,7 @@ set(backend_toolkit "")             # Reports give this as the vendor's toolkit 
 set(backend_native_families "")     # These families have a folder kernels/FAMILY/<back end>/.
 set(backend_native_name native)     # Reports call the native variant by this name.
 set(backend_mpi_device_query "")    # This function of Open MPI says whether it takes the device's memory.
+set(backend_mpi_transport_layer "") # Cray's MPICH needs this library for the device's memory.
 set(backend_compile_options "")     # These apply to sources that include Kokkos.
 set(backend_warnings_as_errors -Werror)
 set(backend_program_sources "")     # Every executable needs these.

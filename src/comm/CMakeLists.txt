@@ -13,9 +13,16 @@ if(backend_mpi_device_query)
   endif()
 endif()
 
+set(gtl "")
+if(backend_mpi_transport_layer)
+  include(cray_gtl.cmake)
+  miniapp_find_gtl(${backend_mpi_transport_layer} gtl)
+  list(TRANSFORM gtl REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+endif()
+
 # Only the program joins ranks, so users of the installed library need no MPI.
 miniapp_folder(
   USES core
   SOURCES launcher.cpp phase.cpp transport.cpp transport_mpi.cpp
-  LIBRARIES $<BUILD_INTERFACE:MPI::MPI_C>
+  LIBRARIES $<BUILD_INTERFACE:MPI::MPI_C> ${gtl}
   DEFINITIONS ${definitions})

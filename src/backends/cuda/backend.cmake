@@ -11,6 +11,7 @@ set(backend_power_libraries ${CMAKE_DL_LIBS})
 set(backend_native_families grid_integration local_hamiltonian reduction)
 set(backend_native_name cuda)
 set(backend_mpi_device_query MPIX_Query_cuda_support)
+set(backend_mpi_transport_layer mpi_gtl_cuda)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # Kokkos then sends its dependents through nvcc.
   set(backend_compile_options --expt-relaxed-constexpr)

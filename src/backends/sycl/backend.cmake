@@ -17,3 +17,4 @@ set(onemkl $<BUILD_INTERFACE:miniapp::onemkl_headers> ${ONEMKL_intel_lp64} ${ONE
 set(backend_fft_libraries ${ONEMKL_sycl_dft} ${onemkl})
 set(backend_dense_libraries ${ONEMKL_sycl_blas} ${onemkl})
 set(backend_eigensolver_libraries ${ONEMKL_sycl_lapack})
+set(backend_mpi_transport_layer mpi_gtl_ze)

@@ -9,12 +9,13 @@ from ...kinds.grid_integration import reference as grid
 from ...kinds.local_hamiltonian import reference as plane_waves
 from ...kinds.reduction import reference as reduction
 from ...model import BondedStep, Floats, System
+from ..free_flight import take_step
 from ..input_file import Workload, constraints_workload, gauge_workload, write_input
 from ..systems import fast_grid, make_system
 from . import scfs as shipped_scfs
 from . import water
 
-FILES = ["water.h5", "forms.h5", "bandwidth.h5", "lattice.h5"]
+FILES = ["water.h5", "forms.h5", "bandwidth.h5", "lattice.h5", "self-test.h5"]
 K_POINT = np.array([0.25, 0.25, 0.25])
 
 
@@ -85,11 +86,50 @@ def lattices() -> dict[str, Workload]:
     }
 
 
+def coupled_step() -> BondedStep:
+    """A chain with two triangles is one coupled group, and a pair and a lone triangle lie beside it."""
+    atoms = np.arange(25)
+    x = np.stack([0.09 * atoms, 0.11 * (atoms % 2), 0.03 * np.sin(atoms)], axis=1)
+    chain = [[atom, atom + 1] for atom in range(19)]
+    pairs = np.array([*chain, [0, 2], [6, 8], [20, 21], [22, 23], [23, 24], [22, 24]])
+    lengths = np.linalg.norm(x[pairs[:, 0]] - x[pairs[:, 1]], axis=1)
+    return take_step(x, None, 12.0 + atoms % 3, pairs, lengths, 3 * np.eye(3))
+
+
+def self_test(positions: Floats, step: BondedStep) -> dict[str, Workload]:
+    """Every kernel, on the least that reaches its several paths."""
+    cell = np.array([[4.2, 0.3, 0], [-0.2, 4.0, 0.4], [0.5, 0, 4.4]])
+    molecule = make_system(cell, water.dimer(positions)[:3], water.ATOMIC_NUMBERS[:3])
+    electronic = electronic_workloads(molecule, cutoff=8.0, bands=6, every_form=True)
+    unfused = (22, 26, 22)  # Only the back end's library transforms these lengths.
+    small_lattices = {
+        f"covariant_derivative_{reals}": gauge_workload(
+            gauge.Problem([6, 4, 2, 4], spins=spins, antiperiodic=True), link_reals=reals, self_exchange=halo
+        )
+        for reals, spins, halo in ((18, 4, 0), (12, 4, 1), (8, 1, 1))
+    }
+    length = 100_003
+    return {
+        **electronic,
+        "local_hamiltonian_unfused": Workload(
+            electronic["local_hamiltonian"].attributes | {"grid": unfused, "forms": "basic"},
+            molecule,
+            plane_waves.answers(molecule, unfused, 8.0, 6, K_POINT),
+        ),
+        "constraints_water": constraints_workload(step, replicate=[3, 3, 3]),
+        "constraints_coupled": constraints_workload(coupled_step(), order=8, iterations=2),
+        **small_lattices,
+        **{f"reduction_{name}": reduction_workload(name, length) for name in ("sum", "columns", "or")},
+        **{f"reduction_{name}": reduction_workload("sum", length, type=name) for name in ("int", "fixed")},
+        **shipped_scfs.with_answers(positions, "self-test"),
+    }
+
+
 def write_all(folder: Path) -> None:
     positions = water.liquid_positions()
     system = water_system(positions)
     step = water.bonded_step(positions)
     job = main_job(system, step) | shipped_scfs.with_answers(positions, "water")
-    contents = [job, other_forms(system, step), bandwidth(step), lattices()]
+    contents = [job, other_forms(system, step), bandwidth(step), lattices(), self_test(positions, step)]
     for name, workloads in zip(FILES, contents, strict=True):
         write_input(folder / name, workloads)

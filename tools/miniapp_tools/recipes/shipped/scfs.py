@@ -16,7 +16,7 @@ from .abacus import Abacus
 
 ANSWERS = Path(__file__).with_name("abacus_answers.json")
 NEEDS = Needs.ORBITALS | Needs.PSEUDOPOTENTIAL
-DIMER_SIDE = 9.0  # The unit is the bohr.
+DIMER_SIDE, MOLECULE_SIDE = 9.0, 7.0  # The unit is the bohr.
 
 # Each benchmark replicates the liquid so, for its LCAO SCF and for its plane-wave SCF.
 BENCHMARKS = {
@@ -39,13 +39,25 @@ def problems(positions: Floats) -> dict[str, dict[str, Workload]]:
         needs=NEEDS,
     )
     liquid = make_system(water.SIDE * np.eye(3), positions, water.ATOMIC_NUMBERS, needs=NEEDS)
+    molecule = make_system(
+        MOLECULE_SIDE * BOHR_IN_ANGSTROM * np.eye(3),
+        water.dimer(positions)[:3],
+        water.ATOMIC_NUMBERS[:3],
+        needs=NEEDS,
+    )
     steps = attributes("md", 30.0, 48, steps=3, dt=FEMTOSECOND / 2)
+    one_step = attributes("md", 20.0, 32, steps=1, dt=FEMTOSECOND / 2)
     files = {
         "water": {
             "lcao_scf": Workload(attributes("lcao_scf", 50.0, 60), dimer),
             "pw_scf": Workload(attributes("pw_scf", 30.0, 48), dimer),
             "md": Workload(steps, dimer, datasets=dynamics_datasets(dimer, 300)),
-        }
+        },
+        "self-test": {
+            "lcao_scf": Workload(attributes("lcao_scf", 20.0, 32), molecule),
+            "pw_scf": Workload(attributes("pw_scf", 20.0, 32), molecule),
+            "md": Workload(one_step, molecule, datasets=dynamics_datasets(molecule, 300)),
+        },
     }
     for size, (orbitals, waves) in BENCHMARKS.items():
         files[size] = {
@@ -56,7 +68,7 @@ def problems(positions: Floats) -> dict[str, dict[str, Workload]]:
 
 
 def with_answers(positions: Floats, file: str) -> dict[str, Workload]:
-    """The workloads of "water", or of the "small", "medium" or "large" benchmark."""
+    """The workloads of "water" or "self-test", or of the "small", "medium" or "large" benchmark."""
     stored = json.loads(ANSWERS.read_text())
     workloads = problems(positions)[file]
     for name, workload in workloads.items():

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 # These need no Kokkos, and so never meet a device compiler.
 add_library(miniapp_host_tests OBJECT math/neighbours_test.cpp platform/evidence_test.cpp harness/tuner_test.cpp
-            workloads/counts_test.cpp backends/libraries_test.cpp)
+            workloads/counts_test.cpp backends/libraries_test.cpp app/self_test_test.cpp)
 target_link_libraries(miniapp_host_tests PRIVATE GTest::gtest)
 target_include_directories(miniapp_host_tests PRIVATE .)
 miniapp_compile_options(miniapp_host_tests)

@@ -31,6 +31,7 @@ void agree_on_options(Transport* ranks, std::optional<Options>& options) {
   require_same(ranks, "--help or --version", options.has_value());
   if (!options) return;
 
+  require_same(ranks, "--self-test", options->self_test);
   const harness::Settings& settings = options->settings;
   std::vector<std::string> variants;
   for (const Variant variant : settings.variants) variants.emplace_back(backend::name_of(variant));

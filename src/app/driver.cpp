@@ -6,6 +6,7 @@
 #include "app/agreement.hpp"
 #include "app/jobs.hpp"
 #include "app/outputs.hpp"
+#include "app/self_test.hpp"
 #include "app/table.hpp"
 #include "comm/launcher.hpp"
 #include "comm/phase.hpp"
@@ -159,7 +160,8 @@ ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& 
     options->settings.ranks = ranks && !options->copies ? ranks->size() : 1;
     adjust(options->settings);
     if (!is_first(ranks.get())) options->settings.progress = [](const std::string&) {};
-    const ExitStatus status = run_input(*options, shown, errors);
+    const ExitStatus status =
+        options->self_test ? run_self_test(*options, shown) : run_input(*options, shown, errors);
     require(shown.flush().good(), "standard output cannot be written; is its disk full?");
     wait_for_ranks(ranks.get());  // A launcher ends all ranks once any has left with a failing status.
     return status;

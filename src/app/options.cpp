@@ -50,13 +50,13 @@ std::string default_tuning_cache() {
   return {};
 }
 
+}  // namespace
+
 std::string version() {
   const io::BuildInfo build = io::build_info();
   return text("miniapp ", build.version, " (commit ", build.commit, build.modified ? ", modified" : "", "; ",
               platform::back_end(), ")");
 }
-
-}  // namespace
 
 std::optional<Options> parse_options(const std::vector<std::string>& arguments, std::ostream& out) {
   Options options;
@@ -72,7 +72,6 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   app.footer(footer);
   app.set_version_flag("--version", version());
   app.add_option("INPUT", options.input, "The workloads to run, such as inputs/water.h5")
-      ->required()
       ->type_name("FILE.h5");
   app.add_option("--only", options.only, "Run only these workloads")
       ->delimiter(',')
@@ -117,6 +116,9 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   app.add_flag("--copies", options.copies, "Under MPI, give each rank a copy of each problem, not a share");
   app.add_flag("--dry-run", options.dry_run, "Check the input and list its workloads, without running them");
 
+  app.add_flag("--self-test", options.self_test,
+               "Check each back-end function and each kernel, with no input");
+
   std::vector<std::string> own;  // CLI11 takes its arguments in reverse order.
   for (const std::string& argument : arguments) {
     auto& list = argument.starts_with("--kokkos-") ? options.kokkos_arguments : own;
@@ -126,6 +128,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
     const platform::Runtime prints_the_help({"--kokkos-help"});
     return std::nullopt;
   }
+  const std::size_t given = own.size();
   try {
     app.parse(own);
   } catch (const CLI::Success& request) {
@@ -135,6 +138,10 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
     throw InputError(text(error.what(), "; see miniapp --help"));
   }
 
+  require(options.self_test || app.count("INPUT") > 0, "INPUT is required; see miniapp --help");
+  require(!options.self_test || given == 1,
+          "--self-test takes no input, and no options but Kokkos's; its problems are in inputs/self-test.h5, "
+          "which takes any");
   options.settings.variants = backend::variants_named(variant);
   using harness::Precision;
   options.settings.precision = precision == "double"

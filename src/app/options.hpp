@@ -15,6 +15,7 @@ struct Options {
   std::string output;
   std::string trajectory;
   bool dry_run = false;
+  bool self_test = false;
   bool copies = false;                ///< If true, each rank runs the whole of each problem.
   double fill = 0;                    ///< Replicas fill this share of device memory. It is 0 if not asked.
   double tuning_seconds = 2;          ///< Each plan may be tuned for this long. It is 0 if tuning is off.
@@ -24,6 +25,9 @@ struct Options {
   std::vector<std::string> kokkos_arguments;
   harness::Settings settings;
 };
+
+/// The result names the program, its version, its commit and its back end.
+std::string version();
 
 /// The result is empty if the arguments only asked for help or the version, which has then been printed. A
 /// bad argument throws InputError.

@@ -73,9 +73,7 @@ std::string format_kernel(const io::KernelReport& kernel) {
                                  format_seconds(kernel.seconds.median), rate(kernel.bytes),
                                  rate(kernel.flops), passed ? "PASS" : "FAIL");
   for (const io::Check& check : kernel.checks) {
-    if (!check.passed())
-      rows += fmt::format("      failed: {} (error {:.3g}, tolerance {:.3g})\n", check.name, check.error,
-                          check.tolerance);
+    if (!check.passed()) rows += format_failure(check);
   }
   if (kernel.communication_seconds)
     rows += fmt::format("      {:<42} {:>10}\n", "of which communication",
@@ -109,6 +107,11 @@ std::string format_ranks(const io::Machine& machine) {
 }
 
 }  // namespace
+
+std::string format_failure(const io::Check& check, const std::string& where) {
+  return fmt::format("      failed{}: {} (error {:.3g}, tolerance {:.3g})\n", where, check.name, check.error,
+                     check.tolerance);
+}
 
 std::string format_bytes(double bytes) {
   return format_with_unit(bytes, {"B", "kB", "MB", "GB", "TB", "PB"});

@@ -15,6 +15,7 @@ std::string format_workload(const io::WorkloadReport& workload);
 /// The summary gives the figures of merit, any warnings, and the verdict.
 std::string format_summary(const io::Report& report);
 
+std::string format_failure(const io::Check& check, const std::string& where = "");
 std::string format_bytes(double bytes);
 std::string format_memory(const io::Memory& memory);
 

@@ -122,11 +122,19 @@ Group Group::open_input(const std::string& file) {
   miniapp::require(!std::filesystem::is_directory(file, unknown), "is a folder, not a file");
   miniapp::require(!std::filesystem::is_other(file, unknown), "is a pipe or a device, not a file");
   if (!std::ifstream(file)) throw InputError(fmt::format("cannot be opened: {}", std::strerror(errno)));
-  const Handle access = quiet_file_access();
-  auto handle = std::make_shared<Handle>(H5Fopen(file.c_str(), H5F_ACC_RDONLY, *access));
-  if (!*handle) throw InputError("is not a whole HDF5 file: " + hdf5_cause());
+  return checked_root(Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, *quiet_file_access())));
+}
 
-  Group root(std::move(handle), "/");
+Group Group::open_image(std::string_view bytes) {
+  const Handle access = quiet_file_access();
+  H5Pset_fapl_core(*access, bytes.size(), false);
+  H5Pset_file_image(*access, std::string(bytes).data(), bytes.size());
+  return checked_root(Handle(H5Fopen("/miniapp input/", H5F_ACC_RDONLY, *access)));
+}
+
+Group Group::checked_root(Handle file) {
+  if (!file) throw InputError("is not a whole HDF5 file: " + hdf5_cause());
+  Group root(std::make_shared<Handle>(std::move(file)), "/");
   root.choice("format", {"miniapp"});
   const auto version = root.whole_number("format_version", 1, std::numeric_limits<int>::max());
   root.require(version <= newest_format_version, "format_version", "is ", version,

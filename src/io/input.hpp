@@ -30,6 +30,8 @@ class Group {
  public:
   /// The result is the root group of a miniapp input, whose format and version have been checked.
   static Group open_input(const std::string& file);
+  /// This form takes the bytes of a whole file.
+  static Group open_image(std::string_view bytes);
 
   const std::string& path() const { return m_path; }
   bool has(const std::string& name) const;
@@ -73,6 +75,7 @@ class Group {
   Group(std::shared_ptr<Handle> handle, std::string path)
       : m_handle(std::move(handle)), m_path(std::move(path)) {}
 
+  static Group checked_root(Handle file);
   std::string path_of(const std::string& name) const {
     return (m_path == "/" ? m_path : m_path + "/") + name;
   }

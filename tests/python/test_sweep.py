@@ -48,12 +48,18 @@ def test_back_ends_are_built_run_and_compared(miniapp, job, tmp_path):
     (source / "tools").mkdir(parents=True)
     (source / "miniapp").symlink_to("build/earlier/miniapp")
     (source / "tools" / "build.sh").write_text(
-        f"#!/bin/sh\ncd '{source}' && mkdir -p build/$1\n"
+        f"#!/bin/sh\ncd '{source}' && mkdir -p build/$1 && echo $@ >> calls\n"
         f"ln -s '{miniapp.executable.absolute()}' build/$1/miniapp && ln -sfn build/$1/miniapp miniapp\n"
     )
     (source / "tools" / "build.sh").chmod(0o755)
     places = ["--source", source, "--folder", tmp_path, "--json", tmp_path / "scores.json"]
-    assert main(["back-ends", job, "serial", "openmp", QUICK, *map(str, places)]) == 0
+    names = ["openmp", "cuda", "hip", "sycl"]
+    architectures = [f"-DKokkos_ARCH_{name}=ON" for name in ("HOPPER90", "AMD_GFX90A", "INTEL_PVC")]
+    flags = ["-DKokkos_ARCH_ARMV80=ON", *architectures]
+    assert main(["back-ends", job, *names, *flags, QUICK, *map(str, places)]) == 0
+    assert (source / "calls").read_text().splitlines() == [
+        f"{name} {flags[0]} {own}".strip() for name, own in zip(names, ["", *architectures], strict=True)
+    ]
     scores = json.loads((tmp_path / "scores.json").read_text())
-    assert [report["label"] for report in scores["reports"]] == ["serial", "openmp"]
+    assert [report["label"] for report in scores["reports"]] == names
     assert str((source / "miniapp").readlink()) == "build/earlier/miniapp"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -16,6 +17,10 @@ from miniapp_tools.cli import main
 ROOT = Path(__file__).parents[2]
 REFERENCE = Path(os.environ.get("MINIAPP_REFERENCE", ROOT.parent / "shared" / "reference"))
 EXECUTABLE = Path(os.environ.get("MINIAPP", ROOT / "miniapp"))
+# CMake has recorded the launcher of the MPI that the program was built with.
+CACHE = EXECUTABLE.resolve().with_name("CMakeCache.txt")
+LAUNCHERS = re.findall(r"^MPIEXEC_EXECUTABLE:\w+=(.+)", CACHE.read_text() if CACHE.exists() else "", re.M)
+MPIRUN = next(iter(LAUNCHERS), "mpirun")
 WATER = ROOT / "inputs" / "water.h5"
 FORMS = ROOT / "inputs" / "forms.h5"
 SIDE = 10.0  # The cube of the `system` fixture has this side, in bohr.

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from helpers import FORMS, Program
+from helpers import FORMS, MPIRUN, Program
 from test_scf import MOLECULE, make_input
 from test_sweep import QUICK, sweep
 
@@ -34,7 +34,7 @@ class Launched(Program):
 
     def command(self, *arguments_of_ranks):
         parts = [[":", "-n", "1", *map(str, arguments)] for arguments in arguments_of_ranks]
-        return ["mpirun", "--bind-to", "none", *[word for part in parts for word in part][1:]]
+        return [MPIRUN, "--bind-to", "none", *[word for part in parts for word in part][1:]]
 
     def call_each(self, *arguments_of_ranks):
         command = self.command(*([self.executable, *arguments] for arguments in arguments_of_ranks))
@@ -48,7 +48,7 @@ class Launched(Program):
 
 @pytest.fixture
 def on_ranks(miniapp):
-    if not shutil.which("mpirun") or b"MPI_Init_thread" not in miniapp.executable.read_bytes():
+    if not shutil.which(MPIRUN) or b"MPI_Init_thread" not in miniapp.executable.read_bytes():
         pytest.skip("the build has no MPI, or there is no mpirun")
     return lambda ranks: Launched(miniapp.executable, miniapp.folder, ranks)
 
@@ -296,7 +296,8 @@ def test_a_signal_to_one_rank_ends_them_all(miniapp, on_ranks, number, cause):
 def test_a_sweep_of_ranks_gives_strong_and_weak_scaling(miniapp, on_ranks, monkeypatch):
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
-    job, options = str(miniapp.write(SUM)), ["--ranks", "1,2", "--threads", "1", QUICK]
+    job = str(miniapp.write(SUM))
+    options = ["--ranks", "1,2", "--threads", "1", f"--launcher={MPIRUN} -n", QUICK]
     found = sweep(miniapp, job, *options) + sweep(miniapp, job, *options, "--replicate", "1x1x1,2x1x1")
     assert [(one["title"], one["steps"]) for one in found] == [
         ("Strong scaling", [1, 2]),

@@ -5,7 +5,7 @@
 #SBATCH --job-name=miniapp
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=4
-#SBATCH --gpus-per-node=4
+#SBATCH --gres=gpu:4
 #SBATCH --cpus-per-task=8
 #SBATCH --exclusive
 #SBATCH --time=00:20:00

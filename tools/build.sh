@@ -6,18 +6,19 @@ source "$(dirname "$0")/toolchains.sh"
 
 usage() {
   cat <<'TEXT'
-usage: tools/build.sh [BACK_END] [--tests] [--official-only] [-DNAME=VALUE ...]
+usage: tools/build.sh [BACK_END] [--tests] [--official-only] [--folder=NAME] [-DNAME=VALUE ...]
 
   BACK_END         openmp, cuda, hip, sycl, threads or serial (default: cuda with a GPU and nvcc, else openmp)
   --tests          build the tests as well
   --official-only  never take Kokkos from a third party's copy
+  --folder=NAME    build in build/NAME, as for a second compiler (default: the back end's name)
   -DNAME=VALUE     passed to CMake, such as -DKokkos_ARCH_HOPPER90=ON
 TEXT
 }
 
 has_gpu() { nvidia-smi -L 2>/dev/null | grep -q GPU; }
 
-preset=openmp targets=(miniapp_program) official_only=false flags=()
+preset=openmp targets=(miniapp_program) official_only=false folder='' flags=()
 [[ -d /usr/local/cuda/bin ]] && PATH=$PATH:/usr/local/cuda/bin
 has_gpu && command -v nvcc >/dev/null && preset=cuda
 for argument; do
@@ -25,12 +26,14 @@ for argument; do
     openmp | cuda | hip | sycl | threads | serial) preset=$argument ;;
     --tests) targets=(all) ;;
     --official-only) official_only=true ;;
+    --folder=?*) folder=${argument#*=} ;;
     -D*) flags+=("$argument") ;;
     -h | --help) usage && exit 0 ;;
     *) usage >&2 && exit 2 ;;
   esac
 done
-build=$root/build/$preset
+folder=build/${folder:-$preset}
+build=$root/$folder
 
 # Whether a flag, now or in an earlier configuration, matches the pattern.
 configured() { grep -qsE "^(-D)?$1" <(printf '%s\n' "${flags[@]}") "$build/CMakeCache.txt"; }
@@ -59,7 +62,7 @@ install_packages g++ cmake ninja-build ccache git curl ca-certificates libhdf5-d
 
 # CMake looks for an installed Kokkos, then for the makers' archives. Only if both fail is the copy used.
 copy=$root/build/kokkos-copy
-configure() { cmake -S "$root" --preset "$preset" "${flags[@]}" "$@"; }
+configure() { cmake -S "$root" -B "$build" --preset "$preset" "${flags[@]}" "$@"; }
 mkdir -p "$build"
 if ! configure >"$build/configure.log" 2>&1; then
   if $official_only || ! grep -qE 'Each download failed|error: downloading' "$build/configure.log"; then
@@ -78,5 +81,5 @@ fi
 
 cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${targets[@]}"
 [[ $preset != hip ]] || "$root/tools/check_registers.sh" "$build"
-ln -sfn "build/$preset/miniapp" "$root/miniapp"
+ln -sfn "$folder/miniapp" "$root/miniapp"
 say "built ./miniapp for $preset"

@@ -67,10 +67,9 @@ def test_no_modules_import_each_other():
     assert set(order) == MODULES.keys()
 
 
-def test_only_the_released_names_mention_a_vendors_back_end():
-    assert [name for name, path in MODULES.items() if "cuda" in path.read_text().lower()] == [
-        "released_names"
-    ]
+def test_only_the_released_names_and_the_command_that_builds_mention_a_vendors_back_end():
+    mentioning = {name for name, path in MODULES.items() if "cuda" in path.read_text().lower()}
+    assert mentioning == {"released_names", "commands.back_ends"}
 
 
 @pytest.mark.parametrize("line", RELEASED, ids=lambda line: line[0])

@@ -54,7 +54,8 @@ set_tests_properties(Build.RefusesFastMath PROPERTIES PASS_REGULAR_EXPRESSION "e
 if(PROJECT_IS_TOP_LEVEL AND NOT MINIAPP_SANITIZE)
   add_test(NAME Package.RunsAndLinksAwayFromTheCheckout
            COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
-                   -DCPACK=${CMAKE_CPACK_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake)
+                   -DFLAGS=${CMAKE_CXX_FLAGS} -DCPACK=${CMAKE_CPACK_COMMAND}
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake)
 endif()
 
 # The suites named OnRanks run again under the launcher, on however few cores there are.

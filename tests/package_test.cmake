@@ -1,6 +1,6 @@
 # Makes the package, unpacks it away from the checkout, and uses it: the program on an input that came with it,
 # and the library from the examples that came with it and from a program written against the first release.
-# Run with BUILD, COMPILER and CPACK set.
+# Run with BUILD, COMPILER, FLAGS and CPACK set.
 
 execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
@@ -15,7 +15,7 @@ endfunction()
 # Builds a project against the package, in a folder of this name.
 function(build_project source folder)
   expect("Build files have been written" ${CMAKE_COMMAND} -S ${source} -B ${folder}
-         -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${COMPILER})
+         -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS})
   expect("Linking" ${CMAKE_COMMAND} --build ${folder} --parallel 2)
 endfunction()
 

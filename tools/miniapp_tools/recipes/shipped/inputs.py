@@ -93,7 +93,8 @@ def coupled_step() -> BondedStep:
     chain = [[atom, atom + 1] for atom in range(19)]
     pairs = np.array([*chain, [0, 2], [6, 8], [20, 21], [22, 23], [23, 24], [22, 24]])
     lengths = np.linalg.norm(x[pairs[:, 0]] - x[pairs[:, 1]], axis=1)
-    return take_step(x, None, 12.0 + atoms % 3, pairs, lengths, 3 * np.eye(3))
+    masses = np.resize([12.0, 13.0, 14.0], len(atoms))
+    return take_step(x, None, masses, pairs, lengths, 3 * np.eye(3))
 
 
 def self_test(positions: Floats, step: BondedStep) -> dict[str, Workload]:
@@ -101,7 +102,7 @@ def self_test(positions: Floats, step: BondedStep) -> dict[str, Workload]:
     cell = np.array([[4.2, 0.3, 0], [-0.2, 4.0, 0.4], [0.5, 0, 4.4]])
     molecule = make_system(cell, water.dimer(positions)[:3], water.ATOMIC_NUMBERS[:3])
     electronic = electronic_workloads(molecule, cutoff=8.0, bands=6, every_form=True)
-    unfused = (22, 26, 22)  # Only the back end's library transforms these lengths.
+    unfused = [22, 26, 22]  # Only the back end's library transforms these lengths.
     small_lattices = {
         f"covariant_derivative_{reals}": gauge_workload(
             gauge.Problem([6, 4, 2, 4], spins=spins, antiperiodic=True), link_reals=reals, self_exchange=halo

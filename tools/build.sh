@@ -6,19 +6,20 @@ source "$(dirname "$0")/toolchains.sh"
 
 usage() {
   cat <<'TEXT'
-usage: tools/build.sh [BACK_END] [--tests] [--official-only] [--folder=NAME] [-DNAME=VALUE ...]
+usage: tools/build.sh [BACK_END] [--tests] [--official-only] [--folder=NAME] [--target=NAME ...] [-DNAME=VALUE ...]
 
   BACK_END         openmp, cuda, hip, sycl, threads or serial (default: cuda with a GPU and nvcc, else openmp)
   --tests          build the tests as well
   --official-only  never take Kokkos from a third party's copy
   --folder=NAME    build in build/NAME, as for a second compiler (default: the back end's name)
+  --target=NAME    build only these CMake targets, and leave ./miniapp as it is
   -DNAME=VALUE     passed to CMake, such as -DKokkos_ARCH_HOPPER90=ON
 TEXT
 }
 
 has_gpu() { nvidia-smi -L 2>/dev/null | grep -q GPU; }
 
-preset=openmp targets=(miniapp_program) official_only=false folder='' flags=()
+preset=openmp targets=(miniapp_program) only=() official_only=false folder='' flags=()
 [[ -d /usr/local/cuda/bin ]] && PATH=$PATH:/usr/local/cuda/bin
 has_gpu && command -v nvcc >/dev/null && preset=cuda
 for argument; do
@@ -27,11 +28,13 @@ for argument; do
     --tests) targets=(all) ;;
     --official-only) official_only=true ;;
     --folder=?*) folder=${argument#*=} ;;
+    --target=?*) only+=("${argument#*=}") ;;
     -D*) flags+=("$argument") ;;
     -h | --help) usage && exit 0 ;;
     *) usage >&2 && exit 2 ;;
   esac
 done
+((${#only[@]} == 0)) || targets=("${only[@]}")
 folder=build/${folder:-$preset}
 build=$root/$folder
 
@@ -81,5 +84,6 @@ fi
 
 cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${targets[@]}"
 [[ $preset != hip ]] || "$root/tools/check_registers.sh" "$build"
+((${#only[@]} == 0)) || { say "built ${only[*]} for $preset" && exit 0; }
 ln -sfn "$folder/miniapp" "$root/miniapp"
 say "built ./miniapp for $preset"

@@ -29,23 +29,24 @@ use_oneapi() {
     -DCMAKE_EXE_LINKER_FLAGS="-Wl,--disable-new-dtags,-rpath,$prefix/lib" "${flags[@]}")
 }
 
-# Unpacks packages of Debian unstable, each with the library that it is named for, into a folder. Nothing is installed.
+# Unpacks -dev packages of Debian unstable into a folder, with their libraries and all that those need. Nothing is installed.
 unpack_from_debian_unstable() {
-  local folder=$1 state=$1/apt mirror package library
+  local folder=$1 state=$1/apt mirror package libraries=()
   shift
   # shellcheck disable=SC2016 # apt expands these.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -n 1)
   [[ $mirror ]] || { say "fetching ROCm needs Debian; install ROCm, and set ROCM_PATH" && exit 2; }
-  mkdir -p "$state/lists/partial" "$state/cache"
+  mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
   echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror unstable main" >"$state/sources.list"
   local private=(-qq -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Dir::State::Status=/dev/null
     -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=- -o "APT::Sandbox::User=$(id -un)")
   apt-get "${private[@]}" update
   for package; do
-    library=$(apt-cache "${private[@]:1}" depends "$package" | awk '$1 == "Depends:" { print $2; exit }')
-    (cd "$state" && apt-get "${private[@]}" download "$package" "$library")
+    libraries+=("$(apt-cache "${private[@]:1}" depends "$package" | awk '$1 == "Depends:" { print $2; exit }')")
   done
-  printf '%s\0' "$state"/*.deb | xargs -0 -P "$(nproc)" -I {} dpkg-deb --extract {} "$folder"
+  apt-get "${private[@]}" -o Debug::NoLocking=1 install --download-only --no-install-recommends "${libraries[@]}"
+  (cd "$state" && apt-get "${private[@]}" download "$@")
+  find "$state" -name '*.deb' -print0 | xargs -0 -P "$(nproc)" -I {} dpkg-deb --extract {} "$folder"
   rm -r "$state"
 }
 
@@ -59,14 +60,17 @@ use_rocm() {
   local prefix=$root/build/rocm
   install_packages clang-19 lld-19 clang-tools-19 llvm-19 libomp-19-dev libdrm-dev
   if [[ ! -f $prefix/complete ]]; then
-    say "$site has no ROCm; fetching Debian's into $prefix (6 GB). It compiles and links, but needs a newer system to run"
+    say "$site has no ROCm; fetching Debian's into $prefix (6 GB)"
     create_from_conda_forge "$prefix/device" rocm-device-libs=6.4.3
     unpack_from_debian_unstable "$prefix" lib{amdhip64,amd-comgr,hsa-runtime,rocfft,rocblas,rocsolver,rocm-smi}-dev
     mkdir -p "$prefix/usr/bin" # HIP's CMake package insists on this folder.
     touch "$prefix/complete"
   fi
   local paths="--rocm-path=$prefix/usr --rocm-device-lib-path=$prefix/device/lib/amdgcn/bitcode"
+  # Those libraries need a newer C runtime than the system's, so the program starts with theirs.
+  local loader=("$prefix"/usr/lib/*/ld-linux*.so*)
+  local runtime="--dynamic-linker=${loader[0]},--disable-new-dtags,-rpath,${loader[0]%/*}"
   flags=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_PREFIX_PATH="$prefix/usr" -DROCM_PATH="$prefix/usr"
     -DCMAKE_CXX_FLAGS="$paths -isystem $prefix/usr/include -D__HIP_PLATFORM_AMD__ -Wno-unused-command-line-argument"
-    -DCMAKE_EXE_LINKER_FLAGS="-Wl,--allow-shlib-undefined" "${flags[@]}")
+    -DCMAKE_EXE_LINKER_FLAGS="-Wl,--allow-shlib-undefined,$runtime" "${flags[@]}")
 }

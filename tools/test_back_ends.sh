@@ -72,10 +72,11 @@ step_clang() {
   build/venv/bin/pytest -ra tests/python/test_ranks.py
 }
 
-# CUDA 13 needs Clang 22, whose OpenMP cannot be installed beside Clang 19's.
+# CUDA 13 needs Clang 22, which warns that it is newer than itself, and whose OpenMP cannot stand beside Clang 19's.
 step_clang_cuda() {
   install_packages clang-22
-  build cuda --folder=clang-cuda -DCMAKE_CXX_COMPILER=clang++-22 -DKokkos_ARCH_HOPPER90=ON -DKokkos_ENABLE_OPENMP=OFF
+  build cuda --folder=clang-cuda -DCMAKE_CXX_COMPILER=clang++-22 -DKokkos_ARCH_HOPPER90=ON -DKokkos_ENABLE_OPENMP=OFF \
+    -DCMAKE_CXX_FLAGS=-Wno-unknown-cuda-version
   expect_no_gpu
 }
 

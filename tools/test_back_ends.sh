@@ -4,7 +4,8 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 cd "$root"
 
-steps=(cuda_kernels hip_kernels sycl cuda hip hip_gfx942 sycl_tests clang clang_cuda slurm) # CI runs the first three.
+# CI runs the first three.
+steps=(cuda_kernels hip_kernels sycl cuda hip hip_gfx942 sycl_tests sycl_sub_groups clang clang_cuda slurm)
 once=(--no-tune --repeat 1)
 # The back end's folder, every family and the SCFs. Nothing is linked, so Kokkos's own libraries are left unbuilt.
 kernels=(-DCMAKE_OPTIMIZE_DEPENDENCIES=ON --target=miniapp_{backends,dft}
@@ -57,6 +58,16 @@ step_sycl_tests() {
   ctest --test-dir build/sycl --output-on-failure --no-tests=error --tests-regex '^OnRanks.2$'
   ./miniapp inputs/forms.h5 --variant all "${once[@]}"
   ./miniapp inputs/water.h5 --variant all "${once[@]}"
+}
+
+# Intel's CPU device runs a kernel in sub-groups of the width that it is vectorised to.
+step_sycl_sub_groups() {
+  build sycl
+  local size
+  for size in 4 8 16 32 64; do
+    say "sub-groups of $size"
+    CL_CONFIG_CPU_VECTORIZER_MODE=$size ./miniapp --self-test
+  done
 }
 
 # Clang, libc++ and MPICH in place of GCC, libstdc++ and Open MPI. The system's GoogleTest is for libstdc++.

@@ -80,7 +80,11 @@ step_clang() {
   cmake --build "$gtest" --target install
   build openmp --tests --folder=clang "${clang[@]}" -DGTest_ROOT="$gtest/installed" -DMPI_EXECUTABLE_SUFFIX=.mpich
   ctest --test-dir build/clang --output-on-failure --no-tests=error
-  build/venv/bin/pytest -ra tests/python/test_ranks.py
+  # The system's OpenBLAS brings GCC's OpenMP runtime. A run must say so, and the manual's remedy must work.
+  [[ $(./miniapp inputs/water.h5 "${once[@]}" 2>&1) == *'One OpenMP runtime'* ]]
+  mkdir -p build/one-openmp
+  ln -sf "$(clang++-19 -print-file-name=libomp.so.5)" build/one-openmp/libgomp.so.1
+  LD_LIBRARY_PATH=$root/build/one-openmp build/venv/bin/pytest -ra tests/python/test_{ranks,evidence}.py
 }
 
 # CUDA 13 needs Clang 22, which warns that it is newer than itself, and whose OpenMP cannot stand beside Clang 19's.

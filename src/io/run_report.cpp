@@ -24,6 +24,15 @@ std::vector<std::string> fast_math_flags(const std::string& flags) {
   return found;
 }
 
+/// GCC's runtime binds the main thread as it is loaded, and LLVM's or Intel's then sees only that place.
+bool has_two_openmp_runtimes(const Machine& machine) {
+  const auto has = [&](const char* library) {
+    return std::ranges::any_of(machine.shared_objects,
+                               [&](const std::string& name) { return name.starts_with(library); });
+  };
+  return has("libgomp") && (has("libomp.") || has("libomp-") || has("libiomp5"));
+}
+
 /// The text names the ranks that share a resource with another on their host, or counts them if they are
 /// many.
 template <class Resources>
@@ -69,6 +78,11 @@ std::vector<std::string> warnings_about(const Report& report, const std::string&
     found.push_back(
         fmt::format("the {} threads are not bound to a core each{}", machine.threads,
                     machine.back_end == "OpenMP" ? "; set OMP_PROC_BIND=spread OMP_PLACES=cores" : ""));
+  }
+  if (has_two_openmp_runtimes(machine)) {
+    found.emplace_back(
+        "GCC's OpenMP runtime is loaded beside another, so binding puts every thread in one place; "
+        "see \"One OpenMP runtime\" in docs/building.md");
   }
   if (const auto some = ranks_that_share(machine.ranks, [](const Rank& rank) { return rank.cores; });
       !some.empty())

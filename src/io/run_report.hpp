@@ -71,8 +71,8 @@ struct Report {
   bool verified() const;
 };
 
-/// The warnings are reasons to distrust a run's figures: noisy timings, unbound threads, ranks that share
-/// cores or a device, and compiler flags that change arithmetic.
+/// The warnings are reasons to distrust a run's figures: noisy timings, unbound threads, two OpenMP
+/// runtimes, ranks that share cores or a device, and compiler flags that change arithmetic.
 std::vector<std::string> warnings_about(const Report& report, const std::string& compiler_flags);
 
 }  // namespace miniapp::io

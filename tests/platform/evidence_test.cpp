@@ -64,6 +64,21 @@ TEST(Evidence, EachReasonForDistrustGetsAWarning) {
   EXPECT_TRUE(mentions(warnings[2], "17%"));
 }
 
+TEST(Evidence, ASecondOpenMpRuntimeGetsAWarning) {
+  const auto warnings_with = [](const std::vector<std::string>& shared_objects) {
+    io::Report report{};
+    report.machine.shared_objects = shared_objects;
+    return io::warnings_about(report, "");
+  };
+  for (const char* other : {"libomp.so.5", "libomp-19.so.5", "libiomp5.so"}) {
+    const auto warnings = warnings_with({"libgomp.so.1.0.0", other});
+    ASSERT_EQ(warnings.size(), 1U) << other;
+    EXPECT_TRUE(mentions(warnings[0], "OpenMP runtime"));
+    EXPECT_TRUE(warnings_with({other}).empty());
+  }
+  EXPECT_TRUE(warnings_with({"libgomp.so.1.0.0", "libompitrace.so.40"}).empty());
+}
+
 TEST(Evidence, ThreadsAreBoundOnlyIfEachHasACpuOfItsOwn) {
   EXPECT_TRUE(platform::describe_binding({{0}, {1}}).bound);
   EXPECT_FALSE(platform::describe_binding({{0}, {0}}).bound);

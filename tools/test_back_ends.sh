@@ -60,13 +60,16 @@ step_sycl_tests() {
   ./miniapp inputs/water.h5 --variant all "${once[@]}"
 }
 
-# Intel's CPU device runs a kernel in sub-groups of the width that it is vectorised to.
+# Intel's CPU device runs a kernel in sub-groups of the width that it is vectorised to. At 32, the AVX-512 code that it
+# generates stores registers to a misaligned stack and crashes, so the wide sizes are compiled for AVX2.
 step_sycl_sub_groups() {
   build sycl
   local size
   for size in 4 8 16 32 64; do
     say "sub-groups of $size"
-    CL_CONFIG_CPU_VECTORIZER_MODE=$size ./miniapp --self-test
+    local device=("CL_CONFIG_CPU_VECTORIZER_MODE=$size")
+    ((size < 32)) || device+=(CL_CONFIG_CPU_TARGET_ARCH=core-avx2)
+    env "${device[@]}" ./miniapp --self-test
   done
 }
 

@@ -37,8 +37,8 @@ __device__ auto block_loop(int lines) {
 
 template <class Real>
 __global__ void __launch_bounds__(most_threads, 1)
-    convolve_planes(Sticks<Real> sticks, TwoStage<Real> columns, TwoStage<Real> rows, int lines,
-                    const Real* __restrict__ field) {
+    convolve_planes(const Sticks<Real> sticks, const TwoStage<Real> given_columns,
+                    const TwoStage<Real> given_rows, int lines, const Real* __restrict__ field) {
   using Complex = Kokkos::complex<Real>;
   extern __shared__ __align__(16) char shared[];
   const int n1 = sticks.grid[1], n2 = sticks.grid[2], occupied_rows = sticks.extent[1], pitch = pitch_of(n2);
@@ -46,9 +46,10 @@ __global__ void __launch_bounds__(most_threads, 1)
   Complex* work = plane + occupied_rows * pitch;
   Complex* twiddles = work + n1 * lines;
   for (int i = threadIdx.x; i < n1 + n2; i += blockDim.x)
-    twiddles[i] = i < n1 ? columns.twiddles[i] : rows.twiddles[i - n1];
-  columns.twiddles = twiddles;
-  rows.twiddles = twiddles + n1;
+    twiddles[i] = i < n1 ? given_columns.twiddles[i] : given_rows.twiddles[i - n1];
+  // These are copies, because Clang takes any pointer in a kernel's parameter to be to global memory.
+  const TwoStage<Real> columns{given_columns.outer, given_columns.inner, twiddles};
+  const TwoStage<Real> rows{given_rows.outer, given_rows.inner, twiddles + n1};
 
   const int p = blockIdx.y * sticks.slots + blockIdx.x;
   Complex* global = sticks.plane(p);

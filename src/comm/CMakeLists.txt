@@ -1,5 +1,7 @@
+set(sources launcher.cpp phase.cpp transport.cpp)
+set(kokkos_sources redistribution.cpp)
 if(NOT MINIAPP_WITH_MPI)
-  miniapp_folder(USES core SOURCES launcher.cpp phase.cpp transport.cpp transport_none.cpp)
+  miniapp_folder(USES core SOURCES ${sources} transport_none.cpp KOKKOS_SOURCES ${kokkos_sources})
   return()
 endif()
 
@@ -20,9 +22,10 @@ if(backend_mpi_transport_layer)
   list(TRANSFORM gtl REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
 endif()
 
-# Only the program joins ranks, so users of the installed library need no MPI.
+# Users of the installed library need MPI only if they give it a communicator.
 miniapp_folder(
   USES core
-  SOURCES launcher.cpp phase.cpp transport.cpp transport_mpi.cpp
+  SOURCES ${sources} transport_mpi.cpp
+  KOKKOS_SOURCES ${kokkos_sources}
   LIBRARIES $<BUILD_INTERFACE:MPI::MPI_C> ${gtl}
   DEFINITIONS ${definitions})

@@ -36,6 +36,21 @@ std::vector<std::string> texts_of_ranks(Transport* transport, const std::string&
   return texts;
 }
 
+std::vector<double> values_on_first_rank(Transport* transport, std::vector<double> own) {
+  if (!transport) return own;
+  std::vector<std::int64_t> first_sent(transport->size() + 1, std::ssize(own));
+  first_sent.front() = 0;
+  const std::vector<std::int64_t> firsts = first_received(transport, first_sent);
+  std::vector<double> all(firsts.back());
+  transport->all_to_all({reinterpret_cast<std::byte*>(own.data()), first_sent},
+                        {reinterpret_cast<std::byte*>(all.data()), firsts}, sizeof(double));
+  return all;
+}
+
+void add_up_ranks(Transport* transport, std::span<double> values) {
+  if (transport) transport->sum(values);
+}
+
 double largest_of_ranks(Transport* transport, double own) {
   if (!transport) return own;
   // MPI's own maximum may drop a NaN.
@@ -49,8 +64,19 @@ double largest_of_ranks(Transport* transport, double own) {
 double least_of_ranks(Transport* transport, double own) { return -largest_of_ranks(transport, -own); }
 
 double total_of_ranks(Transport* transport, double own) {
-  if (transport) transport->sum(std::span(&own, 1));
+  add_up_ranks(transport, {&own, 1});
   return own;
+}
+
+std::vector<std::int64_t> first_received(Transport* transport, const std::vector<std::int64_t>& first_sent) {
+  if (!transport) return first_sent;
+  std::vector<std::int64_t> counts(first_sent.size()), firsts(first_sent.size()), one_each(first_sent.size());
+  std::adjacent_difference(first_sent.begin(), first_sent.end(), counts.begin());
+  std::iota(one_each.begin(), one_each.end(), 0);
+  transport->all_to_all({reinterpret_cast<std::byte*>(&counts[1]), one_each},
+                        {reinterpret_cast<std::byte*>(&firsts[1]), one_each}, sizeof(std::int64_t));
+  std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
+  return firsts;
 }
 
 void wait_for_ranks(Transport* transport) {

@@ -16,6 +16,7 @@
 #include "comm/rehearsal.hpp"
 #include "comm/transport.hpp"
 #include "core/require.hpp"
+#include "miniapp/mpi_transport.hpp"
 
 namespace miniapp {
 
@@ -58,22 +59,72 @@ void in_pieces(std::span<T> values, const Act& act) {
     check(act(values.data() + first, static_cast<int>(std::min(longest, values.size() - first))));
 }
 
-class MpiTransport final : public Transport {
- public:
-  MpiTransport() {
+/// MPI takes the ranks' portions of an array in this form.
+struct Counts {
+  Counts(std::span<const std::int64_t> first_items, std::size_t units_per_item) {
+    const auto units = [&](std::int64_t items) { return static_cast<std::int64_t>(items * units_per_item); };
+    if (units(first_items.back()) > std::numeric_limits<int>::max())
+      throw ResourceError("an exchange between ranks is too long for MPI's counts; use more ranks");
+    for (std::size_t rank = 0; rank + 1 < first_items.size(); ++rank) {
+      firsts.push_back(static_cast<int>(units(first_items[rank])));
+      counts.push_back(static_cast<int>(units(first_items[rank + 1] - first_items[rank])));
+    }
+  }
+
+  std::vector<int> firsts, counts;
+};
+
+/// MPI runs for as long as a Session lives.
+struct Session {
+  Session() {
     int provided = 0;
     check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_rank(MPI_COMM_WORLD, &m_rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &m_size);
-    check(MPI_Comm_dup(MPI_COMM_WORLD, &m_failures));
+    check(MPI_Comm_dup(MPI_COMM_WORLD, &failures));
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { MPI_Finalize(); }
+
+  MPI_Comm failures = MPI_COMM_NULL;  ///< It carries only the notices of ranks that cannot go on.
+};
+
+MPI_Comm copy_of(MPI_Comm ranks) {
+  MPI_Comm copy = MPI_COMM_NULL;
+  check(MPI_Comm_dup(ranks, &copy));
+  return copy;
+}
+
+class MpiTransport final : public Transport {
+ public:
+  /// The transport owns the communicator. It has no session if a user's program started MPI.
+  MpiTransport(MPI_Comm ranks, std::shared_ptr<Session> session)
+      : m_session(std::move(session)), m_ranks(ranks) {
+    MPI_Comm_set_errhandler(ranks, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(ranks, &m_rank);
+    MPI_Comm_size(ranks, &m_size);
   }
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
-  ~MpiTransport() override { MPI_Finalize(); }
+  ~MpiTransport() override {
+    int ended = 0;
+    MPI_Finalized(&ended);
+    if (ended == 0) MPI_Comm_free(&m_ranks);
+  }
 
   int rank() const override { return m_rank; }
   int size() const override { return m_size; }
+
+  std::shared_ptr<Transport> split(int group, int place) override {
+    MPI_Comm some = MPI_COMM_NULL;
+    check(MPI_Comm_split(m_ranks, group, place, &some));
+    const auto transport = std::make_shared<MpiTransport>(some, m_session);
+    transport->share_process_with(*this);
+    return transport;
+  }
+
+  int fortran_handle() const override { return MPI_Comm_c2f(m_ranks); }
+
   bool claims_device_memory() const override {
 #ifdef MINIAPP_MPI_DEVICE_QUERY
     return MINIAPP_MPI_DEVICE_QUERY() == 1;
@@ -85,8 +136,7 @@ class MpiTransport final : public Transport {
 
   bool sends_to_itself(std::span<const std::byte> from, std::span<std::byte> to) override {
     // A fault leaves a message half sent, so it has a communicator of its own, which is then abandoned.
-    MPI_Comm own = MPI_COMM_NULL;
-    check(MPI_Comm_dup(MPI_COMM_SELF, &own));
+    MPI_Comm own = copy_of(MPI_COMM_SELF);
     MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN);
     int status = MPI_SUCCESS;
     const bool survived = survives_bad_addresses([&] {
@@ -120,25 +170,40 @@ class MpiTransport final : public Transport {
         broadcast_from(rank, rows.subspan(offset(rank), offset(rank + 1) - offset(rank)));
       return;
     }
-    std::vector<int> firsts(m_size), counts(m_size);
-    for (int rank = 0; rank < m_size; ++rank) {
-      firsts[rank] = static_cast<int>(offset(rank));
-      counts[rank] = static_cast<int>(offset(rank + 1) - offset(rank));
-    }
-    check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, rows.data(), counts.data(), firsts.data(), MPI_BYTE,
-                         MPI_COMM_WORLD));
+    const Counts bytes(first_rows, row_bytes);
+    check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, rows.data(), bytes.counts.data(), bytes.firsts.data(),
+                         MPI_BYTE, m_ranks));
+    count_sent(bytes_to_spread(static_cast<double>(offset(m_size)), m_size));
+  }
+
+  void all_to_all(Portions sent, Portions received, std::size_t item_bytes) override {
+    if (Rehearsal::is_on()) return;
+    const Busy busy(*this);
+    const Counts out(sent.firsts, 1), in(received.firsts, 1);
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    check(MPI_Type_contiguous(static_cast<int>(item_bytes), MPI_BYTE, &item));
+    check(MPI_Type_commit(&item));
+    const int status = MPI_Alltoallv(sent.items, out.counts.data(), out.firsts.data(), item, received.items,
+                                     in.counts.data(), in.firsts.data(), item, m_ranks);
+    MPI_Type_free(&item);
+    check(status);
+    count_sent(
+        static_cast<double>((sent.firsts.back() - sent.firsts.front() - out.counts[m_rank]) * item_bytes));
   }
 
   void start_messages(std::span<const Message> sends, std::span<const Message> receives) override {
     const Busy busy(*this);
     const auto start = [&](const Message& message, const auto& function) {
       in_pieces(message.bytes, [&](std::byte* first, int count) {
-        return function(first, count, MPI_BYTE, message.rank, message.tag, MPI_COMM_WORLD,
+        return function(first, count, MPI_BYTE, message.rank, message.tag, m_ranks,
                         &m_requests.emplace_back());
       });
     };
     for (const Message& message : receives) start(message, MPI_Irecv);
-    for (const Message& message : sends) start(message, MPI_Isend);
+    for (const Message& message : sends) {
+      start(message, MPI_Isend);
+      count_sent(static_cast<double>(message.bytes.size()));
+    }
   }
 
   void finish_messages() override {
@@ -156,14 +221,15 @@ class MpiTransport final : public Transport {
     constexpr auto wait_for_abort = 10s;
     constexpr auto wait_for_explanation = 1s;
     enum Tag { first, later };
+    MPI_Comm failures = m_session->failures;
     int heard = 0;
     int speaker = m_size;
     const auto listen = [&] {
       int found = 0;
       MPI_Status notice;
-      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, m_failures, &found, &notice);
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, failures, &found, &notice);
       if (found == 0) return false;
-      MPI_Recv(nullptr, 0, MPI_BYTE, notice.MPI_SOURCE, notice.MPI_TAG, m_failures, MPI_STATUS_IGNORE);
+      MPI_Recv(nullptr, 0, MPI_BYTE, notice.MPI_SOURCE, notice.MPI_TAG, failures, MPI_STATUS_IGNORE);
       if (notice.MPI_TAG == first) speaker = std::min(speaker, notice.MPI_SOURCE);
       ++heard;
       return true;
@@ -179,7 +245,7 @@ class MpiTransport final : public Transport {
     const Tag tag = heard == 0 ? first : later;
     std::vector<MPI_Request> notices(m_size);
     for (int rank = 0; rank < m_size; ++rank)
-      MPI_Isend(nullptr, 0, MPI_BYTE, rank, tag, m_failures, &notices[rank]);
+      MPI_Isend(nullptr, 0, MPI_BYTE, rank, tag, failures, &notices[rank]);
     listen_for(wait_for_other_failures);
     if (speaker == m_rank) {
       explain();
@@ -191,7 +257,7 @@ class MpiTransport final : public Transport {
       MPI_Abort(MPI_COMM_WORLD, status);
     }
     MPI_Waitall(m_size, notices.data(), MPI_STATUSES_IGNORE);
-    MPI_Barrier(m_failures);
+    MPI_Barrier(failures);
   }
 
  private:
@@ -199,21 +265,22 @@ class MpiTransport final : public Transport {
   void add(std::span<T> values, MPI_Datatype type) {
     const Busy busy(*this);
     in_pieces(values, [&](T* first, int count) {
-      return MPI_Allreduce(MPI_IN_PLACE, first, count, type, MPI_SUM, MPI_COMM_WORLD);
+      return MPI_Allreduce(MPI_IN_PLACE, first, count, type, MPI_SUM, m_ranks);
     });
+    count_sent(bytes_to_sum(static_cast<double>(values.size_bytes()), m_size));
   }
 
   void broadcast_from(int rank, std::span<std::byte> bytes) {
     const Busy busy(*this);
-    in_pieces(bytes, [&](std::byte* first, int count) {
-      return MPI_Bcast(first, count, MPI_BYTE, rank, MPI_COMM_WORLD);
-    });
+    in_pieces(bytes,
+              [&](std::byte* first, int count) { return MPI_Bcast(first, count, MPI_BYTE, rank, m_ranks); });
+    count_sent(bytes_to_spread(static_cast<double>(bytes.size()), m_size));
   }
 
+  std::shared_ptr<Session> m_session;
+  MPI_Comm m_ranks;
   int m_rank = 0;
   int m_size = 1;
-
-  MPI_Comm m_failures = MPI_COMM_NULL;
   std::vector<MPI_Request> m_requests;
 };
 
@@ -222,7 +289,15 @@ class MpiTransport final : public Transport {
 std::shared_ptr<Transport> join_ranks() {
   static std::weak_ptr<Transport> joined;
   std::shared_ptr<Transport> transport = joined.lock();
-  if (!transport && may_have_other_ranks()) joined = transport = std::make_shared<MpiTransport>();
+  if (transport || !may_have_other_ranks()) return transport;
+  const auto session = std::make_shared<Session>();
+  joined = transport = std::make_shared<MpiTransport>(copy_of(MPI_COMM_WORLD), session);
+  return transport;
+}
+
+std::shared_ptr<Transport> transport_over(MPI_Comm ranks, bool device_buffers) {
+  const auto transport = std::make_shared<MpiTransport>(copy_of(ranks), nullptr);
+  transport->give_device_memory(device_buffers);
   return transport;
 }
 

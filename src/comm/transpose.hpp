@@ -1,0 +1,134 @@
+#pragma once
+
+#include <numeric>
+
+#include "comm/collectives.hpp"
+
+namespace miniapp {
+
+/// Ranks hold a matrix in one of two ways: each has all the rows of its own columns, or all the columns of a
+/// range of rows. A Transpose turns either into the other, in one all-to-all. Whole rows are kept packed, as
+/// a block for each rank that has that rank's columns.
+class Transpose {
+ public:
+  static constexpr int nobody = -1;
+
+  struct Column {
+    int before;  ///< The earlier ranks have this many columns.
+    int count;   ///< Its own rank has this many, or 0 if it is nobody's.
+    int own;     ///< It has this place among them.
+  };
+
+  /// A kernel finds the elements of packed rows through this.
+  struct Packed {
+    Unmanaged<const Column*> columns;
+    std::int64_t rows;
+
+    KOKKOS_FORCEINLINE_FUNCTION bool has(int column) const { return columns(column).count > 0; }
+    KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator()(std::int64_t row, int column) const {
+      const Column place = columns(column);
+      return rows * place.before + row * place.count + place.own;
+    }
+  };
+
+  /// Each column has an owner, or is nobody's and is left out. An owner keeps its columns in order.
+  Transpose(const Context& context, const std::vector<int>& owners)
+      : m_context(context), m_first_columns(context.communicator.size + 1) {
+    std::vector<Column> columns(owners.size());
+    for (std::size_t n = 0; n < owners.size(); ++n) {
+      if (owners[n] != nobody) columns[n].own = static_cast<int>(m_first_columns[owners[n] + 1]++);
+    }
+    std::partial_sum(m_first_columns.begin(), m_first_columns.end(), m_first_columns.begin());
+    for (std::size_t n = 0; n < owners.size(); ++n) {
+      if (owners[n] == nobody) continue;
+      columns[n].before = static_cast<int>(m_first_columns[owners[n]]);
+      columns[n].count = static_cast<int>(m_first_columns[owners[n] + 1]) - columns[n].before;
+    }
+    m_columns = upload(context.space, "miniapp::transpose::columns", columns);
+  }
+
+  /// In this form each rank has its even share of the columns.
+  Transpose(const Context& context, int columns)
+      : Transpose(context, even_owners(context.communicator, columns)) {}
+
+  int own_columns() const {
+    const int rank = m_context.communicator.rank;
+    return static_cast<int>(m_first_columns[rank + 1] - m_first_columns[rank]);
+  }
+  /// A packed row has this many elements.
+  std::int64_t packed_columns() const { return m_first_columns.back(); }
+  Packed packed(std::int64_t rows) const { return {m_columns, rows}; }
+
+  // Rank r has the rows from first_rows[r] up to first_rows[r + 1]. An element is `width` values. A rank that
+  // is alone may give one array as both.
+
+  template <class T>
+  void to_rows(const std::vector<std::int64_t>& first_rows, const View<T*>& columns, const View<T*>& packed,
+               int width = 1) const {
+    all_to_all(m_context, {bytes_of(columns), in_columns(first_rows)},
+               {bytes_of(packed), in_packed(first_rows)}, width * sizeof(T));
+  }
+
+  template <class T>
+  void to_columns(const std::vector<std::int64_t>& first_rows, const View<T*>& packed,
+                  const View<T*>& columns, int width = 1) const {
+    all_to_all(m_context, {bytes_of(packed), in_packed(first_rows)},
+               {bytes_of(columns), in_columns(first_rows)}, width * sizeof(T));
+  }
+
+  /// Row-major rows are packed. They lie `pitch` elements apart.
+  template <class T>
+  void pack(const T* rows, std::int64_t count, std::int64_t pitch, const View<T*>& to, int width = 1) const {
+    const Packed at = packed(count);
+    for_each_in_rows(
+        "miniapp::transpose::pack", m_context.space, count, m_columns.extent_int(0),
+        KOKKOS_LAMBDA(std::int64_t row, int column) {
+          if (!at.has(column)) return;
+          const std::int64_t place = at(row, column) * width, plain = (row * pitch + column) * width;
+          for (int n = 0; n < width; ++n) to(place + n) = rows[plain + n];
+        });
+  }
+
+  /// This undoes `pack`, and gives zeros to the columns that are nobody's.
+  template <class T>
+  void unpack(const View<T*>& from, T* rows, std::int64_t count, std::int64_t pitch, int width = 1) const {
+    const Packed at = packed(count);
+    for_each_in_rows(
+        "miniapp::transpose::unpack", m_context.space, count, m_columns.extent_int(0),
+        KOKKOS_LAMBDA(std::int64_t row, int column) {
+          const std::int64_t place = at(row, column) * width, plain = (row * pitch + column) * width;
+          for (int n = 0; n < width; ++n) rows[plain + n] = at.has(column) ? from(place + n) : T(0);
+        });
+  }
+
+ private:
+  static std::vector<int> even_owners(const Communicator& ranks, int columns) {
+    std::vector<int> owners;
+    for (int rank = 0; rank < ranks.size; ++rank)
+      owners.resize(Communicator{rank, ranks.size}.share(columns).end, rank);
+    return owners;
+  }
+
+  template <class T>
+  static std::byte* bytes_of(const View<T*>& array) {
+    return reinterpret_cast<std::byte*>(array.data());
+  }
+
+  static std::vector<std::int64_t> times(std::vector<std::int64_t> firsts, std::int64_t factor) {
+    for (std::int64_t& first : firsts) first *= factor;
+    return firsts;
+  }
+  std::vector<std::int64_t> in_columns(const std::vector<std::int64_t>& first_rows) const {
+    return times(first_rows, own_columns());
+  }
+  std::vector<std::int64_t> in_packed(const std::vector<std::int64_t>& first_rows) const {
+    const int rank = m_context.communicator.rank;
+    return times(m_first_columns, first_rows[rank + 1] - first_rows[rank]);
+  }
+
+  Context m_context;
+  std::vector<std::int64_t> m_first_columns;
+  View<Column*> m_columns;
+};
+
+}  // namespace miniapp

@@ -44,6 +44,7 @@ void agree_on_options(Transport* ranks, std::optional<Options>& options) {
   require_same(ranks, "--tune-seconds or --no-tune", options->tuning_seconds);
   require_same(ranks, "--copies", options->copies);
   require_same(ranks, "--dry-run", options->dry_run);
+  require_same(ranks, "--ranks", options->planned_ranks);
   take_from_first_rank(ranks, "--json", options->json);
   take_from_first_rank(ranks, "--output", options->output);
   take_from_first_rank(ranks, "--trajectory", options->trajectory);

@@ -83,8 +83,11 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
     blaming(options.input, "/workloads/" + job.report.name,
             [&] { harness::run_workload(*job.workload, *job.settings, job.report); });
     options.settings.progress("");
-    if (!is_first(ranks) || !keeps_arrays(options, job.report.kind))
-      std::erase_if(job.report.results, [](const auto& result) { return !result.second.shape.empty(); });
+    const bool keeps = keeps_arrays(options, job.report.kind);
+    std::erase_if(job.report.results, [&](const auto& result) {
+      const io::Array& array = result.second;
+      return !array.shape.empty() && !(keeps && (is_first(ranks) || array.rows));
+    });
     report.workloads.push_back(std::move(job.report));
     report.unfinished.erase(report.unfinished.begin());
     report.launch_parameters = options.settings.launch->used();
@@ -98,7 +101,7 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
         << (report.unfinished.empty() ? format_summary(report) : "") << std::flush;
     report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
     enter_phase("saving the outputs");
-    if (is_first(ranks)) save_outputs(options, report);
+    save_outputs(options, report);
   }
   return report.verified() ? verified : failed;
 }
@@ -120,7 +123,7 @@ ExitStatus run_input(const Options& options, std::ostream& out, std::ostream& er
   enter_phase("checking the outputs");
   if (is_first(ranks)) check_outputs(options);
   if (options.dry_run) {
-    for (const Job& job : jobs) out << format_plan(job.report);
+    for (const Job& job : jobs) out << format_plan(job.report, options.settings.ranks);
     if (jobs.back().kept.after > 0)
       out << "with the results that are kept for the outputs, the run needs "
           << format_memory(peak_of_run(jobs)) << '\n';
@@ -157,7 +160,9 @@ ExitStatus run_program(const std::vector<std::string>& arguments, std::ostream& 
     if (!options) return verified;
     require_launched_ranks(joined.get());
     options->settings.transport = ranks;
-    options->settings.ranks = ranks && !options->copies ? ranks->size() : 1;
+    const int launched = ranks ? ranks->size() : 1;
+    if (!options->copies)
+      options->settings.ranks = options->planned_ranks > 0 ? options->planned_ranks : launched;
     adjust(options->settings);
     if (!is_first(ranks.get())) options->settings.progress = [](const std::string&) {};
     const ExitStatus status =

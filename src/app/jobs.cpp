@@ -71,15 +71,13 @@ GridShape replication_to_fill(const Options& options, const io::Group& group, co
   const double limit = least_of_ranks(
       ranks, std::min(options.fill * static_cast<double>(device.total) / on_device, room(device, on_device)));
   const double host_limit = least_of_ranks(ranks, room(backend::host_memory(), on_host));
-  // All ranks must choose alike, so each counts the results as if the host with the fewest ranks held them.
-  const auto sharers = static_cast<int>(least_of_ranks(ranks, on_host));
   const double least = estimate(*workloads::read_workload(group, settings)).device;
   return largest_replication([&](GridShape replicas) {
     settings.replicate = replicas;
     try {
       const auto workload = workloads::read_workload(group, settings);
       const io::Memory own = estimate(*workload);
-      const io::Memory memory = earlier.then(options, group.string("kind"), *workload).added_to(own, sharers);
+      const io::Memory memory = earlier.then(options, group.string("kind"), *workload).added_to(own);
       return own.device > least && memory.device <= limit && memory.host <= host_limit;
     } catch (const InputError&) {  // This kind cannot have so many replicas.
       return false;
@@ -100,6 +98,7 @@ Job read_job(const Options& options, const io::Group& group, const std::string& 
                             .problem_hash = io::problem_hash(group),
                             .replicate = harness::read_replicas(group, *settings),
                             .estimate = estimate(*workload)};
+  if (settings->ranks > 1) report.estimated_traffic = workload->traffic();
   if (options.fill > 0) {
     report.notes.push_back(fmt::format(
         "--fill chose --replicate {}, for {:.0f}% of the memory", fmt::join(settings->replicate, "x"),
@@ -146,8 +145,7 @@ void check_memory(const std::vector<Job>& jobs, Transport* ranks) {
   for (const Job& job : jobs) {
     const auto check = [&](double io::Memory::* part, int sharers, const backend::Capacity& memory,
                            const char* where) {
-      const KeptResults kept = !ranks || ranks->rank() == 0 ? job.kept : KeptResults();
-      const double each = kept.added_to(job.report.estimate, sharers).*part;
+      const double each = job.kept.added_to(job.report.estimate).*part;
       const auto available = static_cast<double>(memory.available);
       if (each * sharers <= available) return;
       throw ResourceError(
@@ -164,7 +162,7 @@ void check_memory(const std::vector<Job>& jobs, Transport* ranks) {
 io::Memory peak_of_run(const std::vector<Job>& jobs) {
   io::Memory peak;
   for (const Job& job : jobs) {
-    const auto [device, host] = job.kept.added_to(job.report.estimate, 1);
+    const auto [device, host] = job.kept.added_to(job.report.estimate);
     peak = {std::max(peak.device, device), std::max(peak.host, host)};
   }
   return peak;

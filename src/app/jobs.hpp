@@ -21,7 +21,7 @@ std::vector<Job> read_jobs(const Options& options);
 /// kept. Otherwise the check throws ResourceError, with the amount needed.
 void check_memory(const std::vector<Job>& jobs, Transport* ranks);
 
-/// The result is the most that the first rank needs at any time, with the results that it keeps.
+/// The result is the most that a rank needs at any time, with the results that it keeps.
 io::Memory peak_of_run(const std::vector<Job>& jobs);
 
 /// `action` does something with the input. Any InputError from it is made to name the file and the object.

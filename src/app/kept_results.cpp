@@ -23,14 +23,14 @@ KeptResults KeptResults::then(const Options& options, const std::string& kind,
                               const harness::Workload& workload) const {
   const double own = keeps_arrays(options, kind) ? workload.result_bytes() : 0;
   KeptResults next{after, after + own, frames + (writes_frames(options, kind) ? own : 0)};
-  next.saving = std::max(options.output.empty() ? 0 : io::memory_to_write_results(next.after),
+  next.saving = std::max(options.output.empty() ? 0 : io::memory_to_write_results(),
                          io::memory_to_write_trajectory(next.frames));
   return next;
 }
 
-io::Memory KeptResults::added_to(io::Memory estimate, int sharers) const {
+io::Memory KeptResults::added_to(io::Memory estimate) const {
   // The estimate has the workload's own results. What else it frees may still be in the heap during the save.
-  (device_is_host() ? estimate.device : estimate.host) += (before + saving) / sharers;
+  (device_is_host() ? estimate.device : estimate.host) += before + saving;
   return estimate;
 }
 

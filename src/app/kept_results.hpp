@@ -1,7 +1,6 @@
 #pragma once
 
-// Every save writes all the workloads so far, so the first rank keeps their arrays on the host until the run
-// ends.
+// Every save writes all the workloads so far, so a rank keeps its arrays on the host until the run ends.
 
 #include "app/options.hpp"
 
@@ -20,8 +19,8 @@ struct KeptResults {
   /// The result describes the workload that runs after this one.
   KeptResults then(const Options& options, const std::string& kind, const harness::Workload& workload) const;
 
-  /// The result is the peak of each rank, if `sharers` that have this estimate divide a host and its results.
-  io::Memory added_to(io::Memory estimate, int sharers) const;
+  /// The result is the peak of a rank whose workload has this estimate.
+  io::Memory added_to(io::Memory estimate) const;
 };
 
 }  // namespace miniapp::app

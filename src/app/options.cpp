@@ -114,7 +114,14 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
       ->envname("MINIAPP_TUNE_CACHE")
       ->type_name("FILE");
   app.add_flag("--copies", options.copies, "Under MPI, give each rank a copy of each problem, not a share");
-  app.add_flag("--dry-run", options.dry_run, "Check the input and list its workloads, without running them");
+  CLI::Option* dry_run = app.add_flag("--dry-run", options.dry_run,
+                                      "Check the input and list its workloads, without running them");
+  constexpr int most_ranks = 1000000;
+  app.add_option("--ranks", options.planned_ranks, "Give what each of this many ranks would hold and send")
+      ->check(CLI::Range(1, most_ranks).description(""))
+      ->needs(dry_run)
+      ->excludes("--fill")
+      ->type_name("N");
 
   app.add_flag("--self-test", options.self_test,
                "Check each back-end function and each kernel, with no input");

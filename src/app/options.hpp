@@ -15,6 +15,7 @@ struct Options {
   std::string output;
   std::string trajectory;
   bool dry_run = false;
+  int planned_ranks = 0;  ///< A dry run describes a run on this many ranks. It is 0 if not asked.
   bool self_test = false;
   bool copies = false;                ///< If true, each rank runs the whole of each problem.
   double fill = 0;                    ///< Replicas fill this share of device memory. It is 0 if not asked.

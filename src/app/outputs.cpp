@@ -83,14 +83,21 @@ void save_outputs(const Options& options, const io::Report& report) {
   const auto is_due = [&](const std::string& file) {
     return !file.empty() && (report.unfinished.empty() || !io::is_stream(file));
   };
+  Transport* const ranks = options.settings.transport.get();
+  // Only the first rank's host need have the file.
+  const bool results_are_due = texts_of_ranks(ranks, is_due(options.output) ? "due" : "").front() == "due";
+  if (ranks && ranks->rank() > 0) {
+    if (results_are_due) io::write_results(options.output, report, ranks);
+    return;
+  }
   const DelayedSignals guard;
   std::set<FileKind> saved;
   if (is_due(options.json)) {
     io::write_json_report(options.json, report);
     saved.insert(FileKind::report);
   }
-  if (is_due(options.output)) {
-    io::write_results(options.output, report);
+  if (results_are_due) {
+    io::write_results(options.output, report, ranks);
     saved.insert(FileKind::results);
   }
   if (is_due(options.trajectory) && io::write_trajectory(options.trajectory, report))

@@ -12,7 +12,7 @@ namespace miniapp::app {
 /// kind, and can be written. A dry run leaves out the last, since it may be on another machine.
 void check_outputs(const Options& options);
 
-/// A stream is written only once, when nothing is unfinished.
+/// All ranks call this together. A stream is written only once, when nothing is unfinished.
 void save_outputs(const Options& options, const io::Report& report);
 
 }  // namespace miniapp::app

@@ -76,8 +76,8 @@ std::string format_kernel(const io::KernelReport& kernel) {
     if (!check.passed()) rows += format_failure(check);
   }
   if (kernel.communication_seconds)
-    rows += fmt::format("      {:<42} {:>10}\n", "of which communication",
-                        format_seconds(*kernel.communication_seconds));
+    rows += fmt::format("      {:<42} {:>10}  a rank sends up to {}\n", "of which communication",
+                        format_seconds(*kernel.communication_seconds), format_bytes(kernel.sent_bytes));
   return rows + format_windows(kernel) + format_breakdown(kernel.breakdown);
 }
 
@@ -136,9 +136,12 @@ std::string format_heading(const io::Report& report) {
          fmt::format(row_format, "kernel", "variant", "precision", "time", "GB/s", "GFLOP/s", "check");
 }
 
-std::string format_plan(const io::WorkloadReport& workload) {
-  return fmt::format("{}; {}\n{}", format_title(workload), format_memory(workload.estimate),
-                     format_notes(workload));
+std::string format_plan(const io::WorkloadReport& workload, int ranks) {
+  std::string rows = fmt::format("{}; {}{}\n", format_title(workload), format_memory(workload.estimate),
+                                 ranks > 1 ? fmt::format(", for each of {} ranks", ranks) : "");
+  for (const auto& [kernel, bytes] : workload.estimated_traffic)
+    rows += fmt::format("  {:<26} a rank sends about {} in a call\n", kernel, format_bytes(bytes));
+  return rows + format_notes(workload);
 }
 
 std::string format_workload(const io::WorkloadReport& workload) {

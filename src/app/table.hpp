@@ -8,8 +8,8 @@ namespace miniapp::app {
 
 /// The heading gives the machine, the back end and the columns' titles.
 std::string format_heading(const io::Report& report);
-/// A workload that has not run is shown by its name, kind, sizes and memory.
-std::string format_plan(const io::WorkloadReport& workload);
+/// A workload that has not run is shown by its name, kind, sizes, memory and traffic.
+std::string format_plan(const io::WorkloadReport& workload, int ranks);
 /// A workload that has run gets a row per kernel, with any failed checks and notes.
 std::string format_workload(const io::WorkloadReport& workload);
 /// The summary gives the figures of merit, any warnings, and the verdict.

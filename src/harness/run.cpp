@@ -131,7 +131,10 @@ io::KernelReport& Run::record(const std::string& name, Work work, const platform
   kernel.flops = work.flops;
   kernel.bytes = work.bytes;
   const platform::CallTimes times = all_times.warm();
-  if (m_settings.ranks > 1) kernel.communication_seconds = io::summarise(times.communication).median;
+  if (m_settings.ranks > 1) {
+    kernel.communication_seconds = io::summarise(times.communication).median;
+    kernel.sent_bytes = io::summarise(times.sent_bytes).median;
+  }
   // Ranks that each solve an SCF of their own have not waited for one another.
   std::vector<double> seconds = platform::slowest_calls(m_settings.transport.get(), times.own);
   kernel.calls = std::ssize(seconds);
@@ -161,6 +164,12 @@ void Run::answer(io::KernelReport& kernel, const std::string& name, io::Shape sh
 
 void Run::result(const std::string& name, io::Shape shape, std::vector<double> values) {
   m_report.results[name] = {std::move(shape), std::move(values)};
+}
+
+void Run::result_rows(const std::string& name, io::Shape shape, std::vector<std::int64_t> rows,
+                      std::vector<double> values) {
+  m_report.results[name] = {std::move(shape), std::move(values)};
+  if (m_settings.ranks > 1) m_report.results[name].rows = std::move(rows);
 }
 
 void Run::note(const std::string& note) {

@@ -21,6 +21,8 @@ class Run {
   const Settings& settings() const { return m_settings; }
   const Context& context() const { return m_context; }
   const ExecutionSpace& space() const { return m_context.space; }
+  /// The transport joins the ranks that share the problem, and is empty if this one has all of it.
+  Transport* ranks() const { return m_context.communicator.transport.get(); }
   void progress(const std::string& what) const;
 
   /// The run calls use(make(variant)) for each variant asked for. A variant that the plan lacks is not run
@@ -63,6 +65,9 @@ class Run {
   /// A result is kept for the report and the results file.
   void result(const std::string& name, io::Shape shape, std::vector<double> values);
   void result(const std::string& name, double value) { result(name, {}, {value}); }
+  /// The ranks divide this result. Each gives its own rows, in ascending order, and their values.
+  void result_rows(const std::string& name, io::Shape shape, std::vector<std::int64_t> rows,
+                   std::vector<double> values);
   void note(const std::string& note);
 
   /// The report is complete only after this call.

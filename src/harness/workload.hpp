@@ -20,6 +20,7 @@ class Tuner;
 struct Kernel;
 using backend::name_of;
 using io::Memory;
+using io::Traffic;
 
 /// A stored real number has this many bits in half, single or double precision.
 enum class Precision { bits16 = 16, bits32 = 32, bits64 = 64 };
@@ -70,8 +71,10 @@ class Workload {
   /// The result estimates the most that a run's arrays, plans and checks add to one rank, over the variants
   /// asked for. The function must be quick at any size, and Kokkos may not have been initialised.
   virtual Memory peak_memory() const = 0;
-  /// The result counts the bytes of the arrays among the results, which outlive the run if they are to be
-  /// saved. A kind whose results are always small beside its peak need not count them.
+  /// The result estimates what the kernels send, and must be as quick. It is asked only of a shared problem.
+  virtual Traffic traffic() const { return {}; }
+  /// The result counts the bytes of one rank's arrays among the results, which outlive the run if they are to
+  /// be saved. A kind whose results are always small beside its peak need not count them.
   virtual double result_bytes() const { return 0; }
   /// Once Kokkos has started, and before any workload runs, a kind throws here if the device cannot take it.
   virtual void check_device() const {}

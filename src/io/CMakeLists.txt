@@ -13,7 +13,7 @@ add_custom_target(miniapp_build_info
   BYPRODUCTS ${build_info} VERBATIM)
 
 miniapp_folder(
-  USES core backends
+  USES core comm backends
   SOURCES ${build_info} file_kind.cpp input.cpp json_report.cpp problem_hash.cpp replace_file.cpp report.cpp
           results.cpp run_report.cpp trajectory.cpp tuning_cache.cpp
   LIBRARIES HDF5::HDF5 ZLIB::ZLIB ${fmt_library} nlohmann_json::nlohmann_json)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ using Shape = std::vector<std::int64_t>;
 struct Array {
   Shape shape;
   std::vector<double> values;
+  /// If ranks divide the array, the values are those of these rows alone, which are in ascending order.
+  std::optional<std::vector<std::int64_t>> rows = {};
 };
 
 using Arrays = std::map<std::string, Array>;

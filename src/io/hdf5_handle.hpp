@@ -18,6 +18,8 @@ class Handle {
 
   hid_t operator*() const { return m_id; }
   explicit operator bool() const { return m_id >= 0; }
+  /// The result is false if what was written to the object could not all be stored.
+  bool close() { return H5Idec_ref(std::exchange(m_id, H5I_INVALID_HID)) >= 0; }
 
  private:
   hid_t m_id;
@@ -26,6 +28,7 @@ class Handle {
 /// These access properties turn off file locks, which many parallel file systems lack. The call also stops
 /// HDF5 from printing its error stacks on the terminal.
 inline Handle quiet_file_access() {
+  H5dont_atexit();  // It would crash on a file that a full disk had kept it from closing.
   H5Eset_auto(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))

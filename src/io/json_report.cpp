@@ -58,7 +58,10 @@ Json describe(const KernelReport& kernel, const Machine& machine) {
   }
   if (!kernel.windows.empty()) json["sustained"]["sag"] = kernel.sag();
   for (const Window& window : kernel.windows) json["sustained"]["windows"].push_back(describe(window));
-  if (kernel.communication_seconds) json["communication_seconds"] = *kernel.communication_seconds;
+  if (kernel.communication_seconds) {
+    json["communication_seconds"] = *kernel.communication_seconds;
+    json["sent_bytes"] = std::llround(kernel.sent_bytes);
+  }
   if (!kernel.breakdown.parts.empty()) json["breakdown"] = describe(kernel.breakdown);
   return json;
 }
@@ -89,6 +92,9 @@ Json describe(const WorkloadReport& workload, const Machine& machine) {
   }
   for (const KernelReport& kernel : workload.kernels) {
     json["kernels"].push_back(describe(kernel, machine));
+    if (workload.estimated_traffic.contains(kernel.name))
+      json["kernels"].back()["estimated_sent_bytes"] =
+          std::llround(workload.estimated_traffic.at(kernel.name));
     for (const Check& check : kernel.checks) {
       json["checks"].push_back({{"name", check.name},
                                 {"kernel", kernel.name},

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <optional>
 #include <random>
 
@@ -57,12 +58,19 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   ~Draft() { unlink(m_path.c_str()); }
 
-  void write(std::string_view contents) const {
+  const fs::path& path() const { return m_path; }
+
+  /// A `fill` may write the file in the place of any contents.
+  void write(std::string_view contents, const Fill& fill = {}) const {
     struct stat old{};
     const bool replaces = stat(m_target.c_str(), &old) == 0;
     // The draft of an existing file is private until it has that file's owner and permissions.
     const int descriptor =
         open(m_path.c_str(), O_WRONLY | O_CREAT | O_EXCL, replaces ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+    if (fill && descriptor >= 0 && !fill(m_path)) {
+      close(descriptor);
+      check(false, m_file);
+    }
     if (replaces && descriptor >= 0) {
       constexpr auto same_owner = static_cast<uid_t>(-1);  // Only root can give a file away.
       const bool has_group =
@@ -81,6 +89,12 @@ class Draft {
   std::string m_file;
   fs::path m_target, m_path;
 };
+
+/// A file that was opened afresh would be written from its start, over what has been printed there.
+int open_stream(const std::string& file) {
+  const auto descriptor = descriptor_of(file);
+  return descriptor ? dup(*descriptor) : open(file.c_str(), O_WRONLY);
+}
 
 }  // namespace
 
@@ -106,14 +120,25 @@ void check_writable(const std::string& file) {
 }
 
 void replace_file(const std::string& file, std::string_view contents) {
-  if (is_stream(file)) {
-    // A file that was opened afresh would be written from its start, over what has been printed there.
-    const auto descriptor = descriptor_of(file);
-    return write_and_close(descriptor ? dup(*descriptor) : open(file.c_str(), O_WRONLY), contents, file);
-  }
+  if (is_stream(file)) return write_and_close(open_stream(file), contents, file);
   const Draft draft(file);
   draft.write(contents);
   draft.replace_target();
+}
+
+void replace_file(const std::string& file, const Fill& fill) {
+  const bool stream = is_stream(file);
+  const Draft draft(stream ? (fs::temp_directory_path() / "miniapp").string() : file);
+  draft.write("", fill);
+  if (!stream) return draft.replace_target();
+
+  const int descriptor = open_stream(file);
+  check(descriptor >= 0, file);
+  constexpr int piece_bytes = 1 << 20;
+  std::string piece(piece_bytes, '\0');
+  for (std::ifstream in(draft.path()); in.read(piece.data(), piece_bytes).gcount() > 0;)
+    write_and_close(dup(descriptor), std::string_view(piece).substr(0, in.gcount()), file);
+  close(descriptor);
 }
 
 }  // namespace miniapp::io

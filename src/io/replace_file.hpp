@@ -3,6 +3,7 @@
 // These functions put bytes in a file, which appears whole or not at all. A failure throws InputError.
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -22,5 +23,11 @@ void check_writable(const std::string& file);
 /// The contents go to a temporary file beside `file`, which is then renamed, so nobody sees a partial file.
 /// An existing file keeps its permissions, and a symbolic link stays a link.
 void replace_file(const std::string& file, std::string_view contents);
+
+/// A Fill writes the file at this path, which exists and is empty. If it fails, it sets errno and returns
+/// false.
+using Fill = std::function<bool(const std::string& path)>;
+/// This form is for contents that are too large for memory. A stream's pass through the temporary folder.
+void replace_file(const std::string& file, const Fill& fill);
 
 }  // namespace miniapp::io

@@ -62,6 +62,7 @@ struct KernelReport {
   std::int64_t calls = 0;
   Timing seconds = {};
   std::optional<double> communication_seconds = {};  ///< It is per call, and is part of `seconds`.
+  double sent_bytes = 0;                             ///< The rank that sends most sends this much in a call.
   Breakdown breakdown = {};
   std::vector<Window> windows = {};  ///< Only a sustained run has windows.
   std::vector<Check> checks = {};
@@ -98,6 +99,9 @@ struct Memory {
   Memory operator+(const Memory& other) const { return {device + other.device, host + other.host}; }
 };
 
+/// For each kernel by name, the rank that sends most sends this many bytes in a call.
+using Traffic = std::map<std::string, double>;
+
 /// A problem is described by named sizes. Most are one number; a grid is three.
 using Problem = std::map<std::string, std::vector<std::int64_t>>;
 
@@ -108,6 +112,7 @@ struct WorkloadReport {
   std::string problem_hash = {};
   std::array<int, 3> replicate = {1, 1, 1};  ///< It is the input's replication times the user's.
   Memory estimate = {};                      ///< On a CPU, all of it is under `device`.
+  Traffic estimated_traffic = {};            ///< It is empty unless ranks share the problem.
   double seconds = 0;
   std::int64_t peak_bytes = 0;
   std::int64_t peak_host_bytes = 0;

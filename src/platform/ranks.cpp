@@ -104,6 +104,7 @@ void merge_reports(Transport* transport, const std::string& device_id, io::Workl
     keep_largest(kernel.cache_bytes);
     const double spent = total_of_ranks(transport, kernel.communication_seconds.value_or(0));
     if (kernel.communication_seconds) kernel.communication_seconds = spent / transport->size();
+    keep_largest(kernel.sent_bytes);
   }
   for (const auto& notes : from_all(transport, report.notes)) {
     for (const std::string& note : notes) {

@@ -35,7 +35,8 @@ class CommunicationClock {
   double m_seconds = 0;
 };
 
-constexpr std::array all_lists{&CallTimes::own, &CallTimes::slowest, &CallTimes::communication};
+constexpr std::array all_lists{&CallTimes::own, &CallTimes::slowest, &CallTimes::communication,
+                               &CallTimes::sent_bytes};
 
 }  // namespace
 
@@ -54,17 +55,20 @@ CallTimes CallTimes::warm() const {
 CallTimes time_calls(Transport* ranks, const std::function<void()>& prepare,
                      const std::function<void()>& call, const CallAgain& again) {
   const ExecutionSpace space;
+  const auto sent_so_far = [&] { return ranks ? ranks->bytes_sent() : 0; };
   CallTimes times;
   do {
     if (prepare) prepare();
     space.fence("miniapp::timing::start");
     wait_for_ranks(ranks);
     const CommunicationClock communication(ranks);
+    const double sent_before = sent_so_far();
     const Stopwatch stopwatch;
     call();
     space.fence("miniapp::timing::stop");
     times.own.push_back(stopwatch.seconds());
     times.communication.push_back(communication.seconds());
+    times.sent_bytes.push_back(sent_so_far() - sent_before);
     times.slowest.push_back(largest_of_ranks(ranks, times.own.back()));
   } while (again(times));
   return times;

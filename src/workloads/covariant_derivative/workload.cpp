@@ -85,6 +85,20 @@ class CovariantDerivativeWorkload final : public Workload {
             (m_problem.given.empty() ? 0 : link_buffer) + host_numbers_per_plane * per_plane};
   }
 
+  /// A shift sends one face of the domain if its axis is cut, and the Laplacian sends them all.
+  Traffic traffic() const override {
+    const Domain own = largest_domain(m_problem.lattice, m_ranks);
+    Traffic sent;
+    for (int direction = 0; direction < lattice_directions; ++direction) {
+      const int axis = direction % lattice_axes;
+      const bool cut = own.extents[axis] < m_problem.lattice.extents[axis];
+      const double face = cut ? static_cast<double>(own.sites()) / own.extents[axis] * spinor_bytes() : 0;
+      sent[text("shift_", direction)] = face;
+      sent["laplacian"] += face;
+    }
+    return sent;
+  }
+
   /// Each plane has a plaquette, and a projection of each shift and of the Laplacian.
   double result_bytes() const override {
     return (lattice_directions + 2) * sizeof(double) * static_cast<double>(m_problem.planes());

@@ -79,6 +79,10 @@ class ReductionWorkload final : public Workload {
 
   Memory peak_memory() const override { return {bytes() / m_ranks}; }
 
+  Traffic traffic() const override {
+    return {{kernel_name(), bytes_to_sum(sizeof(double) * static_cast<double>(columns()), m_ranks)}};
+  }
+
   void run(Run& run) const override {
     if (m_operation == "or") return m_type == "int" ? run_or<int>(run) : run_or<std::uint8_t>(run);
     if (m_type == "int") return run_sum<int>(run, 0);

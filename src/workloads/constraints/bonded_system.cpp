@@ -1,6 +1,5 @@
 #include "workloads/constraints/bonded_system.hpp"
 
-#include "core/host_loops.hpp"
 #include "math/box.hpp"
 #include "math/constraint_graph.hpp"
 
@@ -86,27 +85,6 @@ std::vector<GridShape> BondedSystem::crossings() const {
 
 Cell BondedSystem::replicated_box(GridShape replicas) const {
   return {replicas[0] * box[0], replicas[1] * box[1], replicas[2] * box[2]};
-}
-
-Topology BondedSystem::replicated_topology(GridShape replicas) const {
-  const std::vector<GridShape> shifts = crossings();
-  const std::int64_t bonds = std::ssize(shifts);
-  Topology whole{large_vector<double>(atoms() * point_count(replicas)),
-                 large_vector<Constraint>(bonds * point_count(replicas))};
-  const auto link = [&](Range some) {
-    for (std::int64_t replica = some.begin; replica < some.end; ++replica) {
-      std::ranges::copy(topology.masses, whole.masses.begin() + replica * atoms());
-      for (std::int64_t c = 0; c < bonds; ++c) {
-        auto& pair = (whole.constraints[replica * bonds + c] = topology.constraints[c]).atoms;
-        pair[0] += static_cast<int>(replica * atoms());
-        pair[1] += static_cast<int>(
-            (shifts[c] == GridShape{} ? replica : replica_beside(replicas, replica, shifts[c])) * atoms());
-      }
-    }
-  };
-  constexpr int replicas_at_a_time = 16;
-  for_ranges(point_count(replicas), link, replicas_at_a_time);
-  return whole;
 }
 
 }  // namespace miniapp::workloads

@@ -30,8 +30,6 @@ struct BondedSystem {
   std::vector<GridShape> crossings() const;
 
   Cell replicated_box(GridShape replicas) const;
-  /// A bond that crosses the box's edge is linked to the right replica of its second atom.
-  Topology replicated_topology(GridShape replicas) const;
 };
 
 /// The result is the replica that lies `steps` boxes on from `replica`, periodically.

@@ -29,19 +29,11 @@ AtomImages::AtomImages(BondedSystem& system, GridShape replicas)
   }
 }
 
-void AtomImages::restore(std::vector<double>& positions) const {
-  for (std::size_t first = 0; first < positions.size(); first += m_offsets.size()) {
-    for (std::size_t n = 0; n < m_offsets.size(); ++n)
-      positions[first + n] += m_offsets[n] + (m_replicated ? 0 : m_jumps[n]);
-  }
-}
-
-double AtomImages::error(Numbers positions, Numbers stored) const {
-  std::vector<double> expected(stored.size());
-  std::ranges::transform(stored, m_offsets, expected.begin(), std::minus());
-  const double if_beside_start = absolute_error(positions, expected);
-  std::ranges::transform(expected, m_jumps, expected.begin(), std::minus());
-  return std::min(if_beside_start, absolute_error(positions, expected));  // Both are NaN, or neither is.
+std::array<std::vector<double>, 2> AtomImages::readings_of(Numbers stored) const {
+  std::vector<double> beside_start(stored.size()), wrapped(stored.size());
+  std::ranges::transform(stored, m_offsets, beside_start.begin(), std::minus());
+  std::ranges::transform(beside_start, m_jumps, wrapped.begin(), std::minus());
+  return {beside_start, wrapped};
 }
 
 }  // namespace miniapp::workloads

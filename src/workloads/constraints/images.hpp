@@ -16,13 +16,15 @@ class AtomImages {
   /// This is the largest coordinate that the input gave.
   double farthest() const { return m_farthest; }
 
-  /// The positions, of any number of replicas, go back to the input's images. An atom that the step wrapped
+  /// Adding this to an atom's coordinate takes it back to the input's image. An atom that the step wrapped
   /// stays beside its start if the box is replicated, because the wrapped image is another replica's atom.
-  void restore(std::vector<double>& positions) const;
+  double offset(std::int64_t atom, int axis) const {
+    return m_offsets[3 * atom + axis] + (m_replicated ? 0 : m_jumps[3 * atom + axis]);
+  }
 
-  /// The result is the absolute error of the kernels' positions. The stored ones are in the input's images,
-  /// with wrapped atoms either all beside their starts or all where the step left them.
-  double error(Numbers positions, Numbers stored) const;
+  /// Stored positions are in the input's images, with wrapped atoms either all beside their starts or all
+  /// where the step left them. The results are what the kernels should give in each case.
+  std::array<std::vector<double>, 2> readings_of(Numbers stored) const;
 
  private:
   bool m_replicated;

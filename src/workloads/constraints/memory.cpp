@@ -47,7 +47,7 @@ Memory lincs_memory(const Settings& settings, const Topology& one_replica, doubl
     const double graph_bytes = offset_bytes * atoms + graph_bond_bytes * bonds + graph_group_bytes * groups;
     const double slot_bytes = slots * (host_slot_bytes + host_neighbour_bytes * width) +
                               (parent ? real * atoms : host_atom_list_bytes * slots);
-    return Memory{share * device, replicas * graph_bytes + share * std::max(small_bytes, slot_bytes)};
+    return Memory{share * device, share * (graph_bytes + std::max(small_bytes, slot_bytes))};
   });
 }
 

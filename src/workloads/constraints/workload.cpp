@@ -26,6 +26,8 @@ struct Counts {
   double couplings = 0;
 };
 
+constexpr int virial_components = 6;  // The tensor is symmetric.
+
 /// The results of a larger system are a sample of its replicas.
 constexpr double most_result_atoms = 0x1p22;
 
@@ -45,9 +47,10 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     m_lincs.iterations =
         static_cast<int>(group.whole_number("iterations", 0, most_iterations, m_lincs.iterations));
     m_with_virial = group.flag("virial", true);
-    require(replicas() * std::max({1.0, static_cast<double>(m_system.atoms()), m_counts.constraints}) <
-                size_limit,
-            "replication makes more than 2^30 atoms or constraints");
+    require(
+        share() * std::max({1.0, static_cast<double>(m_system.atoms()), m_counts.constraints}) < size_limit,
+        "replication makes more than 2^30 atoms or constraints", settings.ranks > 1 ? " on a rank" : "");
+    require(replicas() < size_limit, "replication makes more than 2^30 replicas");
     limit_work();
 
     std::map<std::string, std::int64_t> answers{{"x_constrained", 3 * m_system.atoms()}};
@@ -62,26 +65,32 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
   }
 
   Memory peak_memory() const override {
-    const double atoms = replicas() * static_cast<double>(m_system.atoms());
-    // The device holds three positions and two velocities for each atom. The results hold one position and
-    // two velocities.
+    const double atoms = share() * static_cast<double>(m_system.atoms());
+    // The device holds three positions and two velocities for each atom.
     constexpr int position_reals = 3 * 3, velocity_reals = 2 * 3;
-    constexpr int result_position_bytes = sizeof(Vector3), result_velocity_bytes = 2 * sizeof(Vector3);
     constexpr int direct_solver_bytes_per_atom = 300;
     const Memory vectors{(position_reals + (with_velocities() ? velocity_reals : 0)) * atoms *
                          m_settings.real_bytes()};
-    const Memory topology{0, sizeof(double) * atoms + sizeof(Constraint) * replicas() * m_counts.constraints};
+    const double places = sizeof(OwnAtoms::Place) * atoms;
+    const Memory topology{
+        places, places + sizeof(double) * atoms + sizeof(Constraint) * share() * m_counts.constraints};
     const Memory direct_solver{0, direct_solver_bytes_per_atom * static_cast<double>(m_system.atoms())};
-    const Memory results{0, (result_position_bytes + (with_velocities() ? result_velocity_bytes : 0)) *
-                                (atoms <= most_result_atoms ? atoms : 0)};
-    return vectors + topology + direct_solver + results +
+    return vectors + topology + direct_solver + Memory{0, result_bytes()} +
            lincs_memory(m_settings, m_system.topology, replicas());
+  }
+
+  Traffic traffic() const override {
+    Traffic sent{
+        {"lincs", m_with_virial ? bytes_to_sum(virial_components * sizeof(double), m_settings.ranks) : 0}};
+    if (with_velocities()) sent["velocity_projection"] = 0;
+    return sent;
   }
 
   double result_bytes() const override {
     const auto sample = static_cast<double>(sampled_replicas().size());
     const int vectors = with_velocities() ? 3 : 1;  // The velocities are kept constrained, and projected.
-    return vectors * sizeof(Vector3) * (sample > 0 ? sample : replicas()) *
+    const double row_bytes = sizeof(Vector3) + (m_settings.ranks > 1 ? sizeof(std::int64_t) : 0);
+    return vectors * row_bytes * (sample > 0 ? sample : replicas()) / m_settings.ranks *
            static_cast<double>(m_system.atoms());
   }
 
@@ -89,8 +98,9 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
   void run_as(Run& run) const {
     using Vectors = typename Lincs<Real>::Vectors;
     const ExecutionSpace& space = run.space();
-    const ReplicatedVectors<Real> replicated(space, m_system, m_replicas);
-    const Topology topology = m_system.replicated_topology(m_replicas);
+    const Communicator& ranks = run.context().communicator;
+    const OwnAtoms own(m_system, m_replicas, ranks.rank, ranks.size);
+    const ReplicatedVectors<Real> replicated(run.context(), m_system, m_replicas, own);
     const Cell box = m_system.replicated_box(m_replicas);
     const auto direct = direct::lincs(m_system, m_lincs.expansion_order, m_lincs.iterations);
     const LincsTolerances tolerance = lincs_tolerances(m_system, m_replicas, std::is_same_v<Real, float>,
@@ -103,7 +113,6 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     const auto first_v = replicated.repeat(m_system.v_unconstrained, replicated.velocities);
     const auto x = allocate<Real*>(space, "miniapp::workload::constraints::x", first_x.size());
     const auto v = allocate<Real*>(space, "miniapp::workload::constraints::v", first_v.size());
-    constexpr int virial_components = 6;  // The tensor is symmetric.
     const auto virial = allocate<double*>(space, "miniapp::workload::constraints::virial",
                                           m_with_virial ? virial_components : 0);
     const auto restore = [&] {
@@ -114,12 +123,18 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
 
     const auto sample = sampled_replicas();
     if (!sample.empty()) run.result("sampled_copies", {std::ssize(sample)}, converted<double>(sample));
-    const auto keep = [&](const std::string& name, std::vector<double> values) {
-      const io::Shape shape{std::ssize(values) / 3, 3};
-      run.result(name, shape, std::move(values));
+    const auto keep = [&](const std::string& name, const View<Real*>& vectors, bool are_positions) {
+      auto [rows, values] = replicated.fetch(vectors, sample);
+      for (std::size_t n = 0; are_positions && n < values.size(); ++n)
+        values[n] += m_images.offset(rows[n / 3] % m_system.atoms(), static_cast<int>(n % 3));
+      const std::int64_t kept_replicas = sample.empty() ? point_count(m_replicas) : std::ssize(sample);
+      run.result_rows(name, {kept_replicas * m_system.atoms(), 3}, std::move(rows), std::move(values));
     };
 
-    const auto make = [&](Variant variant) { return Lincs<Real>(run.context(), topology, m_lincs, variant); };
+    // No constraint joins two ranks' atoms, so each rank's plan is alone.
+    const auto make = [&](Variant variant) {
+      return Lincs<Real>(among({}, run.context()), own.topology, m_lincs, variant);
+    };
     const auto apply = [&](Lincs<Real>& plan) {
       plan.apply(box, as_vectors(before), as_vectors(x), m_system.dt, as_vectors(v), virial);
     };
@@ -134,50 +149,56 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
       const int vectors = with_velocities() ? 5 : 3;
       auto& kernel =
           run.time({"lincs", work(1 + m_lincs.iterations, vectors), {virial}, constrain, restore, {x, v}});
-      // Only the checks need the other ranks' atoms, so this is not timed.
-      replicated.merge_changes(run.context(), x, first_x);
-      replicated.merge_changes(run.context(), v, first_v);
-      const std::optional<LincsFault> fault = plan.take_fault();
-      check_fault(run, kernel, fault);
-      if (!fault) note_unmet_lengths(run, direct.x);
-      const auto check = [&](const std::string& name, const std::vector<double>& actual,
-                             const std::vector<double>& expected, double allowed) {
-        kernel.checks.push_back({"direct " + name, absolute_error(actual, expected), allowed});
-        stored().check(kernel, name, actual, allowed, absolute_error);
+      if (check_fault(run, kernel, own, plan.take_fault())) note_unmet_lengths(run, direct.x);
+      const auto check = [&](const std::string& name, const auto& error_against, Numbers expected,
+                             double allowed) {
+        kernel.checks.push_back({"direct " + name, error_against(expected, false), allowed});
+        if (const auto answer = stored().find(name))
+          kernel.checks.push_back({"stored " + name, error_against(*answer, true), allowed});
       };
 
-      std::vector<double> positions = replicated.fetch(x, sample);
-      m_images.restore(positions);
-      keep("x_constrained", std::move(positions));
+      keep("x_constrained", x, true);
       run.result("max_bond_error", replicated.largest_bond_error(x));
-      check_positions(kernel, replicated.extremes(x, replicated.positions), direct.x, tolerance.x);
+      const auto position_error = [&](Numbers expected, bool is_stored) {
+        if (!is_stored) return replicated.error(x, replicated.positions, expected);
+        const auto [beside_start, wrapped] = m_images.readings_of(expected);
+        const double error = replicated.error(x, replicated.positions, beside_start);
+        return std::min(error,
+                        replicated.error(x, replicated.positions, wrapped));  // Both or neither is NaN.
+      };
+      check("x_constrained", position_error, direct.x, tolerance.x);
       if (m_with_virial) {
         const auto values = full_tensor(download(space, virial));
         run.result("virial", {3, 3}, values);
-        check("virial", scaled(values, 1 / replicas()), direct.virial, tolerance.virial);
+        const auto error = [&](Numbers expected, bool) {
+          return absolute_error(scaled(values, 1 / replicas()), expected);
+        };
+        check("virial", error, direct.virial, tolerance.virial);
       }
       run.offer_rate(replicas() * m_counts.constraints, "constraints/s", {&kernel});
       if (!with_velocities()) return;
 
-      keep("v_constrained", replicated.fetch(v, sample));
-      check("v_constrained", replicated.extremes(v, replicated.velocities), direct.v, tolerance.v);
+      keep("v_constrained", v, false);
+      const auto velocity_error = [&](Numbers expected, bool) {
+        return replicated.error(v, replicated.velocities, expected);
+      };
+      check("v_constrained", velocity_error, direct.v, tolerance.v);
 
       const auto project = [&] { plan.project_velocities(box, as_vectors(x), as_vectors(v)); };
       constexpr int projection_vectors = 3;  // It reads the positions, and reads and writes the velocities.
       auto& projection =
           run.time({"velocity_projection", work(1, projection_vectors), {}, project, restore, {v}});
-      replicated.merge_changes(run.context(), v, first_v);
-      check_fault(run, projection, plan.take_fault());
-      keep("v_projected", replicated.fetch(v, sample));
+      check_fault(run, projection, own, plan.take_fault());
+      keep("v_projected", v, false);
       projection.checks.push_back(
-          {"direct v_projected",
-           absolute_error(replicated.extremes(v, replicated.velocities), direct.v_projected),
-           tolerance.projection});
+          {"direct v_projected", velocity_error(direct.v_projected, false), tolerance.projection});
     });
   }
 
  private:
   double replicas() const { return static_cast<double>(point_count(m_replicas)); }
+  /// A rank has the atoms of about this many replicas.
+  double share() const { return replicas() / m_settings.ranks; }
   bool with_velocities() const { return !m_system.v_unconstrained.empty(); }
 
   /// `vectors` is how many arrays of three numbers per atom are read or written.
@@ -217,12 +238,6 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
     return sample;
   }
 
-  void check_positions(io::KernelReport& kernel, Numbers actual, Numbers direct, double tolerance) const {
-    kernel.checks.push_back({"direct x_constrained", absolute_error(actual, direct), tolerance});
-    if (const auto answer = stored().find("x_constrained"))
-      kernel.checks.push_back({"stored x_constrained", m_images.error(actual, *answer), tolerance});
-  }
-
   /// The checks show that a kernel does what LINCS does, and LINCS may itself leave a bond far from its
   /// length.
   void note_unmet_lengths(Run& run, const std::vector<double>& direct_x) const {
@@ -238,12 +253,17 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
                   "%: the lengths cannot all be met, or need a higher expansion_order or more iterations"));
   }
 
-  void check_fault(Run& run, io::KernelReport& kernel, std::optional<LincsFault> fault) const {
-    kernel.checks.push_back({"no bond turns too far and no series diverges", fault ? 1.0 : 0.0, 0});
-    if (!fault) return;
-    // The message numbers the atoms as the input does.
-    for (int& atom : fault->atoms) atom %= static_cast<int>(m_system.atoms());
-    run.note(fault->message());
+  /// The result is true if no rank has a fault.
+  static bool check_fault(Run& run, io::KernelReport& kernel, const OwnAtoms& own,
+                          std::optional<LincsFault> fault) {
+    const double faulty = largest_of_ranks(run.ranks(), fault ? 1 : 0);
+    kernel.checks.push_back({"no bond turns too far and no series diverges", faulty, 0});
+    if (fault) {
+      for (int& atom : fault->atoms)
+        atom = own.places[atom].atom;  // The message numbers them as the input does.
+      run.note(fault->message());
+    }
+    return faulty == 0;
   }
 
   const Settings& m_settings;

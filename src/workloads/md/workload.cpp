@@ -1,7 +1,7 @@
 #include <iomanip>
 
 #include "dft/dynamics.hpp"
-#include "workloads/constraints/bonded_system.hpp"
+#include "workloads/constraints/own_atoms.hpp"
 #include "workloads/scf/counts.hpp"
 #include "workloads/scf/scf_run.hpp"
 
@@ -75,7 +75,7 @@ class MdWorkload final : public Workload {
     const dft::Model model = m_input.whole();
     const Work work = iteration_work(m_input);
     BondedSystem bonded;
-    bonded.topology = m_bonded.replicated_topology(m_input.replicas());
+    bonded.topology = OwnAtoms(m_bonded, m_input.replicas(), 0, 1).topology;
     bonded.box = m_bonded.replicated_box(m_input.replicas());
     dft::Motion motion{bonded.topology, {}, m_bonded.dt};
     std::vector<double> atomic_numbers;

@@ -14,6 +14,12 @@ using Cell = std::array<Vector3, 3>;
 /// (k/n2) a2, and a field holds it at index (i n1 + j) n2 + k.
 using GridShape = std::array<int, 3>;
 
+/// A box is the points of a grid from `first` on. A field on it is laid out as on a grid of its `extents`.
+struct GridBox {
+  GridShape first = {};
+  GridShape extents = {};
+};
+
 /// A range holds the indices from `begin` up to, but not including, `end`.
 struct Range {
   std::int64_t begin = 0;

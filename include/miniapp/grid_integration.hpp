@@ -1,7 +1,8 @@
 #pragma once
 
-#include "miniapp/context.hpp"
-#include "miniapp/pair_layout.hpp"
+#include <optional>
+
+#include "miniapp/grid_part.hpp"
 
 namespace miniapp {
 
@@ -25,6 +26,13 @@ class GridIntegration {
   GridIntegration(const Context& context, const Structure& structure, GridShape grid,
                   Variant variant = Variant::best, bool cache_values = false);
 
+  /// With a part that was made for this structure, fields cover only its box, and matrices have its layout. A
+  /// rank's results are the contribution of its box. No call but `move_atoms` communicates.
+  GridIntegration(const Context& context, const Structure& structure, const GridPart& part,
+                  Variant variant = Variant::best, bool cache_values = false);
+
+  /// The part follows the atoms when they move. It is empty if none was given.
+  const std::optional<GridPart>& part() const;
   Variant variant() const;
   const PairLayout& layout() const;
   std::int64_t cache_bytes() const;

@@ -69,6 +69,8 @@ class Transport {
   virtual void sum(std::span<double> values) = 0;
   virtual void sum(std::span<float> values) = 0;
   virtual void sum(std::span<std::int64_t> values) = 0;
+  /// Each value becomes the largest on any rank. A NaN may be lost.
+  virtual void keep_largest(std::span<double> values) = 0;
   /// Every rank receives the bytes of rank 0.
   virtual void broadcast(std::span<std::byte> bytes) = 0;
   /// Rank r holds rows first_rows[r] to first_rows[r + 1] of the array. Afterwards each holds all.

@@ -154,9 +154,10 @@ class MpiTransport final : public Transport {
     return all.substr(0, all.find_first_of(",\n"));
   }
 
-  void sum(std::span<double> values) override { add(values, MPI_DOUBLE); }
-  void sum(std::span<float> values) override { add(values, MPI_FLOAT); }
-  void sum(std::span<std::int64_t> values) override { add(values, MPI_INT64_T); }
+  void sum(std::span<double> values) override { reduce(values, MPI_DOUBLE); }
+  void sum(std::span<float> values) override { reduce(values, MPI_FLOAT); }
+  void sum(std::span<std::int64_t> values) override { reduce(values, MPI_INT64_T); }
+  void keep_largest(std::span<double> values) override { reduce(values, MPI_DOUBLE, MPI_MAX); }
 
   void broadcast(std::span<std::byte> bytes) override { broadcast_from(0, bytes); }
 
@@ -262,10 +263,10 @@ class MpiTransport final : public Transport {
 
  private:
   template <class T>
-  void add(std::span<T> values, MPI_Datatype type) {
+  void reduce(std::span<T> values, MPI_Datatype type, MPI_Op operation = MPI_SUM) {
     const Busy busy(*this);
     in_pieces(values, [&](T* first, int count) {
-      return MPI_Allreduce(MPI_IN_PLACE, first, count, type, MPI_SUM, m_ranks);
+      return MPI_Allreduce(MPI_IN_PLACE, first, count, type, operation, m_ranks);
     });
     count_sent(bytes_to_sum(static_cast<double>(values.size_bytes()), m_size));
   }

@@ -5,6 +5,6 @@ else()
 endif()
 
 miniapp_family(
-  USES core backends math kernels/reduction
+  USES core comm backends math kernels/reduction
   SOURCES detail/tiling.cpp
   KOKKOS_SOURCES plan.cpp detail/tiles.cpp parent/pair_products.cpp ${portable})

@@ -2,9 +2,11 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
+#include "comm/collectives.hpp"
 #include "kernels/grid_integration/detail/batches.hpp"
 #include "kernels/grid_integration/native.hpp"
 #include "math/lattice.hpp"
+#include "math/structure.hpp"
 #include "miniapp/grid_integration.hpp"
 #include "miniapp/reduction.hpp"
 
@@ -53,13 +55,14 @@ struct Unpack {
 
 template <class Real>
 struct GridIntegration<Real>::State {
-  State(const Context& given_context, const Structure& given_structure, GridShape shape, Variant wanted,
-        bool cached)
-      : context(given_context),
+  State(const Context& given_context, const Structure& given_structure, GridShape shape,
+        std::optional<GridPart> given_part, Variant wanted, bool cached)
+      : context(given_part ? among({}, given_context) : given_context),
         structure(given_structure),
         grid(shape),
         cache_values(cached),
-        layout(structure),
+        part(std::move(given_part)),
+        whole_layout(part ? PairLayout() : PairLayout(structure)),
         steps(make_steps<Real>(context, wanted)),
         reduction(context, wanted == Variant::parent ? wanted : Variant::best),
         stress_rows(allocate<double**>(context.space, "miniapp::grid_integration::stress_rows",
@@ -67,12 +70,16 @@ struct GridIntegration<Real>::State {
     arrange();
   }
 
+  const PairLayout& layout() const { return part ? part->layout() : whole_layout; }
+  GridBox box() const { return part ? part->box() : GridBox{{}, grid}; }
+  std::int64_t points() const { return point_count(box().extents); }
+
   void arrange() {
     const Arrangement& arrangement = steps->arrangement;
     context.space.fence("miniapp::grid_integration::arrange");
     store.reset();  // The old store goes first, so that two are never in memory.
-    store = std::make_unique<TileStore>(context, structure, layout, grid, arrangement.tile_shape,
-                                        arrangement.fold);
+    store = std::make_unique<TileStore>(context, structure, layout(),
+                                        GridBlocks{grid, arrangement.tile_shape, box()}, arrangement.fold);
     steps->tiles = store->view();
     batches.arrange(context.space, *store, *steps, cache_values);
   }
@@ -80,8 +87,8 @@ struct GridIntegration<Real>::State {
   double point_volume() const { return volume(structure.cell) / static_cast<double>(point_count(grid)); }
 
   void check_field(const Input& field, const char* name) const {
-    require(std::cmp_equal(field.size(), point_count(grid)), name, " has ", field.size(), " values for ",
-            point_count(grid), " grid points");
+    require(std::cmp_equal(field.size(), points()), name, " has ", field.size(), " values for ", points(),
+            " grid points");
   }
   /// The result says whether there is a meta-GGA term.
   bool check_potentials(const Input& v, const Input& w) const {
@@ -90,8 +97,8 @@ struct GridIntegration<Real>::State {
     return w.size() > 0;
   }
   void check_matrix(const Input& matrix) const {
-    require(std::cmp_equal(matrix.size(), layout.size()), "the matrix has ", matrix.size(),
-            " elements, but its layout has ", layout.size());
+    require(std::cmp_equal(matrix.size(), layout().size()), "the matrix has ", matrix.size(),
+            " elements, but its layout has ", layout().size());
   }
 
   /// The field receives the sum of D_ij p_i p_j, where p is the value or runs over the gradient's components.
@@ -107,11 +114,12 @@ struct GridIntegration<Real>::State {
     });
   }
 
-  Context context;
+  Context context;  ///< Its ranks share the tiles of the box, so with a part it has no others.
   Structure structure;
   GridShape grid;
   bool cache_values;
-  PairLayout layout;
+  std::optional<GridPart> part;
+  PairLayout whole_layout;  ///< It is empty if there is a part.
   std::unique_ptr<Steps<Real>> steps;
   Reduction reduction;
   View<double**> stress_rows;
@@ -124,7 +132,22 @@ GridIntegration<Real>::GridIntegration(const Context& context, const Structure& 
                                        Variant variant, bool cache_values) {
   const ScopedRegion region("miniapp::grid_integration::set_up");
   validate(grid);
-  m_state = std::make_shared<State>(context, structure, grid, variant, cache_values);
+  m_state = std::make_shared<State>(context, structure, grid, std::nullopt, variant, cache_values);
+}
+
+template <class Real>
+GridIntegration<Real>::GridIntegration(const Context& context, const Structure& structure,
+                                       const GridPart& part, Variant variant, bool cache_values) {
+  const ScopedRegion region("miniapp::grid_integration::set_up");
+  validate(structure);
+  require(part.layout().first_orbital == first_orbitals(structure),
+          "the part was made for another structure");
+  m_state = std::make_shared<State>(context, structure, part.grid(), part, variant, cache_values);
+}
+
+template <class Real>
+const std::optional<GridPart>& GridIntegration<Real>::part() const {
+  return m_state->part;
 }
 
 template <class Real>
@@ -134,7 +157,7 @@ Variant GridIntegration<Real>::variant() const {
 
 template <class Real>
 const PairLayout& GridIntegration<Real>::layout() const {
-  return m_state->layout;
+  return m_state->layout();
 }
 
 template <class Real>
@@ -155,7 +178,11 @@ void GridIntegration<Real>::move_atoms(const std::vector<Vector3>& positions) {
   require(positions.size() == moved.atoms.size(), positions.size(), " positions for ", moved.atoms.size(),
           " atoms");
   for (std::size_t i = 0; i < positions.size(); ++i) moved.atoms[i].position = positions[i];
-  state.layout = PairLayout(moved);
+  if (auto& part = state.part) {
+    part = part->moved_to(moved);
+  } else {
+    state.whole_layout = PairLayout(moved);
+  }
   state.structure = std::move(moved);
   state.arrange();
 }
@@ -165,7 +192,7 @@ void GridIntegration<Real>::orbitals(const View<double**>& value_rows, const Vie
   const ScopedRegion region("miniapp::grid_integration::orbitals");
   State& state = *m_state;
   const ExecutionSpace& space = state.context.space;
-  const auto size = static_cast<std::size_t>(state.layout.first_orbital.back() * point_count(state.grid));
+  const auto size = static_cast<std::size_t>(state.layout().first_orbital.back() * state.points());
   const unsigned parts = (value_rows.size() > 0 ? values : 0U) | (gradient_rows.size() > 0 ? gradients : 0U);
   require((value_rows.size() == 0 || value_rows.size() == size) &&
               (gradient_rows.size() == 0 || gradient_rows.size() == 3 * size),
@@ -175,7 +202,7 @@ void GridIntegration<Real>::orbitals(const View<double**>& value_rows, const Vie
   Kokkos::deep_copy(space, value_rows, 0);
   Kokkos::deep_copy(space, gradient_rows, 0);
   const auto first_orbital =
-      upload(space, "miniapp::grid_integration::first_orbital", state.layout.first_orbital);
+      upload(space, "miniapp::grid_integration::first_orbital", state.layout().first_orbital);
   const Steps<Real>& steps = *state.steps;
   state.batches.for_each({parts, 0, false}, [&](const Batch<Real>& batch) {
     for (int c = (parts & values) != 0 ? 0 : 1; c < ((parts & gradients) != 0 ? first_order_components : 1);

@@ -66,13 +66,13 @@ KOKKOS_INLINE_FUNCTION std::int64_t orbitals_at(const Tiles& tiles, const Tile& 
 }  // namespace
 
 TileStore::TileStore(const Context& context, const Structure& structure, const PairLayout& layout,
-                     GridShape grid, GridShape shape, bool fold)
+                     const GridBlocks& blocks, bool fold)
     : m_species(context.space, structure.species) {
   const ExecutionSpace& space = context.space;
-  Tiling tiling(
-      structure, grid, shape,
-      share_of_tiles(structure, grid, shape, fold, context.communicator.rank, context.communicator.size),
-      fold);
+  const auto& [grid, shape, box] = blocks;
+  const Communicator& ranks = context.communicator;
+  Tiling tiling(structure, layout, blocks,
+                share_of_tiles(structure, layout, blocks, fold, ranks.rank, ranks.size), fold);
   m_tiles = upload(space, "miniapp::grid_integration::tiles", tiling.tiles);
   m_atoms = upload(space, "miniapp::grid_integration::atoms", tiling.atoms);
   m_images = upload(space, "miniapp::grid_integration::images", tiling.images);
@@ -96,16 +96,11 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
   m_pair_offsets =
       allocate<std::int64_t*>(space, "miniapp::grid_integration::pair_offsets", m_list.back().first_pair);
 
-  m_view = {grid,
-            points,
-            m_tiles.data(),
-            m_atoms.data(),
-            m_images.data(),
-            m_species.tables.data(),
-            m_row_owners.data(),
-            m_pair_offsets.data(),
-            m_point_steps.data(),
-            m_point_offsets.data(),
+  m_view = {box.extents,          points,
+            m_tiles.data(),       m_atoms.data(),
+            m_images.data(),      m_species.tables.data(),
+            m_row_owners.data(),  m_pair_offsets.data(),
+            m_point_steps.data(), m_point_offsets.data(),
             m_species.top_l};
   index_matrix(space, m_view, m_list.back().first_atom, layout, m_row_owners.data(), m_pair_offsets.data());
 }

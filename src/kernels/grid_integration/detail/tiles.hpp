@@ -20,8 +20,8 @@ struct alignas(8) RowOwner {
 using PointSteps = std::array<std::uint8_t, 4>;
 
 struct Tiles {
-  GridShape grid;
-  int points;  ///< A tile has this many, counting those that overhang the grid.
+  GridShape grid;  ///< Fields lie on a box of these extents.
+  int points;      ///< A tile has this many, counting those that overhang the grid.
   const Tile* tiles;
   const TileAtom* atoms;
   const Vector3* images;
@@ -151,8 +151,9 @@ KOKKOS_FORCEINLINE_FUNCTION int place(const Tile& tile, int row, int point) {
 /// The store builds a tiling, and owns its copy in the execution space's memory.
 class TileStore {
  public:
-  TileStore(const Context& context, const Structure& structure, const PairLayout& layout, GridShape grid,
-            GridShape shape, bool fold);
+  /// The context's ranks share the blocks.
+  TileStore(const Context& context, const Structure& structure, const PairLayout& layout,
+            const GridBlocks& blocks, bool fold);
 
   const Tiles& view() const { return m_view; }
   /// The list is on the host. Its last tile only holds the totals.

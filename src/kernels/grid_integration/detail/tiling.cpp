@@ -4,40 +4,27 @@
 #include <utility>
 
 #include "core/host_loops.hpp"
-#include "math/grid_blocks.hpp"
 
 namespace miniapp::grid {
 
 namespace {
 
-/// The result is false only if no point of a block is within `radius` of `centre`. The test is exact in
-/// rectangular cells.
-bool may_reach(const Cell& steps, const std::array<GridBlocks::Span, 3>& spans, const Vector3& centre,
-               double radius) {
-  Vector3 to_nearest{};
-  for (int a = 0; a < 3; ++a) to_nearest[a] = std::clamp(centre[a], spans[a].low, spans[a].high) - centre[a];
-  const Vector3 direction = combine(to_nearest, steps);
-  if (dot(direction, direction) < radius * radius) return true;
-
-  double gap = 0;  // It is measured along that direction, to the block's nearest corner.
-  for (int a = 0; a < 3; ++a) {
-    const double along = dot(direction, steps[a]);
-    gap += along * ((along > 0 ? spans[a].low : spans[a].high) - centre[a]);
-  }
-  return gap < radius * norm(direction);
-}
-
 /// `for_each_image` calls visit(tile, atom, displacement) for each image that reaches each owned tile. One
 /// thread visits a tile, atom by atom.
 template <class Visit>
-void for_each_image(const Structure& structure, const GridBlocks& blocks, Range owned, const Visit& visit) {
+void for_each_image(const Structure& structure, const PairLayout& layout, const GridBlocks& blocks,
+                    Range owned, const Visit& visit) {
+  std::vector<int> held;
+  for (int atom = 0; atom < std::ssize(structure.atoms); ++atom) {
+    if (layout.first_pair[atom + 1] > layout.first_pair[atom]) held.push_back(atom);
+  }
   const Cell steps = grid_steps(structure.cell, blocks.grid);
   const Cell dual_steps = dual(steps);
   constexpr int tiles_per_task = 256;
   for_ranges(
       owned.size(),
       [&](Range some) {
-        for (int atom = 0; atom < std::ssize(structure.atoms); ++atom) {
+        for (const int atom : held) {
           const double cutoff = structure.species[structure.atoms[atom].species].cutoff();
           const Vector3 centre = project(dual_steps, structure.atoms[atom].position);
           const auto visit_if_reached = [&](std::int64_t tile, const auto& spans) {
@@ -76,11 +63,11 @@ std::vector<int> orbitals_by_species(const Structure& structure) {
   return orbitals;
 }
 
-std::vector<Count> count_images(const Structure& structure, const GridBlocks& blocks, Range tiles,
-                                bool fold) {
+std::vector<Count> count_images(const Structure& structure, const PairLayout& layout,
+                                const GridBlocks& blocks, Range tiles, bool fold) {
   const std::vector<int> orbitals = orbitals_by_species(structure);
   std::vector<Count> counts(tiles.size());
-  for_each_image(structure, blocks, tiles, [&](std::int64_t t, int atom, const Vector3&) {
+  for_each_image(structure, layout, blocks, tiles, [&](std::int64_t t, int atom, const Vector3&) {
     counts[t].add(atom, orbitals[structure.atoms[atom].species], fold);
   });
   return counts;
@@ -88,12 +75,12 @@ std::vector<Count> count_images(const Structure& structure, const GridBlocks& bl
 
 }  // namespace
 
-Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Range owned, bool fold) {
-  const GridBlocks blocks{grid, shape};
+Tiling::Tiling(const Structure& structure, const PairLayout& layout, const GridBlocks& blocks, Range owned,
+               bool fold) {
   const std::vector<int> orbitals = orbitals_by_species(structure);
 
   // A first pass counts, and a second, counting again, knows where everything goes.
-  std::vector<Count> counts = count_images(structure, blocks, owned, fold);
+  std::vector<Count> counts = count_images(structure, layout, blocks, owned, fold);
   std::vector<std::int64_t> first_image(owned.size() + 1);
   std::vector<int> listed(owned.size());  // It holds each block's place among the tiles.
   tiles.reserve(owned.size() + 1);
@@ -103,7 +90,7 @@ Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Rang
     first_image[t + 1] = first_image[t] + count.images;
     if (count.images == 0) continue;
     const auto place = point_at(blocks.counts(), owned.begin + t);
-    for (int a = 0; a < 3; ++a) tile.corner[a] = place[a] * shape[a];
+    for (int a = 0; a < 3; ++a) tile.corner[a] = place[a] * blocks.shape[a];
     tile.atoms = count.atoms;
     tile.rows = count.rows;
     listed[t] = static_cast<int>(tiles.size());
@@ -118,32 +105,28 @@ Tiling::Tiling(const Structure& structure, GridShape grid, GridShape shape, Rang
 
   images = large_vector<Vector3>(first_image.back());
   atoms = large_vector<TileAtom>(tile.first_atom);
-  for_each_image(structure, blocks, owned, [&](std::int64_t t, int atom, const Vector3& displacement) {
-    const Count before = counts[t];
-    const std::int64_t image = first_image[t] + before.images;
-    const std::int64_t tile_atom = tiles[listed[t]].first_atom + before.atoms;
-    const int species = structure.atoms[atom].species;
-    images[image] = displacement;
-    if (counts[t].add(atom, orbitals[species], fold)) {
-      atoms[tile_atom] = {listed[t], atom, species, before.rows, orbitals[species], 1, image};
-    } else {
-      ++atoms[tile_atom - 1].images;
-    }
-  });
+  for_each_image(structure, layout, blocks, owned,
+                 [&](std::int64_t t, int atom, const Vector3& displacement) {
+                   const Count before = counts[t];
+                   const std::int64_t image = first_image[t] + before.images;
+                   const std::int64_t tile_atom = tiles[listed[t]].first_atom + before.atoms;
+                   const int species = structure.atoms[atom].species;
+                   images[image] = displacement;
+                   if (counts[t].add(atom, orbitals[species], fold)) {
+                     atoms[tile_atom] = {listed[t], atom, species, before.rows, orbitals[species], 1, image};
+                   } else {
+                     ++atoms[tile_atom - 1].images;
+                   }
+                 });
 }
 
-Range share_of_tiles(const Structure& structure, GridShape grid, GridShape shape, bool fold, int rank,
-                     int ranks) {
-  const GridBlocks blocks{grid, shape};
+Range share_of_tiles(const Structure& structure, const PairLayout& layout, const GridBlocks& blocks,
+                     bool fold, int rank, int ranks) {
   const Range all{0, point_count(blocks.counts())};
   if (ranks == 1) return all;
-  // Evaluating an orbital is reckoned to cost as much as this many products of two orbitals.
-  constexpr int evaluation_cost = 100;
   std::vector<std::int64_t> work_before{0};
-  for (const Count& count : count_images(structure, blocks, all, fold)) {
-    const std::int64_t evaluated = count.evaluated, rows = count.rows;
-    work_before.push_back(work_before.back() + evaluation_cost * evaluated + rows * rows);
-  }
+  for (const Count& count : count_images(structure, layout, blocks, all, fold))
+    work_before.push_back(work_before.back() + std::llround(work_at_a_point(count.evaluated, count.rows)));
   const auto first_of = [&](int some_rank) {
     const std::int64_t work = work_before.back() / ranks * some_rank;
     return some_rank == ranks ? all.end : std::ranges::lower_bound(work_before, work) - work_before.begin();

@@ -4,7 +4,8 @@
 
 #include <vector>
 
-#include "miniapp/structure.hpp"
+#include "math/grid_blocks.hpp"
+#include "miniapp/pair_layout.hpp"
 
 namespace miniapp::grid {
 
@@ -12,7 +13,7 @@ namespace miniapp::grid {
 constexpr int dense_padding = 16;
 
 struct Tile {
-  int corner[3];  ///< The corner is the tile's first grid point.
+  int corner[3];  ///< The corner is the tile's first point in the box.
   int atoms;
   int rows;
   // The rest are sums over the earlier tiles.
@@ -34,9 +35,11 @@ struct TileAtom {
 };
 
 struct Tiling {
-  /// A tiling lists the atoms of the tiles in `owned`. With `fold`, all the images of an atom that reach a
-  /// tile are one TileAtom, whose rows are their sum; without it each image is a TileAtom.
-  Tiling(const Structure& structure, GridShape grid, GridShape shape, Range owned, bool fold);
+  /// A tiling lists, for the tiles in `owned`, the atoms that the layout has blocks for. With `fold`, all the
+  /// images of an atom that reach a tile are one TileAtom, whose rows are their sum; without it each image is
+  /// a TileAtom.
+  Tiling(const Structure& structure, const PairLayout& layout, const GridBlocks& blocks, Range owned,
+         bool fold);
 
   std::vector<Tile> tiles;  ///< Only tiles with atoms are listed. An extra one at the end holds the totals.
   std::vector<TileAtom> atoms;
@@ -45,7 +48,7 @@ struct Tiling {
 
 /// The result is a rank's range of tiles. All ranks get about the same work, however unevenly the atoms fill
 /// the cell.
-Range share_of_tiles(const Structure& structure, GridShape grid, GridShape shape, bool fold, int rank,
-                     int ranks);
+Range share_of_tiles(const Structure& structure, const PairLayout& layout, const GridBlocks& blocks,
+                     bool fold, int rank, int ranks);
 
 }  // namespace miniapp::grid

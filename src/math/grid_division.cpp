@@ -1,0 +1,181 @@
+#include "math/grid_division.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "math/grid_blocks.hpp"
+#include "math/pair_elements.hpp"
+
+namespace miniapp {
+
+namespace {
+
+/// Cuts fall on multiples of this where they can, so that few tiles overhang a box.
+constexpr int grain = 8;
+
+/// The overlap of two atoms' spheres lies within a ball about its middle.
+struct Overlap {
+  Overlap(const Structure& structure, const Neighbour& pair) {
+    const auto cutoff = [&](int atom) { return structure.species[structure.atoms[atom].species].cutoff(); };
+    const double a = cutoff(pair.from), b = cutoff(pair.to), d = norm(pair.displacement);
+    const double share = d > 0 ? std::clamp((d * d + a * a - b * b) / (2 * d * d), 0.0, 1.0) : 0;
+    middle = structure.atoms[pair.from].position + share * pair.displacement;
+    radius = std::sqrt(
+        std::max(0.0, std::min(a * a - std::pow(share * d, 2), b * b - std::pow((1 - share) * d, 2))));
+  }
+
+  Vector3 middle{};
+  double radius = 0;
+};
+
+}  // namespace
+
+/// The work at a grid point is sampled on a coarser grid.
+class GridDivision::WorkMap {
+ public:
+  WorkMap(const Structure& structure, GridShape grid)
+      : m_grid(grid), m_steps(grid_steps(structure.cell, grid)) {
+    constexpr int points_per_sample = 4, most_samples = 64;
+    for (int a = 0; a < 3; ++a)
+      m_samples[a] =
+          structure.atoms.empty() ? 1 : std::min(divide_up(grid[a], points_per_sample), most_samples);
+    m_work.resize(point_count(m_samples));
+    const Vector3 to_middle = combine(Vector3{0.5, 0.5, 0.5}, grid_steps(structure.cell, m_samples));
+    for (const auto& [species, position] : structure.atoms) {
+      const int orbitals = structure.species[species].orbitals();
+      for_each_point_near(structure.cell, {m_samples}, position - to_middle,
+                          structure.species[species].cutoff(),
+                          [&](std::int64_t sample, const Vector3&) { m_work[sample] += orbitals; });
+    }
+    for (double& orbitals : m_work) orbitals = 1 + work_at_a_point(orbitals, orbitals);
+  }
+
+  /// The result is the box's longest axis, among those that have room for a cut on the grain if any has.
+  int axis_to_cut(const GridBox& box) const {
+    return std::ranges::max(std::array{0, 1, 2}, {}, [&](int a) {
+      return std::tuple(box.extents[a] >= 2 * grain, box.extents[a] > 1, box.extents[a] * norm(m_steps[a]));
+    });
+  }
+
+  /// Element n is the work in the box's first n planes across the axis.
+  std::vector<double> profile(const GridBox& box, int axis) const {
+    const int u = (axis + 1) % 3, v = (axis + 2) % 3;
+    const auto along_u = sample_of_each_point(box, u), along_v = sample_of_each_point(box, v);
+    std::vector<double> before{0};
+    GridShape at{};
+    for (const auto& [sample, planes] : sample_of_each_point(box, axis)) {
+      at[axis] = sample;
+      double in_plane = 0;
+      for (const auto& [i, rows] : along_u) {
+        for (at[u] = i; const auto& [j, points] : along_v) {
+          at[v] = j;
+          in_plane += m_work[point_index(m_samples, at[0], at[1], at[2])] * rows * points;
+        }
+      }
+      for (int plane = 0; plane < planes; ++plane) before.push_back(before.back() + in_plane);
+    }
+    return before;
+  }
+
+ private:
+  /// The result pairs each sample along an axis with the number of the box's points that it stands for.
+  std::vector<std::pair<int, int>> sample_of_each_point(const GridBox& box, int axis) const {
+    std::vector<std::pair<int, int>> samples;
+    for (std::int64_t point = box.first[axis]; point < box.first[axis] + box.extents[axis]; ++point) {
+      const auto sample = static_cast<int>(point * m_samples[axis] / m_grid[axis]);
+      if (samples.empty() || samples.back().first != sample) samples.emplace_back(sample, 0);
+      ++samples.back().second;
+    }
+    return samples;
+  }
+
+  GridShape m_grid, m_samples{};
+  Cell m_steps;
+  std::vector<double> m_work;
+};
+
+GridDivision::GridDivision(const Structure& structure, GridShape grid, int ranks)
+    : m_grid(grid), m_boxes(ranks, {{}, grid}), m_cut_axes(ranks) {
+  if (ranks > 1) divide(WorkMap(structure, grid), {{}, grid}, 0, ranks);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each level halves the ranks
+void GridDivision::divide(const WorkMap& work, const GridBox& box, int first_rank, int end_rank) {
+  m_boxes[first_rank] = box;
+  if (end_rank - first_rank == 1) return;
+  const int middle = std::midpoint(first_rank, end_rank), axis = work.axis_to_cut(box);
+  const std::vector<double> before = work.profile(box, axis);
+  const auto most_per_rank = [&](int cut) {
+    return std::max(before[cut] / (middle - first_rank), (before.back() - before[cut]) / (end_rank - middle));
+  };
+  const int step = box.extents[axis] >= 2 * grain ? grain : 1;
+  int best = 0;
+  for (int cut = step; cut < box.extents[axis]; cut += step) {
+    if (best == 0 || most_per_rank(cut) < most_per_rank(best)) best = cut;
+  }
+
+  GridBox low = box, high = box;
+  low.extents[axis] = best;
+  high.first[axis] += best;
+  high.extents[axis] -= best;
+  m_cut_axes[middle] = axis;
+  divide(work, low, first_rank, middle);
+  divide(work, high, middle, end_rank);
+}
+
+int GridDivision::owner(const GridShape& point) const {
+  int first = 0;
+  for (auto end = static_cast<int>(m_boxes.size()); end - first > 1;) {
+    const int middle = std::midpoint(first, end), axis = m_cut_axes[middle];
+    (point[axis] < m_boxes[middle].first[axis] ? end : first) = middle;
+  }
+  return first;
+}
+
+HeldPairs::HeldPairs(const Structure& structure, const GridDivision& division, int rank) {
+  const GridShape grid = division.grid();
+  const GridBox box = division.boxes()[rank];
+  const Cell steps = grid_steps(structure.cell, grid), dual_steps = dual(steps);
+  const auto owner_of = [&](const Vector3& position) {
+    const Vector3 place = project(dual_steps, position);
+    GridShape point{};
+    for (int a = 0; a < 3; ++a)
+      point[a] = wrap(static_cast<int>(std::fmod(std::round(place[a]), grid[a])), grid[a]);
+    return division.owner(point);
+  };
+  // An overlap's middle is this near to a point of its owner's box, so an owner holds all its blocks.
+  constexpr double over_half = 0.501;
+  const double slack = over_half * (norm(steps[0]) + norm(steps[1]) + norm(steps[2]));
+  const bool whole = box.extents == grid;
+  const auto reaches = [&](const Vector3& position, double radius) {
+    if (whole || point_count(box.extents) == 0) return whole;
+    const Vector3 centre = project(dual_steps, position);
+    bool found = false;
+    GridBlocks{grid, box.extents, box}.for_each_near(
+        centre, reach_in_steps(dual_steps, radius + slack), [&](std::int64_t, const auto& spans) {
+          found = found || may_reach(steps, spans, centre, radius + slack);
+        });
+    return found;
+  };
+  std::vector<bool> near;
+  for (const auto& [species, position] : structure.atoms)
+    near.push_back(reaches(position, structure.species[species].cutoff()));
+
+  std::vector<std::vector<int>> owners_by_atom(near.size());
+  layout = layout_of_pairs(structure, [&](int atom, const NeighbourSearch& search) {
+    std::vector<int> partners;
+    if (!near[atom]) return partners;
+    Neighbour first_image{-1, -1, {}};
+    for (const Neighbour& image : search.around(atom, atom)) {
+      if (image.to != first_image.to) first_image = image;
+      if (!near[image.to] || (!partners.empty() && partners.back() == image.to)) continue;
+      if (const Overlap overlap(structure, image); !reaches(overlap.middle, overlap.radius)) continue;
+      partners.push_back(image.to);
+      owners_by_atom[atom].push_back(whole ? rank : owner_of(Overlap(structure, first_image).middle));
+    }
+    return partners;
+  });
+  for (const std::vector<int>& some : owners_by_atom) owners.insert(owners.end(), some.begin(), some.end());
+}
+
+}  // namespace miniapp

@@ -1,0 +1,84 @@
+#include "miniapp/grid_part.hpp"
+
+#include "comm/redistribution.hpp"
+#include "math/grid_division.hpp"
+#include "math/lattice.hpp"
+#include "math/pair_elements.hpp"
+#include "math/structure.hpp"
+
+namespace miniapp {
+
+namespace {
+
+/// Ranks name a block by its two atoms.
+Redistribution copies_of_blocks(const Context& context, const HeldPairs& held) {
+  const PairLayout& layout = held.layout;
+  const std::int64_t atoms = atom_count(layout);
+  std::vector<Redistribution::Piece> copies;
+  for (std::int64_t atom = 0; atom < atoms; ++atom) {
+    for (std::int64_t pair = layout.first_pair[atom]; pair < layout.first_pair[atom + 1]; ++pair) {
+      if (held.owners[pair] == context.communicator.rank) continue;
+      copies.push_back({held.owners[pair], static_cast<int>(layout.offset[pair + 1] - layout.offset[pair]),
+                        atom * atoms + layout.partner[pair], layout.offset[pair]});
+    }
+  }
+  return {context, copies, [&](std::int64_t name) {
+            const std::int64_t offset =
+                layout.find(static_cast<int>(name / atoms), static_cast<int>(name % atoms));
+            require(offset >= 0, "the ranks were given different structures");
+            return offset;
+          }};
+}
+
+}  // namespace
+
+struct GridPart::State {
+  State(const Context& given_context, const Structure& structure, GridDivision given_division)
+      : context(given_context),
+        division(std::move(given_division)),
+        held(structure, division, context.communicator.rank),
+        copies(copies_of_blocks(context, held)) {}
+
+  void check(const View<double*>& matrix) const {
+    require(std::cmp_equal(matrix.size(), held.layout.size()), "the matrix has ", matrix.size(),
+            " elements, but its layout has ", held.layout.size());
+  }
+
+  Context context;
+  GridDivision division;
+  HeldPairs held;
+  Redistribution copies;
+};
+
+GridPart::GridPart(const Context& context, const Structure& structure, GridShape grid) {
+  validate(grid);
+  validate(structure);
+  m_state =
+      std::make_shared<State>(context, structure, GridDivision(structure, grid, context.communicator.size));
+}
+
+GridPart GridPart::moved_to(const Structure& structure) const {
+  validate(structure);
+  GridPart moved = *this;
+  moved.m_state = std::make_shared<State>(m_state->context, structure, m_state->division);
+  return moved;
+}
+
+GridShape GridPart::grid() const { return m_state->division.grid(); }
+GridBox GridPart::box() const { return m_state->division.boxes()[m_state->context.communicator.rank]; }
+const PairLayout& GridPart::layout() const { return m_state->held.layout; }
+bool GridPart::owns(std::int64_t pair) const {
+  return m_state->held.owners[pair] == m_state->context.communicator.rank;
+}
+
+void GridPart::add_to_owners(const View<double*>& matrix) const {
+  m_state->check(matrix);
+  m_state->copies.add_to_owners(matrix, matrix);
+}
+
+void GridPart::copy_from_owners(const View<double*>& matrix) const {
+  m_state->check(matrix);
+  m_state->copies.copy_from_owners(matrix, matrix);
+}
+
+}  // namespace miniapp

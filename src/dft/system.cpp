@@ -22,18 +22,18 @@ System replicated(const System& system, GridShape replicas) {
   return whole;
 }
 
-std::vector<double> superposed_potential(const System& system) {
+std::vector<double> superposed_potential(const System& system, const GridBox& box) {
   const Structure& structure = system.structure;
   std::vector<std::vector<Cubic>> splines(structure.species.size());
   for (std::size_t s = 0; s < structure.species.size(); ++s) {
     splines[s] = radial_spline(system.neutral_atom_potentials[s], structure.species[s].spacing, 0);
   }
-  std::vector<double> potential(point_count(system.grid));
+  std::vector<double> potential(point_count(box.extents));
   for (const Atom& atom : structure.atoms) {
     const auto& spline = splines[atom.species];
     const double spacing = structure.species[atom.species].spacing;
     const double reach = spacing * static_cast<double>(spline.size() - 1);
-    for_each_point_near(structure.cell, system.grid, atom.position, reach,
+    for_each_point_near(structure.cell, {system.grid, box}, atom.position, reach,
                         [&](std::int64_t index, const Vector3& d) {
                           potential[index] += evaluate(spline, norm(d) / spacing);
                         });

@@ -18,7 +18,7 @@ struct System {
 /// their original order.
 System replicated(const System& system, GridShape replicas);
 
-/// The result is the potential of the ions plus the superposed atomic densities, on the grid.
-std::vector<double> superposed_potential(const System& system);
+/// The result is the potential of the ions plus the superposed atomic densities, on a box of the grid.
+std::vector<double> superposed_potential(const System& system, const GridBox& box);
 
 }  // namespace miniapp::dft

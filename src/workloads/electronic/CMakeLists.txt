@@ -1,3 +1,3 @@
 miniapp_folder(
-  USES core math dft io harness
+  USES core comm math dft io harness
   SOURCES counts.cpp input.cpp memory.cpp tolerance.cpp work_limits.cpp)

@@ -41,7 +41,7 @@ class OrbitalCensus {
         const auto reach_point = [&](std::int64_t point, const Vector3&) {
           if (std::exchange(last_atom[point - first], atom) != atom) orbitals[point - first] += count;
         };
-        for_each_point_near(m_whole_cell, m_whole_grid, m_structure.atoms[atom].position, species.cutoff(),
+        for_each_point_near(m_whole_cell, {m_whole_grid}, m_structure.atoms[atom].position, species.cutoff(),
                             reach_point, {first, first + area});
       }
     }
@@ -64,15 +64,18 @@ class OrbitalCensus {
 
 }  // namespace
 
-double orbital_products(const Structure& structure, GridShape grid, GridShape replicas) {
+double orbital_products(const Structure& structure, GridShape grid, GridShape replicas, Transport* ranks) {
   const OrbitalCensus census(structure, grid, replicas);
   const auto in_planes = [&](Range planes) {
     double products = 0;
-    for (auto plane = planes.begin; plane < planes.end; ++plane)
-      products += census.products_in(static_cast<int>(plane));
+    for (auto plane = planes.begin; plane < planes.end; ++plane) {
+      if (!ranks || plane % ranks->size() == ranks->rank())
+        products += census.products_in(static_cast<int>(plane));
+    }
     return products;
   };
-  return static_cast<double>(point_count(replicas)) * reduce_ranges(grid[0], 0.0, in_planes, std::plus(), 1);
+  return static_cast<double>(point_count(replicas)) *
+         total_of_ranks(ranks, reduce_ranges(grid[0], 0.0, in_planes, std::plus(), 1));
 }
 
 double pruned_transform_flops(const PlaneWaves& waves) {

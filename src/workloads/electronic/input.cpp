@@ -109,13 +109,29 @@ std::int64_t ElectronicInput::atoms() const {
   return std::ssize(m_system.structure.atoms) * point_count(m_replicas);
 }
 
-std::vector<double> ElectronicInput::potential() const {
-  return m_potential.empty() ? dft::superposed_potential(m_system) : m_potential;
+GridPoints ElectronicInput::window_for(const GridBox& box) const {
+  GridPoints window{m_system.grid};
+  for (int a = 0; a < 3; ++a) {
+    window.box.first[a] = box.first[a] % window.grid[a];
+    window.box.extents[a] = std::min(box.extents[a], window.grid[a]);
+  }
+  return window;
+}
+
+std::vector<double> ElectronicInput::potential(const GridPoints& points) const {
+  return m_potential.empty() ? dft::superposed_potential(m_system, points.box)
+                             : values_at(points, m_potential);
 }
 
 std::vector<double> ElectronicInput::read_field(const io::Group& group, const std::string& name) const {
   return group.has(name) ? group.array(name, {m_system.grid.begin(), m_system.grid.end()}).values
                          : std::vector<double>();
+}
+
+std::vector<double> values_at(const GridPoints& points, const std::vector<double>& field) {
+  std::vector<double> values(points.size());
+  for (std::int64_t n = 0; n < points.size(); ++n) values[n] = field[points.in_grid(n)];
+  return values;
 }
 
 std::vector<double> shaped_like(std::vector<double> potential, double factor, int power) {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <span>
 
-#include "core/arithmetic.hpp"
 #include "dft/system.hpp"
 #include "io/input.hpp"
+#include "math/grid_blocks.hpp"
 
 namespace miniapp::workloads {
 
@@ -31,8 +31,11 @@ class ElectronicInput {
   GridShape grid() const;
   std::int64_t atoms() const;
 
-  /// The potential covers one replica of the cell. It is the user's, or else the sum of the neutral atoms'.
-  std::vector<double> potential() const;
+  /// A field that repeats in every replica is known on a box of the whole grid once it is known on this
+  /// window of one replica's grid, which is no larger than either.
+  GridPoints window_for(const GridBox& box) const;
+  /// The potential covers a box of one replica. It is the user's, or else the sum of the neutral atoms'.
+  std::vector<double> potential(const GridPoints& points) const;
 
   /// The field covers one replica of the cell, and is empty if the group lacks it.
   std::vector<double> read_field(const io::Group& group, const std::string& name) const;
@@ -42,6 +45,9 @@ class ElectronicInput {
   GridShape m_replicas;
   std::vector<double> m_potential;
 };
+
+/// The result holds these points' values, out of a field on their whole grid.
+std::vector<double> values_at(const GridPoints& points, const std::vector<double>& field);
 
 /// The result is factor s^power, with s = V / sqrt(1 + V^2). It is a smooth, bounded field with the
 /// potential's structure.

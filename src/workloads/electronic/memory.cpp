@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/host_loops.hpp"
+#include "math/grid_division.hpp"
 #include "math/lattice.hpp"
 
 namespace miniapp::workloads {
@@ -19,19 +20,26 @@ std::vector<double> atoms_by_species(const Structure& structure) {
   return counts;
 }
 
+/// The result is the volume that an ellipsoid with these semi-axes sweeps as its centre moves through a box.
+double volume_near_box(const Vector3& sides, const Vector3& reach) {
+  double swept = sides[0] * sides[1] * sides[2] + 4 * pi * reach[0] * reach[1] * reach[2] / 3;
+  for (int a = 0; a < 3; ++a) {
+    const int b = (a + 1) % 3, c = (a + 2) % 3;
+    swept += 2 * reach[a] * sides[b] * sides[c] + pi * sides[a] * reach[b] * reach[c];
+  }
+  return swept;
+}
+
 /// These counts are of what reaches the average tile, if the atoms are spread evenly.
 struct TileLoad {
   TileLoad(const Structure& structure, GridShape grid, GridShape shape, double replicas, bool fold) {
     const Cell steps = grid_steps(structure.cell, grid);
-    const double a = (shape[0] - 1) * norm(steps[0]), b = (shape[1] - 1) * norm(steps[1]),
-                 c = (shape[2] - 1) * norm(steps[2]);
+    Vector3 sides{};
+    for (int a = 0; a < 3; ++a) sides[a] = (shape[a] - 1) * norm(steps[a]);
     const std::vector<double> atoms = atoms_by_species(structure);
     for (std::size_t s = 0; s < atoms.size(); ++s) {
-      // `near` is the volume that lies within a cutoff of a box with sides a, b and c.
       const double r = structure.species[s].cutoff();
-      const double near =
-          a * b * c + 2 * r * (a * b + b * c + c * a) + pi * r * r * (a + b + c) + 4 * pi * r * r * r / 3;
-      const double reaching = atoms[s] * near / volume(structure.cell);
+      const double reaching = atoms[s] * volume_near_box(sides, {r, r, r}) / volume(structure.cell);
       const double counted = fold ? std::min(reaching, atoms[s] * replicas) : reaching;
       images += reaching;
       tile_atoms += counted;
@@ -48,53 +56,99 @@ double waves_within(const Cell& cell, double cutoff) {
   return std::max(1.0, volume(cell) * std::pow(2 * cutoff, 1.5) / (6 * pi * pi));
 }
 
-double matrix_elements(const Structure& structure, double replicas) {
-  const std::vector<double> atoms = atoms_by_species(structure);
-  double elements = 0;
+LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape replicas, int ranks) {
+  const Cell steps = grid_steps(one_replica.cell, grid);
+  Structure empty;
+  for (int a = 0; a < 3; ++a) {
+    empty.cell[a] = replicas[a] * one_replica.cell[a];
+    grid[a] *= replicas[a];
+  }
+  const auto points_in = [](const GridBox& one) {
+    return 1.0 * one.extents[0] * one.extents[1] * one.extents[2];
+  };
+  const GridBox largest = std::ranges::max(GridDivision(empty, grid, ranks).boxes(), {}, points_in);
+  box = largest.extents;
+  points = points_in(largest);
+  const double all_points = points_in({{}, grid});
+
+  // The result is the share of the cell that lies within a radius of the box.
+  const auto share_within = [&](double radius) {
+    Vector3 sides{}, reach{};
+    for (int a = 0; a < 3; ++a) {
+      sides[a] = 1.0 * box[a] / grid[a];
+      reach[a] = std::min((radius / norm(steps[a]) + 1) / grid[a], 1 - sides[a]);
+    }
+    double limit = 1;
+    for (int a = 0; a < 3; ++a) limit *= std::min(1.0, sides[a] + 2 * reach[a]);
+    return std::min(limit, volume_near_box(sides, reach));
+  };
+  const auto copies = static_cast<double>(point_count(replicas));
+  const std::vector<double> atoms = atoms_by_species(one_replica);
+  double all = 0;
   for (std::size_t s = 0; s < atoms.size(); ++s) {
-    const double orbitals = structure.species[s].orbitals();
-    elements += atoms[s] * orbitals * orbitals / 2;
+    const Species& first = one_replica.species[s];
+    const double own_blocks = copies * atoms[s] * std::pow(first.orbitals(), 2) / 2;
+    all += own_blocks;
+    held += own_blocks * share_within(first.cutoff());
     for (std::size_t t = 0; t < atoms.size(); ++t) {
-      const double reach = structure.species[s].cutoff() + structure.species[t].cutoff();
-      const double images = std::min(replicas, 4 * pi * reach * reach * reach / 3 / volume(structure.cell));
-      elements += atoms[s] * orbitals * atoms[t] * structure.species[t].orbitals() * images / 2;
+      // Two atoms a distance d apart overlap within a ball of radius sqrt(reach^2 - d^2) / 2.
+      const double reach = first.cutoff() + one_replica.species[t].cutoff();
+      constexpr int shells = 16;
+      double images = 0, images_in_box = 0;
+      for (int shell = 0; shell < shells; ++shell) {
+        const double inner = reach * shell / shells, outer = inner + reach / shells, d = (inner + outer) / 2;
+        const double in_shell =
+            4 * pi * (std::pow(outer, 3) - std::pow(inner, 3)) / 3 / volume(one_replica.cell);
+        images += in_shell;
+        images_in_box += in_shell * share_within(std::sqrt(reach * reach - d * d) / 2);
+      }
+      const double elements =
+          copies * atoms[s] * first.orbitals() * atoms[t] * one_replica.species[t].orbitals() / 2;
+      all += elements * std::min(copies, images);
+      held += elements * std::min(copies, images_in_box);
     }
   }
-  return replicas * elements;
+  owned = std::min(held, all * points / all_points);
 }
 
 Memory grid_integration_memory(const Settings& settings, const Structure& one_replica, GridShape grid,
-                               double replicas, bool cache_values) {
+                               GridShape replicas, bool cache_values) {
+  const LargestPart part(one_replica, grid, replicas, settings.ranks);
+  // Every rank lists all the atoms several times, and has a buffer for each way that blocks travel.
+  constexpr int bytes_per_atom = 250;
+  const auto copies = static_cast<double>(point_count(replicas));
+  const Memory of_part{2 * part.exchanged_bytes(),
+                       bytes_per_atom * copies * static_cast<double>(one_replica.atoms.size())};
   const bool on_host = device_is_host();
   const double real = settings.real_bytes();
-  return largest_over_variants(settings, [&](bool parent) {
-    // These are the default tiles of docs/launch-parameters.md.
-    constexpr GridShape parent_tile{4, 4, 4}, cpu_tile{4, 8, 8}, gpu_tile{8, 8, 8};
-    const GridShape shape = parent ? parent_tile : (on_host ? cpu_tile : gpu_tile);
-    const auto points = static_cast<double>(point_count(shape));
-    double tiles = replicas / settings.ranks;
-    for (int a = 0; a < 3; ++a)
-      tiles *= replicas > 1 ? std::max(1.0, 1.0 * grid[a] / shape[a]) : std::ceil(1.0 * grid[a] / shape[a]);
-    const TileLoad load(one_replica, grid, shape, replicas, !parent);
+  return of_part + largest_over_variants(settings, [&](bool parent) {
+           // These are the default tiles of docs/launch-parameters.md.
+           constexpr GridShape parent_tile{4, 4, 4}, cpu_tile{4, 8, 8}, gpu_tile{8, 8, 8};
+           const GridShape shape = parent ? parent_tile : (on_host ? cpu_tile : gpu_tile);
+           const auto points = static_cast<double>(point_count(shape));
+           double tiles = 1;
+           for (int a = 0; a < 3; ++a) tiles *= divide_up(part.box[a], shape[a]);
+           const TileLoad load(one_replica, grid, shape, copies, !parent);
 
-    const double lists =
-        tiles * (tile_bytes + load.tile_atoms * tile_atom_bytes + load.images * sizeof(Vector3));
-    // A tile has an index for each row, and one for each of the n (n + 1) / 2 pairs of its n atoms.
-    constexpr int index_bytes = 8;
-    const double indices =
-        tiles * (index_bytes * load.rows + index_bytes / 2.0 * load.tile_atoms * (load.tile_atoms + 1));
-    constexpr int reals_per_orbital_point = 14;
-    const double per_tile = real * load.rows * (reals_per_orbital_point * points + load.rows);
-    constexpr int parent_mib_per_thread = 8, parent_gpu_mib = 256, default_mib = 2048;
-    const int budget =
-        parent ? (on_host ? parent_mib_per_thread * host_thread_count() : parent_gpu_mib) : default_mib;
-    const double workspace =
-        on_host && !parent
-            ? host_thread_count() * per_tile
-            : std::min(tiles * per_tile, workspace_bytes(settings, "grid_integration.batch_mib", budget));
-    const double cache = cache_values ? tiles * load.rows * points * real : 0;
-    return Memory{lists + indices + workspace + cache, lists};
-  });
+           const double lists =
+               tiles * (tile_bytes + load.tile_atoms * tile_atom_bytes + load.images * sizeof(Vector3));
+           // A tile has an index for each row, and one for each of the n (n + 1) / 2 pairs of its n atoms.
+           constexpr int index_bytes = 8;
+           const double indices = tiles * (index_bytes * load.rows +
+                                           index_bytes / 2.0 * load.tile_atoms * (load.tile_atoms + 1));
+           constexpr int reals_per_orbital_point = 14;
+           const double per_tile = real * load.rows * (reals_per_orbital_point * points + load.rows);
+           constexpr int parent_mib_per_thread = 8, parent_gpu_mib = 256, default_mib = 2048;
+           const int budget = parent
+                                  ? (on_host ? parent_mib_per_thread * host_thread_count() : parent_gpu_mib)
+                                  : default_mib;
+           const double workspace =
+               on_host && !parent ? host_thread_count() * per_tile
+                                  : std::min(tiles * per_tile,
+                                             workspace_bytes(settings, "grid_integration.batch_mib", budget));
+           const double cache = cache_values ? tiles * load.rows * points * real : 0;
+           return Memory{lists + indices + workspace + cache, lists};
+         });
 }
 
 Memory local_hamiltonian_memory(const Settings& settings, double points, double waves, double bands) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// These fields repeat in every replica of a cell. The host holds one replica, and only the device holds them
-// all.
+// These fields repeat in every replica of a cell. The device holds a rank's box of the whole grid, and the
+// host only that box's window of one replica.
 
 #include "core/kernel.hpp"
 #include "math/lattice.hpp"
@@ -9,13 +9,13 @@
 
 namespace miniapp::workloads {
 
-/// The result covers the whole grid, or is empty if `one_replica` is.
+/// The result covers the box, or is empty if `in_window` is.
 template <class Real>
-View<Real*> repeated_field(const ExecutionSpace& space, const ElectronicInput& input,
-                           const std::vector<double>& one_replica) {
-  if (one_replica.empty()) return {};
-  const GridShape one = input.system().grid, whole = input.grid();
-  const auto source = upload(space, "miniapp::workload::one_replica", one_replica);
+View<Real*> repeated_field(const ExecutionSpace& space, const ElectronicInput& input, const GridBox& box,
+                           const std::vector<double>& in_window) {
+  if (in_window.empty()) return {};
+  const GridShape one = input.window_for(box).box.extents, whole = box.extents;
+  const auto source = upload(space, "miniapp::workload::one_replica", in_window);
   const auto field = allocate<Real*>(space, "miniapp::workload::field", point_count(whole));
   for_each_in_rows(
       "miniapp::workload::repeat_field", space, std::int64_t{whole[0]} * whole[1], whole[2],
@@ -28,10 +28,10 @@ View<Real*> repeated_field(const ExecutionSpace& space, const ElectronicInput& i
   return field;
 }
 
-/// The result covers one replica, and holds at each point the mean over all the replicas.
+/// The result covers the window. It is the box's share of each point's mean over all the replicas.
 inline std::vector<double> mean_over_replicas(const ExecutionSpace& space, const ElectronicInput& input,
-                                              const View<double*>& field) {
-  const GridShape one = input.system().grid, whole = input.grid();
+                                              const GridBox& box, const View<double*>& field) {
+  const GridShape one = input.window_for(box).box.extents, whole = box.extents;
   const auto replicas = static_cast<double>(point_count(input.replicas()));
   const auto mean = allocate<double*>(space, "miniapp::workload::mean_field", point_count(one));
   Kokkos::parallel_for(

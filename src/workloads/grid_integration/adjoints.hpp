@@ -4,7 +4,7 @@
 #include "math/lattice.hpp"
 #include "math/pair_elements.hpp"
 #include "miniapp/grid_integration.hpp"
-#include "workloads/grid_integration/problem.hpp"
+#include "workloads/grid_integration/term_sizes.hpp"
 
 namespace miniapp::workloads {
 
@@ -15,26 +15,26 @@ struct AdjointProjections {
   double field = 0, matrix = 0;
 };
 
-/// The results are the first projections of the plain forms, and then of the meta-GGA forms unless `w` is
-/// empty. They are found in double precision, on one replica of the cell.
-inline std::vector<AdjointProjections> adjoint_projections(const Context& context, const dft::System& system,
-                                                           const DensityMatrix& d, Numbers v, Numbers w,
-                                                           Random random) {
+/// The results are the first projections of each form. They are found in double precision, on one replica of
+/// the cell.
+inline std::vector<AdjointProjections> adjoint_projections(const Context& context, const OneReplica& one,
+                                                           const GridPart& part, Random random) {
+  const dft::System& system = one.system;
+  const DensityMatrix& d = one.matrix;
   const ExecutionSpace& space = context.space;
-  GridIntegration<double> plan(context, system.structure, system.grid);
+  GridIntegration<double> plan(context, system.structure, part);
   const PairLayout& layout = plan.layout();
   const Range atoms{0, atom_count(layout)};
-  const double point_volume = volume(system.structure.cell) / static_cast<double>(v.size());
+  const double point_volume = volume(system.structure.cell) / static_cast<double>(point_count(system.grid));
   const auto matrix = allocate<double*>(space, "miniapp::workload::grid_integration::matrix", layout.size());
-  const auto field = allocate<double*>(space, "miniapp::workload::grid_integration::field", v.size());
-  const auto total = [&](double own) { return total_of_ranks(context.communicator.transport.get(), own); };
+  const auto field = allocate<double*>(space, "miniapp::workload::grid_integration::field", one.v.size());
   const auto fill = [&](const View<double*>& view, const auto& write) {
     std::vector<double> values(view.size());
     write(values);
     Kokkos::deep_copy(space, view, HostView<double*>(values.data(), values.size()));
     space.fence("miniapp::workload::grid_integration::adjoints");
   };
-  std::vector<AdjointProjections> projections(w.empty() ? 1 : 2);
+  std::vector<AdjointProjections> projections(one.forms);
 
   fill(matrix, [&](std::vector<double>& elements) {
     for_each_element(layout, atoms, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int) {
@@ -42,17 +42,17 @@ inline std::vector<AdjointProjections> adjoint_projections(const Context& contex
     });
   });
   const auto integral_with = [&](Numbers potential) {
-    return total(point_volume * inner_product(potential, download(space, field)));
+    return total_of_ranks(context, point_volume * inner_product(potential, download(space, field)));
   };
   plan.density(matrix, field);
-  projections[0].matrix = integral_with(v);
-  if (!w.empty()) {
+  projections[0].matrix = integral_with(one.v);
+  if (one.forms > 1) {
     plan.kinetic_density(matrix, field);
-    projections[1].matrix = projections[0].matrix + integral_with(w);
+    projections[1].matrix = projections[0].matrix + integral_with(one.w);
   }
 
   fill(field, [&](std::vector<double>& values) {
-    for (std::size_t point = 0; point < values.size(); ++point) values[point] = random.uniform(point);
+    for (std::int64_t n = 0; n < one.points.size(); ++n) values[n] = random.uniform(one.points.in_grid(n));
   });
   const auto trace_with_d = [&] {
     const std::vector<double> elements = download(space, matrix);
@@ -60,11 +60,11 @@ inline std::vector<AdjointProjections> adjoint_projections(const Context& contex
     for_each_element(layout, atoms, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int times) {
       sum += times * d(i, j) * elements[offset];
     });
-    return total(static_cast<double>(sum) / point_volume);
+    return total_of_ranks(context, static_cast<double>(sum) / point_volume);
   };
   plan.potential_matrix(field, matrix);
   projections[0].field = trace_with_d();
-  if (!w.empty()) {
+  if (one.forms > 1) {
     plan.potential_matrix(field, matrix, field);
     projections[1].field = trace_with_d() - projections[0].field;
   }

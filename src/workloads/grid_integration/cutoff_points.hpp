@@ -13,9 +13,9 @@ struct CutoffPoint {
   double gap;  ///< The point is this many bohr from the atom's cutoff, on either side.
 };
 
-/// The result lists the points that can cross an atom's cutoff if it moves by up to `step` along each axis,
-/// or if the cell is strained by up to `step` in each component.
-std::vector<CutoffPoint> points_near_cutoffs(const dft::System& system, double step);
+/// The result lists this rank's points that can cross an atom's cutoff if it moves by up to `step` along each
+/// axis, or if the cell is strained by up to `step` in each component.
+std::vector<CutoffPoint> points_near_cutoffs(const OneReplica& one, double step);
 
 struct CutoffAllowance {
   /// With these sizes, a fraction `of_terms` also covers whatever the points on the cutoffs leave undecided.
@@ -23,7 +23,7 @@ struct CutoffAllowance {
   bool capped = false;  ///< If it is set, they may leave more undecided than any tolerance should allow.
 };
 
-CutoffAllowance allow_for_cutoffs(const dft::System& system, const std::vector<CutoffPoint>& points,
-                                  const std::vector<TermSizes>& sizes, Numbers v, Numbers w, double of_terms);
+CutoffAllowance allow_for_cutoffs(const OneReplica& one, const std::vector<CutoffPoint>& points,
+                                  const std::vector<TermSizes>& sizes, double of_terms);
 
 }  // namespace miniapp::workloads

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "core/arithmetic.hpp"
-#include "math/grid_blocks.hpp"
 #include "math/lattice.hpp"
 
 namespace miniapp::direct {
@@ -99,7 +98,7 @@ double Orbitals::kinetic_density(const Matrix& d, const Vector3& r) const {
   return sum;
 }
 
-double Orbitals::potential_element(int a, int m, int b, int n, GridShape grid,
+double Orbitals::potential_element(int a, int m, int b, int n, const GridPoints& points,
                                    const std::function<double(std::int64_t)>& potential) const {
   const Atom& atom = m_structure.atoms[a];
   const double cutoff = m_structure.species[atom.species].cutoff();
@@ -113,12 +112,12 @@ double Orbitals::potential_element(int a, int m, int b, int n, GridShape grid,
     return entry->second;
   };
   double sum = 0;
-  for_each_point_near(m_structure.cell, grid, atom.position, cutoff,
+  for_each_point_near(m_structure.cell, points, atom.position, cutoff,
                       [&](std::int64_t index, const Vector3& d) {
                         const double other = other_at(index, atom.position + d);
                         if (other != 0) sum += single_image(atom.species, m, d) * potential(index) * other;
                       });
-  return sum * volume(m_structure.cell) / static_cast<double>(point_count(grid));
+  return sum * volume(m_structure.cell) / static_cast<double>(point_count(points.grid));
 }
 
 }  // namespace miniapp::direct

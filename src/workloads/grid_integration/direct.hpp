@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "math/grid_blocks.hpp"
 #include "math/spline.hpp"
 #include "miniapp/structure.hpp"
 
@@ -29,9 +30,9 @@ class Orbitals {
   /// The kinetic density at r is sum_ij D_ij grad p_i . grad p_j. It is good to about 1e-8.
   double kinetic_density(const Matrix& d, const Vector3& r) const;
 
-  /// The element is <p_i V p_j>, for orbital m of atom a and orbital n of atom b. `potential` gives V at each
-  /// index of the grid.
-  double potential_element(int a, int m, int b, int n, GridShape grid,
+  /// The element is <p_i V p_j>, for orbital m of atom a and orbital n of atom b. Only `points` are summed
+  /// over, and `potential` gives V at each of their indices.
+  double potential_element(int a, int m, int b, int n, const GridPoints& points,
                            const std::function<double(std::int64_t)>& potential) const;
 
  private:

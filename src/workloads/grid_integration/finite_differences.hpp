@@ -15,11 +15,6 @@ class FiniteDifferences {
   /// Strain and stress are symmetric, so each is stored as its upper triangle.
   static constexpr int strain_components = 6;
 
-  /// These cover one replica, and W is empty but in the meta-GGA forms.
-  struct Potentials {
-    Numbers v, w;
-  };
-
   /// A short step seldom takes a point across an orbital's cutoff, but it must outweigh a position's
   /// rounding.
   static double step_in(const Cell& cell) {
@@ -30,27 +25,27 @@ class FiniteDifferences {
 
   /// `crossing` lists the points that the step can take across a cutoff, where the energy is not smooth. They
   /// are left out of the differences, and their small share of the slopes comes from a plan's forces.
-  FiniteDifferences(const Context& context, const dft::System& system, const DensityMatrix& matrix,
-                    const Potentials& potentials, const std::vector<CutoffPoint>& crossing,
-                    const TermSizes& sizes, Random random)
-      : m_volume(volume(system.structure.cell)) {
+  FiniteDifferences(const Context& context, const OneReplica& one, const GridPart& part, bool meta_gga,
+                    const std::vector<CutoffPoint>& crossing, const TermSizes& sizes, Random random)
+      : m_meta_gga(meta_gga), m_volume(volume(one.system.structure.cell)) {
+    const dft::System& system = one.system;
     draw_directions(system.structure.atoms.size(), random);
-    const auto total = [&](double own) { return total_of_ranks(context.communicator.transport.get(), own); };
-    std::vector<bool> is_crossing(potentials.v.size());
+    const auto total = [&](double own) { return total_of_ranks(context, own); };
+    std::vector<bool> is_crossing(one.v.size());
     for (const CutoffPoint& point : crossing) is_crossing[point.index] = true;
 
     double magnitude = 0;
     const auto energy = [&](double motion, double strain) {
-      const Energy own = smooth_energy(context, displaced(system.structure, motion, strain), system.grid,
-                                       matrix, potentials, is_crossing);
+      const Energy own =
+          smooth_energy(context, one, part, displaced(system.structure, motion, strain), is_crossing);
       magnitude = own.magnitude;
       return total(own.sum);
     };
     const double step = step_in(system.structure.cell);
     m_slopes = {(energy(step, 0) - energy(-step, 0)) / (2 * step),
                 (energy(0, step) - energy(0, -step)) / (2 * step)};
-    if (!crossing.empty()) {
-      const Slopes rest = crossing_slopes(context, system, matrix, potentials, crossing);
+    if (total(static_cast<double>(crossing.size())) > 0) {
+      const Slopes rest = crossing_slopes(context, one, part, crossing);
       m_slopes = {m_slopes.motion + total(rest.motion), m_slopes.strain + total(rest.strain)};
     }
 
@@ -100,15 +95,14 @@ class FiniteDifferences {
             -m_volume * inner_product(stress, m_strain)};
   }
 
-  Energy smooth_energy(const Context& context, const Structure& structure, GridShape grid,
-                       const DensityMatrix& matrix, const Potentials& potentials,
-                       const std::vector<bool>& is_crossing) const {
-    GridIntegration<double> plan(context, structure, grid);
-    const auto d =
-        upload(context.space, "miniapp::workload::grid_integration::matrix", matrix.packed(plan.layout()));
+  Energy smooth_energy(const Context& context, const OneReplica& one, const GridPart& part,
+                       const Structure& structure, const std::vector<bool>& is_crossing) const {
+    GridIntegration<double> plan(context, structure, part.moved_to(structure));
+    const auto d = upload(context.space, "miniapp::workload::grid_integration::matrix",
+                          one.matrix.packed(plan.layout()));
     const auto field =
-        allocate<double*>(context.space, "miniapp::workload::grid_integration::field", point_count(grid));
-    const double point_volume = m_volume / static_cast<double>(point_count(grid));
+        allocate<double*>(context.space, "miniapp::workload::grid_integration::field", one.v.size());
+    const double point_volume = m_volume / static_cast<double>(point_count(part.grid()));
     Energy energy;
     const auto add_integral_with = [&](Numbers potential) {
       std::vector<double> values = download(context.space, field);
@@ -119,15 +113,15 @@ class FiniteDifferences {
       energy.sum += point_volume * inner_product(potential, values);
     };
     plan.density(d, field);
-    add_integral_with(potentials.v);
-    if (potentials.w.empty()) return energy;
+    add_integral_with(one.v);
+    if (!m_meta_gga) return energy;
     plan.kinetic_density(d, field);
-    add_integral_with(potentials.w);
+    add_integral_with(one.w);
     return energy;
   }
 
-  Slopes crossing_slopes(const Context& context, const dft::System& system, const DensityMatrix& matrix,
-                         const Potentials& potentials, const std::vector<CutoffPoint>& crossing) const {
+  Slopes crossing_slopes(const Context& context, const OneReplica& one, const GridPart& part,
+                         const std::vector<CutoffPoint>& crossing) const {
     const ExecutionSpace& space = context.space;
     const std::string label = "miniapp::workload::grid_integration::";
     const auto only_there = [&](Numbers potential) {
@@ -136,10 +130,10 @@ class FiniteDifferences {
       for (const CutoffPoint& point : crossing) values[point.index] = potential[point.index];
       return upload(space, label + "field", values);
     };
-    GridIntegration<double> plan(context, system.structure, system.grid);
-    const auto d = upload(space, label + "matrix", matrix.packed(plan.layout()));
-    const auto v = only_there(potentials.v), w = only_there(potentials.w);
-    const auto forces = allocate<double* [3]>(space, label + "forces", system.structure.atoms.size());
+    GridIntegration<double> plan(context, one.system.structure, part);
+    const auto d = upload(space, label + "matrix", one.matrix.packed(plan.layout()));
+    const auto v = only_there(one.v), w = only_there(m_meta_gga ? one.w : Numbers());
+    const auto forces = allocate<double* [3]>(space, label + "forces", one.system.structure.atoms.size());
     const auto stress = allocate<double*>(space, label + "stress", m_strain.size());
     plan.force_stress(v, d, forces, stress, w);
     return predicted_by(download(space, forces), download(space, stress));
@@ -164,6 +158,7 @@ class FiniteDifferences {
     return structure;
   }
 
+  bool m_meta_gga;
   double m_volume;
   std::vector<double> m_motion;
   std::vector<double> m_strain;

@@ -57,80 +57,105 @@ double DensityMatrix::largest_in_rows(Range rows) const {
   return largest_magnitude(Numbers(m_given).subspan(rows.begin * m_orbitals, rows.size() * m_orbitals));
 }
 
-GridProblem::GridProblem(const ElectronicInput& input, const DensityMatrix& matrix, std::uint64_t seed)
+GridProblem::GridProblem(const ElectronicInput& input, const dft::System& system, Part part,
+                         const DensityMatrix& matrix, std::uint64_t seed)
     : m_input(input),
+      m_system(system),
+      m_part(std::move(part)),
       m_matrix(matrix),
       m_seed(seed),
-      m_system(dft::replicated(input.system(), input.replicas())),
-      m_layout(m_system.structure),
-      m_packed(matrix.packed(m_layout)),
-      m_direct(m_system.structure) {}
+      m_window(input.window_for(m_part.box)),
+      m_packed(matrix.packed(m_part.layout)),
+      m_direct(m_system.structure) {
+  const std::vector<std::int64_t>& offsets = m_part.layout.offset;
+  for (std::int64_t pair = 0; pair + 1 < std::ssize(offsets); ++pair) {
+    if (!m_part.owns(pair))
+      std::fill(m_packed.begin() + offsets[pair], m_packed.begin() + offsets[pair + 1], std::nan(""));
+  }
+}
+
+double GridProblem::point_weight() const {
+  return volume(m_system.structure.cell) / static_cast<double>(point_count(m_window.grid));
+}
 
 double GridProblem::integral(Numbers field) const {
-  return static_cast<double>(std::accumulate(field.begin(), field.end(), 0.0L)) *
-         volume(m_system.structure.cell) / static_cast<double>(field.size());
+  return point_weight() *
+         total_of_ranks(m_part.ranks, static_cast<double>(std::accumulate(field.begin(), field.end(), 0.0L)));
 }
 
 std::pair<double, double> GridProblem::integral(Numbers a, Numbers b) const {
-  double magnitude = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) magnitude += std::abs(a[i] * b[i]);
-  const double weight = volume(m_system.structure.cell) / static_cast<double>(a.size());
-  return {weight * inner_product(a, b), weight * magnitude};
+  std::array sums{inner_product(a, b), 0.0};
+  for (std::size_t i = 0; i < a.size(); ++i) sums[1] += std::abs(a[i] * b[i]);
+  add_up_ranks(m_part.ranks, sums);
+  return {point_weight() * sums[0], point_weight() * sums[1]};
 }
 
 double GridProblem::trace_with_density_matrix(Numbers matrix) const {
   const auto part = [&](Range atoms) {
     long double sum = 0;
-    for_each_element(m_layout, atoms, [&](std::int64_t offset, std::int64_t, std::int64_t, int times) {
-      sum += times * m_packed[offset] * matrix[offset];
-    });
+    for_each_element(m_part.layout, atoms, m_part.owns,
+                     [&](std::int64_t offset, std::int64_t, std::int64_t, int times) {
+                       sum += times * m_packed[offset] * matrix[offset];
+                     });
     return sum;
   };
-  return static_cast<double>(reduce_ranges(atom_count(m_layout), 0.0L, part, std::plus(), atoms_at_a_time));
+  return total_of_ranks(m_part.ranks, static_cast<double>(reduce_ranges(atom_count(m_part.layout), 0.0L, part,
+                                                                        std::plus(), atoms_at_a_time)));
 }
 
 std::vector<double> GridProblem::matrix_projections(Numbers matrix) const {
   const auto replicas = static_cast<double>(point_count(m_input.replicas()));
   const auto part = [&](Range atoms) {
     Projections projections(m_seed);
-    for_each_element(m_layout, atoms, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int times) {
-      projections.add(m_matrix.pair_index(i, j), times * matrix[offset] / replicas);
-    });
+    for_each_element(m_part.layout, atoms, m_part.owns,
+                     [&](std::int64_t offset, std::int64_t i, std::int64_t j, int times) {
+                       projections.add(m_matrix.pair_index(i, j), times * matrix[offset] / replicas);
+                     });
     return projections.sums();
   };
   const auto add = [](std::vector<double> a, const std::vector<double>& b) {
     std::ranges::transform(a, b, a.begin(), std::plus());
     return a;
   };
-  return reduce_ranges(atom_count(m_layout), std::vector<double>(projection_count), part, add,
-                       atoms_at_a_time);
+  std::vector<double> sums = reduce_ranges(atom_count(m_part.layout), std::vector<double>(projection_count),
+                                           part, add, atoms_at_a_time);
+  add_up_ranks(m_part.ranks, sums);
+  return sums;
 }
 
 std::vector<double> GridProblem::field_projections(Numbers field) const {
   Projections projections(m_seed);
-  for (std::size_t i = 0; i < field.size(); ++i) projections.add(i, field[i]);
-  return projections.sums();
+  for (std::int64_t n = 0; n < m_window.size(); ++n) projections.add(m_window.in_grid(n), field[n]);
+  std::vector<double> sums = projections.sums();
+  add_up_ranks(m_part.ranks, sums);
+  return sums;
 }
 
 GridProblem::Sample GridProblem::sample_matrix(const std::vector<double>& potential) const {
   constexpr int sample_size = 4;
+  const Structure& structure = m_system.structure;
+  const PairLayout& layout = m_part.layout;
   const auto v = [&](std::int64_t index) {
-    const GridShape at = point_at(m_system.grid, index), one = m_input.system().grid;
+    const GridShape at = point_at(m_part.box.extents, index), one = m_window.box.extents;
     return potential[point_index(one, at[0] % one[0], at[1] % one[1], at[2] % one[2])];
   };
+  const NeighbourSearch search = overlap_search(structure);
   Sample sample;
   for (int n = 0; n < sample_size; ++n) {
     const Random random = Random{m_seed}.stream(sample_stream).stream(n);
-    const auto a = static_cast<int>(random.below(std::ssize(m_system.structure.atoms), 0));
-    const auto i = static_cast<int>(random.below(m_layout.orbitals(a), 1));
+    const auto a = static_cast<int>(random.below(std::ssize(structure.atoms), 0));
+    const auto i = static_cast<int>(random.below(layout.orbitals(a), 1));
     // The first element is on the diagonal, where the largest ones lie.
-    const auto pair = m_layout.first_pair[a] +
-                      (n == 0 ? 0 : random.below(m_layout.first_pair[a + 1] - m_layout.first_pair[a], 2));
-    const int b = m_layout.partner[pair];
-    const int j = n == 0 ? i : static_cast<int>(random.below(m_layout.orbitals(b), 3));
-    sample.indices.push_back(m_layout.offset[pair] + std::int64_t{i} * m_layout.orbitals(b) + j);
-    sample.values.push_back(m_direct.potential_element(a, i, b, j, m_system.grid, v));
+    const std::vector<int> partners = all_partners(a, search);
+    const int b = partners[n == 0 ? 0 : random.below(std::ssize(partners), 2)];
+    const int j = n == 0 ? i : static_cast<int>(random.below(layout.orbitals(b), 3));
+    const std::int64_t block = layout.find(a, b);
+    const bool owned =
+        block >= 0 && m_part.owns(std::ranges::lower_bound(layout.offset, block) - layout.offset.begin());
+    sample.indices.push_back(owned ? block + std::int64_t{i} * layout.orbitals(b) + j : -1);
+    sample.values.push_back(m_direct.potential_element(a, i, b, j, {m_system.grid, m_part.box}, v));
   }
+  add_up_ranks(m_part.ranks, sample.values);
   return sample;
 }
 
@@ -139,6 +164,7 @@ GridProblem::Sample GridProblem::sample_density(bool kinetic) const {
   const Random random = Random{m_seed}.stream(sample_stream);
   const GridShape& grid = m_system.grid;
   const Cell steps = grid_steps(m_system.structure.cell, grid);
+  const GridPoints own{grid, m_part.box};
   Sample sample;
   for (int n = 0; n < sample_size; ++n) {
     GridShape point = point_at(grid, random.below(point_count(grid), n));
@@ -148,17 +174,19 @@ GridProblem::Sample GridProblem::sample_density(bool kinetic) const {
       for (int a = 0; a < 3; ++a)
         point[a] = wrap(static_cast<int>(std::fmod(place[a], grid[a])) + 1, grid[a]);
     }
-    sample.indices.push_back(point_index(grid, point[0], point[1], point[2]));
+    sample.indices.push_back(own.find(point));
   }
   sample.values.resize(sample_size);
   const auto evaluate = [&](Range some) {
     for (auto n = some.begin; n < some.end; ++n) {
-      const Vector3 r = combine(point_at(grid, sample.indices[n]), steps);
+      if (sample.indices[n] < 0) continue;
+      const Vector3 r = combine(point_at(grid, own.in_grid(sample.indices[n])), steps);
       sample.values[n] = kinetic ? m_direct.kinetic_density(std::cref(m_matrix), r)
                                  : m_direct.density(std::cref(m_matrix), r);
     }
   };
   for_ranges(sample_size, evaluate, 1);
+  add_up_ranks(m_part.ranks, sample.values);
   return sample;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/transport.hpp"
 #include "harness/verify.hpp"
 #include "miniapp/pair_layout.hpp"
 #include "workloads/electronic/input.hpp"
@@ -26,17 +27,28 @@ class DensityMatrix {
   std::vector<double> m_given;
 };
 
-/// The problem holds a grid_integration workload's arrays on the host, and says what its outputs should be.
+/// The problem holds a rank's part of a grid_integration workload on the host, and says what its outputs
+/// should be. All ranks call each function that reads an output or takes a sample together.
 class GridProblem {
  public:
-  /// The problem keeps references to the input and the matrix.
-  GridProblem(const ElectronicInput& input, const DensityMatrix& matrix, std::uint64_t seed);
+  /// This describes a GridPart of the replicated system.
+  struct Part {
+    Transport* ranks;
+    GridBox box;
+    const PairLayout& layout;
+    std::function<bool(std::int64_t pair)> owns;
+  };
 
-  const dft::System& system() const { return m_system; }
-  const PairLayout& layout() const { return m_layout; }
+  /// The problem keeps references to the input, the replicated system, the part's layout and the matrix.
+  GridProblem(const ElectronicInput& input, const dft::System& system, Part part, const DensityMatrix& matrix,
+              std::uint64_t seed);
+
+  const GridPoints& window() const { return m_window; }
+  /// The density matrix has NaN in the blocks that other ranks own.
   const std::vector<double>& packed_matrix() const { return m_packed; }
 
-  // Fields are given over one replica of the cell, and integrated over all.
+  // Fields are given over the window, with one of them as a rank's share of the mean over the replicas. They
+  // are integrated over all the replicas.
   /// The results are the integrals of a b and of |a b|. The second is the scale of the first's rounding
   /// error.
   std::pair<double, double> integral(Numbers a, Numbers b) const;
@@ -50,18 +62,22 @@ class GridProblem {
 
   /// A sample holds some seeded elements of an output, and their directly evaluated values.
   struct Sample {
-    std::vector<std::int64_t> indices;
+    std::vector<std::int64_t> indices;  ///< An element that another rank owns has -1.
     std::vector<double> values;
   };
   Sample sample_matrix(const std::vector<double>& potential) const;
   Sample sample_density(bool kinetic) const;
 
  private:
+  /// A point of the window stands for this volume, in all the replicas together.
+  double point_weight() const;
+
   const ElectronicInput& m_input;
+  const dft::System& m_system;
+  Part m_part;
   const DensityMatrix& m_matrix;
   std::uint64_t m_seed;
-  dft::System m_system;
-  PairLayout m_layout;
+  GridPoints m_window;
   std::vector<double> m_packed;
   direct::Orbitals m_direct;
 };

@@ -64,9 +64,17 @@ struct AtomSums {
 
 using AllSums = std::vector<std::array<AtomSums, orders>>;
 
-AllSums sum_over_grid(const dft::System& system, const std::vector<Envelope>& envelopes, Numbers v,
-                      Numbers w) {
-  const Structure& structure = system.structure;
+/// Peaks become the largest of any rank, and all else the sum.
+void merge(Transport& ranks, AllSums& all) {
+  std::vector<double> peaks;
+  for (const auto& atom : all) std::ranges::transform(atom, std::back_inserter(peaks), &AtomSums::peak);
+  ranks.keep_largest(peaks);
+  ranks.sum(std::span(&all.front().front().peak, all.size() * sizeof(all.front()) / sizeof(double)));
+  for (std::size_t n = 0; n < peaks.size(); ++n) all[n / orders][n % orders].peak = peaks[n];
+}
+
+AllSums sum_over_grid(const OneReplica& one, const std::vector<Envelope>& envelopes) {
+  const Structure& structure = one.system.structure;
   AllSums all(structure.atoms.size());
   const auto sum_some = [&](Range atoms) {
     for (auto a = atoms.begin; a < atoms.end; ++a) {
@@ -79,34 +87,34 @@ AllSums sum_over_grid(const dft::System& system, const std::vector<Envelope>& en
         const double values = envelope.images * piece[0], gradients = envelope.images * piece[1];
         const double q = envelope.wave_number;
         // The slope of p^2 is 2 p grad p, which is at most q p^2 + |grad p|^2 / q even beside a node.
-        sums[0].add(values, q * values + gradients / q, r, v[index]);
-        if (!w.empty()) sums[1].add(gradients, 2 * q * gradients, r, w[index]);
+        sums[0].add(values, q * values + gradients / q, r, one.v[index]);
+        if (one.forms > 1) sums[1].add(gradients, 2 * q * gradients, r, one.w[index]);
       };
-      for_each_point_near(structure.cell, system.grid, structure.atoms[a].position, species.cutoff(),
+      for_each_point_near(structure.cell, one.points, structure.atoms[a].position, species.cutoff(),
                           add_point);
       all[a] = sums;
     }
   };
   for_ranges(std::ssize(all), sum_some, 1);
+  if (one.ranks) merge(*one.ranks, all);
   return all;
 }
 
 }  // namespace
 
-std::vector<TermSizes> term_sizes(const dft::System& system, const DensityMatrix& matrix, Numbers v,
-                                  Numbers w) {
-  const Structure& structure = system.structure;
+std::vector<TermSizes> term_sizes(const OneReplica& one) {
+  const Structure& structure = one.system.structure;
   const double cell_volume = volume(structure.cell);
-  const double point_volume = cell_volume / static_cast<double>(point_count(system.grid));
+  const double point_volume = cell_volume / static_cast<double>(point_count(one.system.grid));
   std::vector<Envelope> envelopes;
   for (const Species& species : structure.species) envelopes.emplace_back(species, cell_volume);
-  const AllSums sums = sum_over_grid(system, envelopes, v, w);
+  const AllSums sums = sum_over_grid(one, envelopes);
   const auto first = first_orbitals(structure);
 
-  std::vector<TermSizes> sizes(w.empty() ? 1 : orders);
+  std::vector<TermSizes> sizes(one.forms);
   for (std::size_t a = 0; a < sums.size(); ++a) {
     const Envelope& envelope = envelopes[structure.atoms[a].species];
-    const double weight = matrix.largest_in_rows({first[a], first[a + 1]});
+    const double weight = one.matrix.largest_in_rows({first[a], first[a + 1]});
     double diagonal = 0;  // This is the sum of the atom's diagonal elements of H.
     double force = 0, virial = 0;
     for (std::size_t order = 0; order < sizes.size(); ++order) {

@@ -22,8 +22,17 @@ struct TermSizes {
   double wave_number = 0;  ///< A gradient is about this many times its orbital, per bohr.
 };
 
-/// The first result is for the plain forms. There is a second, for the meta-GGA forms, unless `w` is empty.
-std::vector<TermSizes> term_sizes(const dft::System& system, const DensityMatrix& matrix, Numbers v,
-                                  Numbers w);
+/// The checks take these from one replica of the cell. Each rank has a box of its grid, and V and W there.
+struct OneReplica {
+  const dft::System& system;
+  const DensityMatrix& matrix;
+  Transport* ranks;
+  GridPoints points;
+  int forms;  ///< The first is plain. A second, if there is one, has W too.
+  Numbers v, w;
+};
+
+/// There is a result for each form.
+std::vector<TermSizes> term_sizes(const OneReplica& one);
 
 }  // namespace miniapp::workloads

@@ -19,11 +19,12 @@ namespace {
 
 using Field = std::vector<double>;
 
-io::Check check_sample(const ExecutionSpace& space, const GridProblem::Sample& sample,
-                       const View<double*>& output, const SumTolerance& tolerance, double term_size) {
+io::Check check_sample(const Context& context, const GridProblem::Sample& sample, const View<double*>& output,
+                       const SumTolerance& tolerance, double term_size) {
   Field found;
   for (const std::int64_t index : sample.indices)
-    found.push_back(download(space, View<double*>(output.data() + index, 1)).front());
+    found.push_back(index < 0 ? 0 : download(context.space, View<double*>(output.data() + index, 1)).front());
+  sum_over_ranks(context, found);
   return tolerance.check("direct evaluation of a sample", found, sample.values, term_size);
 }
 
@@ -65,53 +66,71 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
 
   Memory peak_memory() const override {
     const auto& [structure, grid] = std::tie(m_input.system().structure, m_input.system().grid);
-    const auto replicas = static_cast<double>(point_count(m_input.replicas()));
-    const double field = sizeof(double) * static_cast<double>(point_count(grid));
-    const double matrix = sizeof(double) * matrix_elements(structure, replicas);
+    const LargestPart part = largest_part();
+    const double window = sizeof(double) * static_cast<double>(m_input.window_for({{}, part.box}).size());
+    const double field = sizeof(double) * part.points, matrix = sizeof(double) * part.held;
     // The fields are V, the density and a meta-GGA's W. The matrices are D and H.
     const int fields = m_meta_gga ? 3 : 2;
     constexpr int matrices = 2;
-    const Memory arrays{fields * replicas * field + matrices * matrix + field,
-                        fields * field + matrices * matrix};
+    const Memory arrays{fields * field + matrices * matrix + window, fields * window + matrices * matrix};
     // The plans for finite differences and adjoints are gone before the timed one is made.
-    const Memory differences = grid_integration_memory(Settings(), structure, grid, 1, false);
-    const Memory timed = grid_integration_memory(m_settings, structure, grid, replicas, m_cache);
+    Settings untimed;
+    untimed.ranks = m_settings.ranks;
+    const Memory differences = grid_integration_memory(untimed, structure, grid, {1, 1, 1}, false);
+    const Memory timed = grid_integration_memory(m_settings, structure, grid, m_input.replicas(), m_cache);
     return arrays +
            Memory{std::max(differences.device, timed.device), std::max(differences.host, timed.host)};
+  }
+
+  Traffic traffic() const override {
+    const double blocks = largest_part().exchanged_bytes();
+    const double sums =
+        sizeof(double) * static_cast<double>(3 * m_input.atoms() + FiniteDifferences::strain_components);
+    const double forces = blocks + bytes_to_sum(sums, m_settings.ranks);
+    Traffic sent{{"potential_matrix", blocks}, {"density", blocks}, {"force_stress", forces}};
+    if (m_meta_gga)
+      sent.insert({{"meta_gga_potential_matrix", blocks},
+                   {"kinetic_density", blocks},
+                   {"meta_gga_force_stress", forces}});
+    return sent;
   }
 
   template <class Real>
   void run_as(Run& run) const {
     const ExecutionSpace& space = run.space();
-    const GridProblem problem(m_input, m_matrix, m_seed);
-    const Field one_v = m_input.potential();
-    constexpr double default_w_amplitude = 0.1;
-    const Field one_w =
-        !m_meta_gga ? Field() : (m_given_w.empty() ? shaped_like(one_v, default_w_amplitude, 2) : m_given_w);
+    const dft::System system = dft::replicated(m_input.system(), m_input.replicas());
+    const GridPart part(run.context(), system.structure, system.grid);
+    const GridProblem problem(
+        m_input, system, {run.ranks(), part.box(), part.layout(), std::bind_front(&GridPart::owns, part)},
+        m_matrix, m_seed);
+    const Field one_v = m_input.potential(problem.window()),
+                one_w = meta_gga_potential(problem.window(), one_v);
     const std::string label = "miniapp::workload::grid_integration::";
     Shared shared{run,
+                  part,
                   problem,
                   sum_tolerance(m_input, std::is_same_v<Real, float>),
                   one_v,
                   one_w,
-                  repeated_field<double>(space, m_input, one_v),
-                  repeated_field<double>(space, m_input, one_w),
+                  repeated_field<double>(space, m_input, part.box(), one_v),
+                  repeated_field<double>(space, m_input, part.box(), one_w),
                   upload(space, label + "d", problem.packed_matrix()),
-                  allocate<double*>(space, label + "matrix", problem.layout().size()),
-                  allocate<double*>(space, label + "field", point_count(m_input.grid())),
+                  allocate<double*>(space, label + "matrix", part.layout().size()),
+                  allocate<double*>(space, label + "field", point_count(part.box().extents)),
                   allocate<double*>(space, label + "stress", FiniteDifferences::strain_components),
                   allocate<double* [3]>(space, label + "forces", m_input.atoms()),
                   problem.sample_matrix(one_v),
                   problem.sample_density(false),
                   m_meta_gga ? problem.sample_density(true) : GridProblem::Sample()};
-    shared.products = orbital_products(m_input.system().structure, m_input.system().grid, m_input.replicas());
+    shared.products =
+        orbital_products(m_input.system().structure, m_input.system().grid, m_input.replicas(), run.ranks());
     prepare_checks(shared);
 
     const auto make = [&](Variant variant) {
-      return GridIntegration<Real>(run.context(), problem.system().structure, problem.system().grid, variant,
-                                   m_cache);
+      return GridIntegration<Real>(run.context(), system.structure, part, variant, m_cache);
     };
     const auto exercise = [&](GridIntegration<Real>& plan) {
+      part.copy_from_owners(shared.d);
       plan.density(shared.d, shared.field);
       plan.potential_matrix(shared.v_device, shared.matrix);
       plan.force_stress(shared.v_device, shared.d, shared.forces, shared.stress);
@@ -131,9 +150,10 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
   /// All the variants use these arrays and expected values.
   struct Shared {
     Run& run;
+    const GridPart& part;
     const GridProblem& problem;
     SumTolerance tolerance;
-    Field v, w;  ///< These cover one replica.
+    Field v, w;  ///< These cover the window.
     View<double*> v_device, w_device, d;
     View<double*> matrix, field, stress;
     View<double* [3]> forces;
@@ -152,23 +172,49 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     }
   };
 
+  LargestPart largest_part() const {
+    return {m_input.system().structure, m_input.system().grid, m_input.replicas(), m_settings.ranks};
+  }
+
+  /// The result is empty unless there are meta-GGA forms. `v` covers the same points.
+  Field meta_gga_potential(const GridPoints& points, const Field& v) const {
+    constexpr double default_amplitude = 0.1;
+    if (!m_meta_gga) return {};
+    return m_given_w.empty() ? shaped_like(v, default_amplitude, 2) : values_at(points, m_given_w);
+  }
+
+  /// The work counts the whole matrix, of which each rank owns some blocks.
+  static double matrix_elements(const Context& context, const GridPart& part) {
+    const std::vector<std::int64_t>& offsets = part.layout().offset;
+    std::int64_t owned = 0;
+    for (std::int64_t pair = 0; pair + 1 < std::ssize(offsets); ++pair)
+      owned += part.owns(pair) ? offsets[pair + 1] - offsets[pair] : 0;
+    return total_of_ranks(context, static_cast<double>(owned));
+  }
+
   /// All of this is found once, on one replica, and is not timed.
   void prepare_checks(Shared& s) const {
     s.run.progress("taking finite differences");
-    const dft::System& one = m_input.system();
+    const dft::System& system = m_input.system();
     Context untimed;  // The report lists only the launch parameters of timed plans.
     untimed.space = s.run.space();
     untimed.communicator = s.run.context().communicator;
-    const std::vector<TermSizes> sizes = term_sizes(one, m_matrix, s.v, s.w);
-    const auto crossing = points_near_cutoffs(one, FiniteDifferences::step_in(one.structure.cell));
-    for (std::size_t form = 0; form < sizes.size(); ++form) {
-      const FiniteDifferences::Potentials potentials{s.v, form == 0 ? Numbers() : Numbers(s.w)};
-      s.differences.emplace_back(untimed, one, m_matrix, potentials, crossing, sizes[form],
-                                 Random{m_seed}.stream(sample_stream + 1));
-    }
-    s.adjoints = adjoint_projections(untimed, one, m_matrix, s.v, s.w, Projections::numbers(m_seed, 0));
+    const GridPart part =
+        point_count(m_input.replicas()) == 1 ? s.part : GridPart(untimed, system.structure, system.grid);
+    const GridPoints points{system.grid, part.box()};
+    const GridBox& window = s.problem.window().box;
+    const bool known = points.box.first == window.first && points.box.extents == window.extents;
+    const Field v = known ? s.v : m_input.potential(points), w = meta_gga_potential(points, v);
+    const OneReplica one{system, m_matrix, s.run.ranks(), points, m_meta_gga ? 2 : 1, v, w};
 
-    const CutoffAllowance allowance = allow_for_cutoffs(one, crossing, sizes, s.v, s.w, s.tolerance.of_terms);
+    const std::vector<TermSizes> sizes = term_sizes(one);
+    const auto crossing = points_near_cutoffs(one, FiniteDifferences::step_in(system.structure.cell));
+    for (int form = 0; form < one.forms; ++form)
+      s.differences.emplace_back(untimed, one, part, form == 1, crossing, sizes[form],
+                                 Random{m_seed}.stream(sample_stream + 1));
+    s.adjoints = adjoint_projections(untimed, one, part, Projections::numbers(m_seed, 0));
+
+    const CutoffAllowance allowance = allow_for_cutoffs(one, crossing, sizes, s.tolerance.of_terms);
     s.sizes = allowance.sizes;
     if (allowance.capped) {
       s.run.note(
@@ -183,7 +229,8 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
   std::vector<const io::KernelReport*> run_operations(const Shared& s, GridIntegration<Real>& plan,
                                                       bool meta_gga,
                                                       std::pair<double, double>& energy) const {
-    const ExecutionSpace& space = s.run.space();
+    const Context& context = s.run.context();
+    const ExecutionSpace& space = context.space;
     const std::string prefix = meta_gga ? "meta_gga_" : "";
     const View<double*> w = meta_gga ? s.w_device : View<double*>();
     const auto replicas = static_cast<double>(point_count(m_input.replicas()));
@@ -192,24 +239,25 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     // Each orbital product takes this many multiply-adds, of two flops each.
     constexpr int for_density = 1, for_matrix = 1, for_forces = 2;
     constexpr int for_kinetic_density = 3, for_meta_gga_matrix = 4, for_meta_gga_forces = 8;
+    const auto points = static_cast<double>(point_count(m_input.grid()));
+    const double elements = matrix_elements(context, s.part);
     const auto work = [&](int multiply_adds, int fields) {
-      return Work{2 * multiply_adds * s.products,
-                  sizeof(double) * static_cast<double>(fields * s.field.size() + s.matrix.size())};
+      return Work{2 * multiply_adds * s.products, sizeof(double) * (fields * points + elements)};
     };
 
     const std::string density_name = meta_gga ? "kinetic_density" : "density";
     const auto find_density = [&] {
+      s.part.copy_from_owners(s.d);
       meta_gga ? plan.kinetic_density(s.d, s.field) : plan.density(s.d, s.field);
-      sum_over_ranks(s.run.context(), s.field);
     };
     auto& density = s.run.time(
         {density_name, work(meta_gga ? for_kinetic_density : for_density, 1), {s.field}, find_density});
-    const Field field = mean_over_replicas(space, m_input, s.field);
+    const Field field = mean_over_replicas(space, m_input, s.part.box(), s.field);
     // The direct gradients are finite differences.
     constexpr SumTolerance of_differences{1e-6, 1e-8};
     const SumTolerance kinetic_tolerance{std::max(s.tolerance.of_largest, of_differences.of_largest),
                                          std::max(s.tolerance.of_terms, of_differences.of_terms)};
-    density.checks.push_back(check_sample(space, meta_gga ? s.kinetic_sample : s.density_sample, s.field,
+    density.checks.push_back(check_sample(context, meta_gga ? s.kinetic_sample : s.density_sample, s.field,
                                           meta_gga ? kinetic_tolerance : s.tolerance, sizes.point));
     const std::string adjoint = "a projection against the adjoint kernel";
     const Field field_projections = s.problem.field_projections(field);
@@ -226,7 +274,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
 
     const auto find_matrix = [&] {
       plan.potential_matrix(s.v_device, s.matrix, w);
-      sum_over_ranks(s.run.context(), s.matrix);
+      s.part.add_to_owners(s.matrix);
     };
     auto& matrix = s.run.time({prefix + "potential_matrix",
                                work(meta_gga ? for_meta_gga_matrix : for_matrix, meta_gga ? 2 : 1),
@@ -242,7 +290,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     matrix.checks.push_back(trace);
     density.checks.push_back(trace);
     if (!meta_gga)
-      matrix.checks.push_back(check_sample(space, s.matrix_sample, s.matrix, s.tolerance, sizes.element));
+      matrix.checks.push_back(check_sample(context, s.matrix_sample, s.matrix, s.tolerance, sizes.element));
     const Field matrix_projections = s.problem.matrix_projections(h);
     matrix.checks.push_back(
         s.tolerance.check(adjoint, matrix_projections[0], s.adjoints[form].matrix, sizes.matrix_projection));
@@ -250,9 +298,10 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
              sizes.matrix_projection);
 
     const auto find_forces = [&] {
+      s.part.copy_from_owners(s.d);
       plan.force_stress(s.v_device, s.d, s.forces, s.stress, w);
-      sum_over_ranks(s.run.context(), s.forces);
-      sum_over_ranks(s.run.context(), s.stress);
+      sum_over_ranks(context, s.forces);
+      sum_over_ranks(context, s.stress);
     };
     auto& force = s.run.time({prefix + "force_stress",
                               work(meta_gga ? for_meta_gga_forces : for_forces, meta_gga ? 2 : 1),

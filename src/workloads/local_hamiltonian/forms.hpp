@@ -19,7 +19,7 @@ template <class Real>
 struct CheckedField {
   CheckedField(const ExecutionSpace& space, const ElectronicInput& input,
                const std::vector<double>& one_replica)
-      : values(repeated_field<Real>(space, input, one_replica)),
+      : values(repeated_field<Real>(space, input, {{}, input.grid()}, one_replica)),
         spectrum(one_replica, input.system().grid, input.replicas()),
         typical(
             std::sqrt(inner_product(one_replica, one_replica) / static_cast<double>(one_replica.size()))) {}

@@ -132,7 +132,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
                              make_bands<Real>(run.space(), system.structure, complex_waves), m_seed);
     LocalForms<Real> gamma(run, gamma_waves, make_bands<Real>(run.space(), system.structure, gamma_waves),
                            m_seed);
-    const std::vector<double> potential = m_input.potential();
+    const std::vector<double> potential = m_input.potential({m_input.system().grid});
     const CheckedField<Real> v(run.space(), m_input, potential);
     std::optional<ExtraFields<Real>> extra;
     if (m_all_forms) extra.emplace(run.space(), m_input, potential);

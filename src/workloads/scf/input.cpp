@@ -189,12 +189,12 @@ Memory KohnShamInput::peak_memory() const {
     const Memory both = local_hamiltonian_memory(in_double, points, waves, bands);
     return {sizeof(double) * numbers + both.device / 2, both.host + host_bytes_per_wave * waves};
   }
-  const double elements = matrix_elements(m_model.structure, replicas);
+  const double elements = LargestPart(m_model.structure, m_model.grid, m_replicas, 1).held;
   constexpr double dense_matrices = 7.5;
   constexpr int host_bytes_per_element = 12;
   numbers += orbitals * (dense_matrices * orbitals + 2 * projectors + bands) + 2 * elements;
   return Memory{sizeof(double) * numbers, host_bytes_per_element * elements + host_bytes_per_wave * waves} +
-         grid_integration_memory(in_double, m_model.structure, m_model.grid, replicas,
+         grid_integration_memory(in_double, m_model.structure, m_model.grid, m_replicas,
                                  dft::caches_orbitals(orbitals, points));
 }
 

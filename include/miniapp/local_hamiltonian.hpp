@@ -1,6 +1,6 @@
 #pragma once
 
-#include "miniapp/context.hpp"
+#include "miniapp/band_groups.hpp"
 #include "miniapp/plane_waves.hpp"
 
 namespace miniapp {
@@ -22,6 +22,13 @@ class LocalHamiltonian {
 
   /// `bands` is the usual number of rows in a call, which sizes the batches. A call may have any number.
   LocalHamiltonian(const Context& context, const PlaneWaves& waves, int bands,
+                   Variant variant = Variant::best);
+
+  /// In this form a rank holds nothing but its own: arrays have its group's rows and its own waves, and
+  /// fields its planes. `waves` is its share among the group's members, who make every call together. `bands`
+  /// is the group's usual number. All the groups call `subspace_matrix` together, and its rows are all their
+  /// bands.
+  LocalHamiltonian(const Context& context, const BandGroups& groups, const PlaneWaves& waves, int bands,
                    Variant variant = Variant::best);
 
   Variant variant() const;

@@ -4,6 +4,7 @@
 #include "dft/model.hpp"
 #include "math/lattice.hpp"
 #include "math/orbitals.hpp"
+#include "math/wave_shares.hpp"
 
 namespace miniapp::dft {
 
@@ -45,11 +46,11 @@ std::vector<BandSource> choose_orbitals(const Structure& structure, int bands) {
 }  // namespace
 
 View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const Structure& structure,
-                                             const PlaneWaves& waves, int bands) {
+                                             const PlaneWaves& waves, int bands, Range rows, Range columns) {
   std::vector<Vector3> vectors;
-  double largest = 0;
-  for (const auto& g : waves.miller())
-    largest = std::max(largest, norm(vectors.emplace_back(waves.wave_vector(g))));
+  vectors.reserve(columns.size());
+  for (auto g = columns.begin; g < columns.end; ++g) vectors.push_back(waves.wave_vector(waves.miller()[g]));
+  const double largest = largest_momentum(waves);
   std::vector<Species> species;
   species.reserve(structure.species.size());
   for (const Species& one : structure.species) species.push_back(momentum_tables(one, largest));
@@ -59,11 +60,12 @@ View<Kokkos::complex<double>**> atomic_bands(const ExecutionSpace& space, const 
   const auto momenta = upload(space, "miniapp::dft::momenta", vectors);
   const auto sources = upload(space, "miniapp::dft::band_sources", choose_orbitals(structure, bands));
   const auto out =
-      allocate<Kokkos::complex<double>**>(space, "miniapp::dft::atomic_bands", bands, waves.size());
+      allocate<Kokkos::complex<double>**>(space, "miniapp::dft::atomic_bands", rows.size(), columns.size());
   const double scale = 4 * pi / std::sqrt(volume(structure.cell));
   for_each_in_rows(
-      "miniapp::dft::atomic_bands", space, bands, waves.size(), KOKKOS_LAMBDA(std::int64_t band, int g) {
-        const BandSource& source = sources(band);
+      "miniapp::dft::atomic_bands", space, rows.size(), out.extent_int(1),
+      KOKKOS_LAMBDA(std::int64_t band, int g) {
+        const BandSource& source = sources(rows.begin + band);
         const double q[3] = {momenta(g)[0], momenta(g)[1], momenta(g)[2]};
         double amplitude = 0;
         for_each_orbital<0>(tables(source.species), q, [&](int index, const Orbital<double>& orbital) {

@@ -57,7 +57,8 @@ class PlaneWaveBasis final : public Basis {
     constexpr int most_guesses_per_band = 3;
     const auto guesses = std::min<std::int64_t>(first_orbitals(model.structure).back(),
                                                 most_guesses_per_band * std::int64_t{model.bands});
-    m_solver.start_from(atomic_bands(context.space, model.structure, waves, static_cast<int>(guesses)));
+    m_solver.start_from(atomic_bands(context.space, model.structure, waves, static_cast<int>(guesses),
+                                     {0, guesses}, {0, waves.size()}));
   }
 
   Variant variant() const override { return m_local.variant(); }

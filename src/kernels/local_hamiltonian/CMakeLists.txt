@@ -5,7 +5,7 @@ else()
 endif()
 
 miniapp_family(
-  USES core backends math
+  USES core comm backends math
   SOURCES portable/stick_map.cpp
   KOKKOS_SOURCES plan.cpp detail/subspace.cpp parent/band_by_band.cpp portable/batched.cpp
                  portable/library_planes.cpp ${portable})

@@ -2,6 +2,7 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
+#include "comm/collectives.hpp"
 #include "kernels/local_hamiltonian/detail/engine.hpp"
 #include "kernels/local_hamiltonian/detail/subspace.hpp"
 #include "miniapp/local_hamiltonian.hpp"
@@ -28,7 +29,34 @@ void add_fields(const ExecutionSpace& space, Values<Real> a, Real factor, Values
 
 template <class Real>
 struct LocalHamiltonian<Real>::State {
-  Context context;
+  State(const Context& given_context, std::optional<BandGroups> given_groups, const PlaneWaves& given_waves,
+        int bands, Variant variant)
+      : context(given_groups ? among({}, given_context) : given_context),
+        groups(std::move(given_groups)),
+        waves(given_waves) {
+    const ScopedRegion region("miniapp::local_hamiltonian::set_up");
+    const Context members = among(groups ? groups->within : Communicator(), context);
+    const Communicator& ranks = members.communicator;
+    require(waves.share().rank == ranks.rank && waves.share().ranks == ranks.size,
+            "the waves are not this rank's share among the members of its band group");
+    const std::size_t count = waves.size();
+    std::vector<Real> values(table_count * count);
+    for (std::size_t g = 0; g < count; ++g) {
+      const Vector3 q = waves.wave_vector(waves.miller()[g]);
+      for (std::size_t a = 0; a < table_count; ++a)
+        values[a * count + g] = static_cast<Real>(a < 3 ? q[a] : dot(q, q) / 2);
+    }
+    tables = upload(context.space, "miniapp::local_hamiltonian::tables", values);
+    const auto owned = static_cast<int>(divide_up(std::max(bands, 1), context.communicator.size));
+    engine = variant == Variant::parent ? make_parent_engine<Real>(members, waves)
+                                        : make_batched_engine<Real>(members, waves, owned, variant);
+    const auto [n0, n1, n2] = waves.grid();
+    spin_potential = allocate<Real*>(context.space, "miniapp::local_hamiltonian::spin_potential",
+                                     ranks.share(n0).size() * n1 * n2);
+  }
+
+  Context context;  ///< Its ranks share the rows of every array, so with groups it has no others.
+  std::optional<BandGroups> groups;
   PlaneWaves waves;
   std::unique_ptr<Engine<Real>> engine;
   View<Real*> tables;  ///< [table][plane wave]
@@ -40,8 +68,8 @@ struct LocalHamiltonian<Real>::State {
   Values<Real> kinetic() const { return momentum(3); }
 
   Values<Real> checked(const Field& field) const {
-    require(std::cmp_equal(field.size(), point_count(waves.grid())), "a field has ", field.size(),
-            " values for ", point_count(waves.grid()), " grid points");
+    require(field.size() == spin_potential.size(), "a field has ", field.size(), " values for ",
+            spin_potential.size(), " grid points");
     return field;
   }
 
@@ -70,24 +98,13 @@ struct LocalHamiltonian<Real>::State {
 
 template <class Real>
 LocalHamiltonian<Real>::LocalHamiltonian(const Context& context, const PlaneWaves& waves, int bands,
-                                         Variant variant) {
-  const ScopedRegion region("miniapp::local_hamiltonian::set_up");
-  const std::size_t count = waves.size();
-  std::vector<Real> tables(table_count * count);
-  for (std::size_t g = 0; g < count; ++g) {
-    const Vector3 q = waves.wave_vector(waves.miller()[g]);
-    for (std::size_t a = 0; a < table_count; ++a)
-      tables[a * count + g] = static_cast<Real>(a < 3 ? q[a] : dot(q, q) / 2);
-  }
-  const auto owned = static_cast<int>(divide_up(std::max(bands, 1), context.communicator.size));
-  m_state = std::make_shared<State>(
-      State{context, waves,
-            variant == Variant::parent ? make_parent_engine<Real>(context, waves)
-                                       : make_batched_engine<Real>(context, waves, owned, variant),
-            upload(context.space, "miniapp::local_hamiltonian::tables", tables),
-            allocate<Real*>(context.space, "miniapp::local_hamiltonian::spin_potential",
-                            point_count(waves.grid()))});
-}
+                                         Variant variant)
+    : m_state(std::make_shared<State>(context, std::nullopt, waves, bands, variant)) {}
+
+template <class Real>
+LocalHamiltonian<Real>::LocalHamiltonian(const Context& context, const BandGroups& groups,
+                                         const PlaneWaves& waves, int bands, Variant variant)
+    : m_state(std::make_shared<State>(context, groups, waves, bands, variant)) {}
 
 template <class Real>
 Variant LocalHamiltonian<Real>::variant() const {
@@ -164,12 +181,19 @@ template <class Real>
 void LocalHamiltonian<Real>::subspace_matrix(const Input& left, const Input& right, const Matrix& matrix) {
   const ScopedRegion region("miniapp::local_hamiltonian::subspace_matrix");
   State& state = *m_state;
-  require(left.extent(1) == right.extent(1) && matrix.extent(0) == left.extent(0) &&
+  const std::optional<BandGroups>& groups = state.groups;
+  const bool several = groups && groups->across.size > 1;
+  require(left.extent(1) == right.extent(1) && (several || matrix.extent(0) == left.extent(0)) &&
               matrix.extent(1) == right.extent(0),
           "the subspace matrix needs a row for each left band and a column for each right band");
   const BandRows<Real> columns(matrix.data(), matrix.extent(1), matrix.extent(0));
-  inner_products<Real>(state.context.space, state.waves, {left},
-                       state.owned(right).into(state.own_rows(columns, 1)));
+  const Bands<Real> own = state.owned(right).into(state.own_rows(columns, 1));
+  if (several) {
+    inner_products<Real>(state.context, *groups, state.waves, {left}, own);
+  } else {
+    inner_products<Real>(state.context.space, state.waves, {left}, own);
+  }
+  if (groups) sum_over_ranks(among(groups->within, state.context), columns);
 }
 
 template class LocalHamiltonian<float>;

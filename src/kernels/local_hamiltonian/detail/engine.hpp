@@ -15,10 +15,10 @@ using Values = Unmanaged<const Real*>;
 template <class Real>
 using BandRows = Unmanaged<Kokkos::complex<Real>**>;
 
-/// The result is the `count` rows from `first` on. An empty array stays empty.
+/// The result is the `count` rows from `first` on. An array with no rows stays so.
 template <class Rows>
 Rows some_rows(const Rows& rows, std::int64_t first, std::int64_t count) {
-  return rows.size() == 0 ? rows : Rows(rows.data() + first * rows.extent(1), count, rows.extent(1));
+  return rows.extent(0) == 0 ? rows : Rows(rows.data() + first * rows.extent(1), count, rows.extent(1));
 }
 
 /// Bands holds consecutive bands, a row each, and the rows that their results go to.
@@ -75,6 +75,7 @@ class Engine {
   virtual void add_density(Values<Real> occupations, Real scale, Bands<Real> bands, Unmanaged<Real*> rho) = 0;
 };
 
+// The context's ranks are the members of a band group.
 template <class Real>
 std::unique_ptr<Engine<Real>> make_parent_engine(const Context& context, const PlaneWaves& waves);
 template <class Real>

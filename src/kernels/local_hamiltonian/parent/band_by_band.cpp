@@ -16,10 +16,10 @@ class ParentEngine final : public Engine<Real> {
       : m_space(context.space),
         m_grid(waves.grid()),
         m_real(waves.real()),
-        m_transform(m_space, waves),
+        m_transform(context, waves),
         m_band(allocate<Complex*>(m_space, "miniapp::local_hamiltonian::band", waves.size())),
         m_saved(allocate<Complex*>(m_space, "miniapp::local_hamiltonian::saved",
-                                   m_real ? 0 : point_count(m_grid))) {}
+                                   m_real ? 0 : m_transform.on_grid().size())) {}
 
   Variant variant() const override { return Variant::parent; }
 
@@ -138,7 +138,7 @@ class ParentEngine final : public Engine<Real> {
   }
 
  private:
-  std::int64_t lines() const { return std::int64_t{m_grid[0]} * m_grid[1]; }
+  std::int64_t lines() const { return std::int64_t{m_transform.planes()} * m_grid[1]; }
   void clear(Bands<Real> bands) const { Kokkos::deep_copy(m_space, bands.out, Complex(0)); }
 
   ExecutionSpace m_space;

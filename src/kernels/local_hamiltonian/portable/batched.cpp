@@ -3,6 +3,7 @@
 #include "kernels/local_hamiltonian/native.hpp"
 #include "kernels/local_hamiltonian/portable/lanes.hpp"
 #include "kernels/local_hamiltonian/portable/planes.hpp"
+#include "kernels/local_hamiltonian/portable/stick_exchange.hpp"
 
 namespace miniapp::local {
 
@@ -14,8 +15,8 @@ int batch_slots(const Context& context, const PlaneWaves& waves, int bands) {
   constexpr std::int64_t mebibyte = 1 << 20;
   const std::int64_t budget =
       std::int64_t{context.launch->get("local_hamiltonian.batch_mib", 2048, 1, 1 << 14)} * mebibyte;
-  const std::int64_t fitting =
-      budget / (point_count(waves.grid()) * std::int64_t{sizeof(Kokkos::complex<Real>)});
+  const std::int64_t fitting = budget * context.communicator.size /
+                               (point_count(waves.grid()) * std::int64_t{sizeof(Kokkos::complex<Real>)});
   const int limit = context.launch->get("local_hamiltonian.batch_slots", on_host ? 4 : 64, 2, 256, 2);
   const auto most_pairs = static_cast<int>(std::clamp<std::int64_t>(fitting, 2, limit)) / 2;
   // A pair of slots holds four real bands, or two complex ones.
@@ -60,7 +61,7 @@ class BatchedEngine final : public Engine<Real> {
       : m_space(context.space) {
     const StickMap map(waves);
     const int slots = batch_slots<Real>(context, waves, bands);
-    const std::int64_t lines = std::int64_t{slots} * map.sticks;
+    const std::int64_t lines = std::int64_t{slots} * map.own_sticks;
     m_rows = upload(m_space, "miniapp::local_hamiltonian::rows", map.rows);
     m_sources = upload(m_space, "miniapp::local_hamiltonian::sources", map.sources);
     m_places = upload(m_space, "miniapp::local_hamiltonian::places", map.places);
@@ -69,8 +70,8 @@ class BatchedEngine final : public Engine<Real> {
     m_sticks = {waves.grid(),
                 map.extent,
                 slots,
-                map.sticks,
-                m_data.data(),
+                map.own_sticks,
+                nullptr,
                 waves.real(),
                 map.origin,
                 m_rows.data(),
@@ -81,15 +82,25 @@ class BatchedEngine final : public Engine<Real> {
     const bool fuse = context.launch->get("local_hamiltonian.fuse", 1, 0, 1) == 1;
     if constexpr (on_host) {
       if (fuse)
-        m_lanes = LaneConvolution<Real>::make(m_space, m_sticks, waves.real() ? divide_up(bands, 2) : bands);
+        m_lanes = LaneConvolution<Real>::make(context, map, m_sticks,
+                                              waves.real() ? divide_up(bands, 2) : bands, m_data);
     } else {
       if (fuse) m_fused = TwoStagePlan<Real>::make(m_space, waves.grid()[0]);
     }
     if (!m_fused) m_library.emplace(m_space, backend::FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data);
-    m_planes.emplace(m_space, m_sticks, fuse && !on_host);
+    m_sticks.data = m_data.data();
+
+    std::vector<std::int64_t> first_rows = first_of_shares(context.communicator, waves.grid()[0]);
+    for (std::int64_t& first : first_rows) first *= slots;
+    m_exchange.emplace(context, map, first_rows, 1, m_data);
+    Sticks<Real> slab = m_sticks;
+    slab.grid[0] = static_cast<int>(context.communicator.share(waves.grid()[0]).size());
+    slab.count = map.sticks;
+    slab.data = m_exchange->planes().data();
+    m_planes.emplace(m_space, slab, fuse && !on_host);
     if constexpr (MINIAPP_HAS_NATIVE) {
       if (fuse && nearest_variant(variant, true) == Variant::native)
-        m_native = make_native_planes(context, m_sticks);
+        m_native = make_native_planes(context, slab);
     }
   }
 
@@ -120,7 +131,7 @@ class BatchedEngine final : public Engine<Real> {
     // Two real bands in a slot have |a + i b|^2 = a^2 + b^2, so each takes the root of its weight along.
     for (int first = 0; first < bands.count(); first += batch_bands()) {
       const auto batch = bands.part(first, batch_bands());
-      to_sticks({.bands = batch, .weights = Values<Real>(occupations.data() + first, batch.count())});
+      to_planes({.bands = batch, .weights = Values<Real>(occupations.data() + first, batch.count())});
       m_planes->add_squares(scale, slots_of(batch), rho);
     }
   }
@@ -131,15 +142,19 @@ class BatchedEngine final : public Engine<Real> {
     return m_sticks.real ? divide_up(batch.count(), 2) : batch.count();
   }
 
-  void to_sticks(const Packing<Real>& packing) const {
+  void to_planes(const Packing<Real>& packing) const {
     if constexpr (!on_host) {
-      if (m_fused) return pack_and_transform(m_space, m_fused->view(), m_sticks, packing);
+      if (m_fused) pack_and_transform(m_space, m_fused->view(), m_sticks, packing);
     }
-    pack(m_space, m_sticks, packing);
-    m_library->backward(m_data);
+    if (m_library) {
+      pack(m_space, m_sticks, packing);
+      m_library->backward(m_data);
+    }
+    m_exchange->to_planes();
   }
 
   void transform_forward() const {
+    m_exchange->to_sticks();
     if constexpr (!on_host) {
       if (m_fused) return transform_and_prune(m_space, m_fused->view(), m_sticks);
     }
@@ -150,7 +165,7 @@ class BatchedEngine final : public Engine<Real> {
   void through_grid(Term<Real> term, Bands<Real> bands, const OnPlanes& on_planes) const {
     for (int first = 0; first < bands.count(); first += batch_bands()) {
       const auto batch = bands.part(first, batch_bands());
-      to_sticks({.bands = batch, .factors = term.momentum});
+      to_planes({.bands = batch, .factors = term.momentum});
       on_planes(slots_of(batch));
       transform_forward();
       unpack<Real>(m_space, m_sticks, slots_of(batch), {batch, term, m_sticks.grid});
@@ -166,6 +181,7 @@ class BatchedEngine final : public Engine<Real> {
   /// The sticks' transform is `m_fused` if there is one, and otherwise `m_library`.
   std::optional<TwoStagePlan<Real>> m_fused;
   std::optional<backend::Fft<Real>> m_library;
+  std::optional<StickExchange<Real>> m_exchange;
   std::optional<LibraryPlanes<Real>> m_planes;
   std::unique_ptr<NativePlanes<Real>> m_native;
   std::optional<LaneConvolution<Real>> m_lanes;

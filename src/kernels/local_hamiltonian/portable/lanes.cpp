@@ -1,5 +1,8 @@
 #include "kernels/local_hamiltonian/portable/lanes.hpp"
 
+#include <bit>
+#include <cstring>
+
 #include "core/pack.hpp"
 #include "core/threads.hpp"
 #include "kernels/local_hamiltonian/portable/two_stage.hpp"
@@ -20,7 +23,8 @@ struct Lanes {
   KOKKOS_FORCEINLINE_FUNCTION T imag() const { return im; }
   KOKKOS_FORCEINLINE_FUNCTION Lanes operator+(const Lanes& z) const { return {re + z.re, im + z.im}; }
   KOKKOS_FORCEINLINE_FUNCTION Lanes operator-(const Lanes& z) const { return {re - z.re, im - z.im}; }
-  KOKKOS_FORCEINLINE_FUNCTION Lanes operator*(Real x) const { return {re * T(x), im * T(x)}; }
+  KOKKOS_FORCEINLINE_FUNCTION Lanes operator*(Real x) const { return *this * T(x); }
+  KOKKOS_FORCEINLINE_FUNCTION Lanes operator*(const T& x) const { return {re * x, im * x}; }
   KOKKOS_FORCEINLINE_FUNCTION Lanes operator*(const Kokkos::complex<Real>& z) const {
     return {re * T(z.real()) - im * T(z.imag()), re * T(z.imag()) + im * T(z.real())};
   }
@@ -56,143 +60,224 @@ struct Line {
       if (i >= begin && i < end) target[i * stride] = value;
     });
   }
-  /// Position n is read from source[n * from] and written to target[n * to].
   template <int Sign>
-  [[gnu::noinline, gnu::flatten]] void inner(const Z* source, std::int64_t from, Z* target,
-                                             std::int64_t to) const {
+  [[gnu::noinline, gnu::flatten]] void inner() const {
     const int q = fft.inner;
     inner_stage<Sign>(
-        TwoStage(fft), for_each, [=](int, int k, int j) { return source[(k * q + j) * from]; },
-        [=](int, int k, int j, const Z& value) { target[(k * q + j) * to] = value; });
+        TwoStage(fft), for_each, [=, line = data](int, int k, int j) { return line[k * q + j]; },
+        [=, line = data](int, int k, int j, const Z& value) { line[k * q + j] = value; });
   }
-  [[gnu::noinline, gnu::flatten]] void convolve(const Real* field, int stride) const {
-    inner_convolution(TwoStage(fft), for_each, at(), [=](int, int point) { return field[point * stride]; });
+  [[gnu::noinline, gnu::flatten]] void convolve(const Real* factors) const {
+    inner_convolution(TwoStage(fft), for_each, at(),
+                      [=](int, int point) { return load<Pack<Real>>(factors + point * lanes<Pack<Real>>); });
   }
 };
 
-/// A batch goes through these four passes. Planes and columns are taken in the order in which the transforms
-/// leave them.
-template <class Real>
+/// A batch goes through these four passes. A vector holds the batch's slots of `fold` sticks, or of as many
+/// planes. Columns are taken in the order in which the transforms leave them.
+template <class Real, int Slots>
 struct Passes {
   using Z = Lanes<Real>;
   using Complex = Kokkos::complex<Real>;
-  static constexpr int slots = lanes<Pack<Real>>;
+  static constexpr int width = lanes<Pack<Real>>, fold = width / Slots;
 
   const Sticks<Real>& layout;
   std::array<TwoStage<Real>, 3> axes;
-  Z* sticks;  ///< [position along axis 0][stick]
+  /// The transform along axis 0 leaves each position's plane in row place / fold, as its part place % fold.
+  const std::vector<int>& plane_places;
+  Z* sticks;  ///< [row of planes][own stick]
 
-  void to_stick(int stick, const Packing<Real>& packing) const {
+  static void copy_part(const Z& from, int from_part, Z& to, int to_part) {
+    for (const int half : {0, width}) {
+      std::memcpy(reinterpret_cast<Real*>(&to) + half + to_part * Slots,
+                  reinterpret_cast<const Real*>(&from) + half + from_part * Slots, Slots * sizeof(Real));
+    }
+  }
+  Z& stick_at(int place, int stick) const {
+    return sticks[std::int64_t{place / fold} * layout.count + stick];
+  }
+
+  void to_sticks(int first, const Packing<Real>& packing) const {
+    const int count = std::min(fold, layout.count - first);
     Z line[longest_line];
     for (int i = 0; i < layout.extent[0]; ++i) {
-      Real parts[2][slots] = {};
-      const int source = layout.source(i, stick);
-      for (int slot = 0; slot < slots && source != StickMap::outside; ++slot) {
-        const Complex value = packing(layout, source, slot);
-        parts[0][slot] = value.real();
-        parts[1][slot] = value.imag();
+      Real parts[2][width] = {};
+      for (int n = 0; n < count; ++n) {
+        const int source = layout.source(i, first + n);
+        for (int slot = 0; slot < Slots && source != StickMap::outside; ++slot) {
+          const Complex value = packing(layout, source, slot);
+          parts[0][n * Slots + slot] = value.real();
+          parts[1][n * Slots + slot] = value.imag();
+        }
       }
       line[i] = {load<Pack<Real>>(parts[0]), load<Pack<Real>>(parts[1])};
     }
     const Line<Real> fft{axes[0], line};
     fft.spread_from(line, 1, 0, layout.extent[0]);
-    fft.template inner<+1>(line, 1, sticks + stick, layout.count);
+    fft.template inner<+1>();
+    for (int position = 0; const int place : plane_places) {
+      for (int n = 0; n < count; ++n) copy_part(line[position], n, stick_at(place, first + n), place % fold);
+      ++position;
+    }
   }
 
-  void convolve_plane(int position, const Real* field, Z* plane) const {
-    const int n2 = layout.grid[2], pitch = n2 | 1, rows = layout.extent[1];
-    Z* own_sticks = sticks + std::int64_t{position} * layout.count;
-    field += point_index(layout.grid, axes[0].point_at(position), 0, 0);
+  /// The row has `count` planes, whose field starts at `field`.
+  void convolve_planes(Z* row_of_sticks, const Real* field, int count, Z* plane) const {
+    const int n1 = layout.grid[1], n2 = layout.grid[2], pitch = n2 | 1, rows = layout.extent[1];
     for (int j = 0; j < rows; ++j) {
       const Line<Real> row{axes[2], plane + j * pitch};
-      row.spread_from(own_sticks + layout.rows[j].offset, 1, layout.rows[j].begin, layout.rows[j].end);
-      row.template inner<+1>(row.data, 1, row.data, 1);
+      row.spread_from(row_of_sticks + layout.rows[j].offset, 1, layout.rows[j].begin, layout.rows[j].end);
+      row.template inner<+1>();
     }
+    std::array<const Real*, fold> fields{};
+    for (int n = 0; n < fold; ++n) fields[n] = field + point_index(layout.grid, std::min(n, count - 1), 0, 0);
     Z line[longest_line];
+    alignas(Z) Real factors[longest_line * width];
     const Line<Real> column{axes[1], line};
     for (int k = 0; k < n2; ++k) {
+      for (int j = 0, point = axes[2].point_at(k); j < n1; ++j, point += n2) {
+        for (int n = 0; n < fold; ++n) std::fill_n(factors + j * width + n * Slots, Slots, fields[n][point]);
+      }
       column.spread_from(plane + k, pitch, 0, rows);
-      column.convolve(field + axes[2].point_at(k), n2);
+      column.convolve(factors);
       column.collect_into(plane + k, pitch, 0, rows);
     }
     for (int j = 0; j < rows; ++j) {
       const Line<Real> row{axes[2], plane + j * pitch};
-      row.template inner<-1>(row.data, 1, row.data, 1);
-      row.collect_into(own_sticks + layout.rows[j].offset, 1, layout.rows[j].begin, layout.rows[j].end);
+      row.template inner<-1>();
+      row.collect_into(row_of_sticks + layout.rows[j].offset, 1, layout.rows[j].begin, layout.rows[j].end);
     }
   }
 
-  void from_stick(int stick) const {
+  /// Coefficient i is left in the place i.
+  void from_sticks(int first) const {
+    const int count = std::min(fold, layout.count - first);
     Z line[longest_line];
+    for (int position = 0; const int place : plane_places) {
+      for (int n = 0; n < fold; ++n)
+        copy_part(stick_at(place, first + std::min(n, count - 1)), place % fold, line[position], n);
+      ++position;
+    }
     const Line<Real> fft{axes[0], line};
-    fft.template inner<-1>(sticks + stick, layout.count, line, 1);
-    fft.collect_into(sticks + stick, layout.count, 0, layout.extent[0]);
+    fft.template inner<-1>();
+    fft.collect_into(line, 1, 0, layout.extent[0]);
+    for (int i = 0; i < layout.extent[0]; ++i) {
+      for (int n = 0; n < count; ++n) copy_part(line[i], n, stick_at(i, first + n), i % fold);
+    }
   }
 
   void unpack(Range waves, const Unpacking<Real>& unpacking) const {
-    for (int slot = 0; slot < slots; ++slot) {
+    for (int slot = 0; slot < Slots; ++slot) {
       const auto at = [&](std::array<int, 2> place) {
         const auto* parts =
-            reinterpret_cast<const Real*>(sticks + std::int64_t{place[0]} * layout.count + place[1]);
-        return Complex(parts[slot], parts[slots + slot]);
+            reinterpret_cast<const Real*>(&stick_at(place[0], place[1])) + place[0] % fold * Slots;
+        return Complex(parts[slot], parts[width + slot]);
       };
       for (auto g = static_cast<int>(waves.begin); g < waves.end; ++g) unpacking(layout, slot, g, at);
     }
   }
 };
 
+/// The result is the power of two that wastes least on a last batch that is not full. A batch takes memory in
+/// proportion to its slots, so a wide one needs many bands.
+template <class Real>
+int slots_per_batch(int slots) {
+  constexpr int width = lanes<Pack<Real>>, always_allowed = std::max(4, width / 2), least_batches = 4;
+  constexpr double cost_of_each_fold = 0.04;
+  const auto cost = [&](int batch) {
+    return round_up(slots, batch) * (1 + cost_of_each_fold * width / batch);
+  };
+  int best = 1;
+  for (int batch = 2; batch <= std::min(width, std::max(always_allowed, slots / least_batches)); batch *= 2) {
+    if (cost(batch) < cost(best)) best = batch;
+  }
+  return best;
+}
+
 }  // namespace
 
 template <class Real>
-std::optional<LaneConvolution<Real>> LaneConvolution<Real>::make(const ExecutionSpace& space,
-                                                                 const Sticks<Real>& sticks, int slots) {
-  const auto along = [&](int axis) { return TwoStagePlan<Real>::make(space, sticks.grid[axis]); };
+std::optional<LaneConvolution<Real>> LaneConvolution<Real>::make(const Context& context, const StickMap& map,
+                                                                 const Sticks<Real>& layout, int slots,
+                                                                 Array& sticks) {
+  const auto along = [&](int axis) { return TwoStagePlan<Real>::make(context.space, layout.grid[axis]); };
   const auto first = along(0), second = along(1), third = along(2);
-  constexpr int most_lanes_per_slot = 3;  // With more, too many lanes would be idle.
-  if (!first || !second || !third || Passes<Real>::slots == 1 ||
-      most_lanes_per_slot * slots < Passes<Real>::slots)
-    return std::nullopt;
-  return LaneConvolution(space, sticks, {*first, *second, *third});
+  if (!first || !second || !third || lanes<Pack<Real>> == 1) return std::nullopt;
+  return LaneConvolution(context, map, layout, slots_per_batch<Real>(slots), {*first, *second, *third},
+                         sticks);
 }
 
 template <class Real>
-LaneConvolution<Real>::LaneConvolution(const ExecutionSpace& space, const Sticks<Real>& sticks,
-                                       std::array<TwoStagePlan<Real>, 3> axes)
-    : m_space(space), m_layout(sticks), m_axes(std::move(axes)) {
-  constexpr std::int64_t reals = sizeof(Lanes<Real>) / sizeof(Real);
-  m_sticks = allocate<Real*>(space, "miniapp::local_hamiltonian::lane_sticks",
-                             reals * sticks.grid[0] * sticks.count);
-  m_planes = allocate<Real**>(space, "miniapp::local_hamiltonian::lane_planes", space.concurrency(),
-                              reals * sticks.extent[1] * (sticks.grid[2] | 1));
+LaneConvolution<Real>::LaneConvolution(const Context& context, const StickMap& map,
+                                       const Sticks<Real>& layout, int batch_slots,
+                                       std::array<TwoStagePlan<Real>, 3> axes, Array& sticks)
+    : m_space(context.space),
+      m_layout(layout),
+      m_all_sticks(map.sticks),
+      m_own_planes(static_cast<int>(context.communicator.share(layout.grid[0]).size())),
+      m_axes(std::move(axes)) {
+  m_layout.slots = batch_slots;
+  constexpr int width = lanes<Pack<Real>>;
+  const int fold = width / batch_slots;
+  // Each rank's planes start a new row.
+  const std::vector<std::int64_t> first_planes = first_of_shares(context.communicator, layout.grid[0]);
+  std::vector<std::int64_t> first_rows{0};
+  std::vector<int> places;
+  for (int rank = 0; rank < context.communicator.size; ++rank) {
+    const std::int64_t planes = first_planes[rank + 1] - first_planes[rank];
+    for (int n = 0; n < planes; ++n) places.push_back(static_cast<int>(first_rows.back()) * fold + n);
+    first_rows.push_back(first_rows.back() + divide_up(planes, fold));
+  }
+  for (int position = 0; position < layout.grid[0]; ++position)
+    m_plane_places.push_back(places[m_axes[0].view().point_at(position)]);
+
+  if (const std::size_t size = first_rows.back() * layout.count * width; sticks.size() < size)
+    sticks = zeros<Kokkos::complex<Real>*>(m_space, "miniapp::local_hamiltonian::sticks", size);
+  m_exchange.emplace(context, map, first_rows, width, sticks);
+  m_planes = allocate<Real**>(m_space, "miniapp::local_hamiltonian::lane_planes", m_space.concurrency(),
+                              2 * width * layout.extent[1] * (layout.grid[2] | 1));
 }
 
 template <class Real>
 void LaneConvolution<Real>::operator()(Values<Real> field, Term<Real> term, Bands<Real> bands) const {
   using Z = Lanes<Real>;
-  const Passes<Real> passes{m_layout,
-                            {m_axes[0].view(), m_axes[1].view(), m_axes[2].view()},
-                            reinterpret_cast<Z*>(m_sticks.data())};
-  const int per_batch = (m_layout.real ? 2 : 1) * Passes<Real>::slots;
-  const RangePolicy all_sticks(m_space, 0, m_layout.count);
-  constexpr std::int64_t run = 128;  // A thread unpacks this many plane waves at a time.
-  for (int first = 0; first < bands.count(); first += per_batch) {
-    const auto batch = bands.part(first, per_batch);
-    const Packing<Real> packing{.bands = batch, .factors = term.momentum};
-    const Unpacking<Real> unpacking(batch, term, m_layout.grid);
-    Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::to_sticks", all_sticks,
-                         [&](int stick) { passes.to_stick(stick, packing); });
-    share_among_threads("miniapp::local_hamiltonian::lanes::planes", m_space, m_layout.grid[0],
-                        [&](std::int64_t plane, int thread) {
-                          passes.convolve_plane(static_cast<int>(plane), field.data(),
-                                                reinterpret_cast<Z*>(&m_planes(thread, 0)));
-                        });
-    Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::from_sticks", all_sticks,
-                         [&](int stick) { passes.from_stick(stick); });
-    Kokkos::parallel_for(
-        "miniapp::local_hamiltonian::lanes::unpack", RangePolicy(m_space, 0, divide_up(batch.waves(), run)),
-        [&](std::int64_t n) { passes.unpack({n * run, std::min((n + 1) * run, batch.waves())}, unpacking); });
-    m_space.fence("miniapp::local_hamiltonian::lanes");
-  }
+  constexpr int width = lanes<Pack<Real>>;
+  static_for<std::bit_width(unsigned{width})>([&](auto power) {
+    constexpr int slots = 1 << power(), fold = width / slots;
+    if (slots != m_layout.slots) return;
+    const Passes<Real, slots> passes{m_layout,
+                                     {m_axes[0].view(), m_axes[1].view(), m_axes[2].view()},
+                                     m_plane_places,
+                                     reinterpret_cast<Z*>(m_exchange->sticks().data())};
+    Z* const rows = reinterpret_cast<Z*>(m_exchange->planes().data());
+    const int per_batch = (m_layout.real ? 2 : 1) * slots;
+    const RangePolicy stick_runs(m_space, 0, divide_up(m_layout.count, fold));
+    constexpr std::int64_t run = 128;  // A thread unpacks this many plane waves at a time.
+    for (int first = 0; first < bands.count(); first += per_batch) {
+      const auto batch = bands.part(first, per_batch);
+      const Packing<Real> packing{.bands = batch, .factors = term.momentum};
+      const Unpacking<Real> unpacking(batch, term, m_layout.grid);
+      Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::to_sticks", stick_runs,
+                           [&](int n) { passes.to_sticks(n * fold, packing); });
+      m_exchange->to_planes();
+      share_among_threads("miniapp::local_hamiltonian::lanes::planes", m_space, divide_up(m_own_planes, fold),
+                          [&](std::int64_t row, int thread) {
+                            const int plane = static_cast<int>(row) * fold;
+                            passes.convolve_planes(rows + row * m_all_sticks,
+                                                   field.data() + point_index(m_layout.grid, plane, 0, 0),
+                                                   m_own_planes - plane,
+                                                   reinterpret_cast<Z*>(&m_planes(thread, 0)));
+                          });
+      m_exchange->to_sticks();
+      Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::from_sticks", stick_runs,
+                           [&](int n) { passes.from_sticks(n * fold); });
+      Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::unpack",
+                           RangePolicy(m_space, 0, divide_up(batch.waves(), run)), [&](std::int64_t n) {
+                             passes.unpack({n * run, std::min((n + 1) * run, batch.waves())}, unpacking);
+                           });
+      m_space.fence("miniapp::local_hamiltonian::lanes");
+    }
+  });
 }
 
 template class LaneConvolution<float>;

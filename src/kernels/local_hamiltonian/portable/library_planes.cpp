@@ -137,7 +137,7 @@ template <class Real>
 LibraryPlanes<Real>::LibraryPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, bool fuse)
     : m_space(space),
       m_sticks(sticks),
-      m_planes(on_host ? 1 : sticks.planes()),
+      m_planes(on_host ? 1 : std::max(sticks.planes(), 1)),
       m_stacks(allocate<Complex**>(
           space, "miniapp::local_hamiltonian::stacks", on_host ? 2 * space.concurrency() : 1,
           round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], stack_alignment))),
@@ -168,7 +168,7 @@ void LibraryPlanes<Real>::for_each_chunk(int slots, int run, const Work& work) c
           work(PlaneStack<Real>{m_sticks, &m_stacks(2 * thread, 0),
                                 static_cast<int>(item / runs * m_sticks.slots + item % runs * run), 1});
         });
-  } else {
+  } else if (m_sticks.planes() > 0) {
     work(PlaneStack<Real>{m_sticks, m_stacks.data(), 0, m_planes});
   }
 }

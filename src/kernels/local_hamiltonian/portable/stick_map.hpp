@@ -20,18 +20,23 @@ struct StickRow {
 
 struct StickMap {
   static constexpr int outside = std::numeric_limits<int>::min();
+  static constexpr int nobody = -1;
 
   explicit StickMap(const PlaneWaves& waves);
 
   GridShape extent{};  ///< The whole sphere spans this, which is at most half the grid, rounded up.
   int sticks = 0;      ///< The count includes padding.
   std::vector<StickRow> rows;
+  std::vector<int> owners;  ///< Each stick is a rank's, or nobody's if it has no wave.
+
+  // Below, sticks are counted among the rank's own.
+  int own_sticks = 0;  ///< The count is at least 1.
   /// Element [index along axis 0][stick] is its plane wave g, or ~g for the conjugate of a real band's g, or
   /// `outside`.
   std::vector<int> sources;
   /// A plane wave's place is its index along axis 0 and its stick. Real bands also have the places of -G.
   std::vector<std::array<int, 2>> places, mirrored_places;
-  int origin = -1;  ///< For real bands, this is the plane wave G = 0.
+  int origin = -1;  ///< For real bands, this is the plane wave G = 0, if the rank has it.
 };
 
 }  // namespace miniapp::local

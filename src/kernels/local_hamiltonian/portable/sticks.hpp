@@ -7,6 +7,8 @@
 
 namespace miniapp::local {
 
+/// The transforms along axis 0 see the whole grid and a rank's own sticks. Those of the planes see all the
+/// sticks, and a grid of the rank's own planes.
 template <class Real>
 struct Sticks {
   using Complex = Kokkos::complex<Real>;

@@ -88,7 +88,7 @@ KOKKOS_FORCEINLINE_FUNCTION void inner_convolution(const TwoStage<Real>& fft, co
   with_one_of<MINIAPP_RADICES>(fft.inner, [&](auto radix) {
     constexpr int q = decltype(radix)::value;
     for_each(fft.outer, [&](int line, int k) {
-      Real factors[q];
+      ValueOf<Field, int, int> factors[q];
       ValueOf<At, int, int> v[q];
       MINIAPP_UNROLL
       for (int j = 0; j < q; ++j) {

@@ -87,9 +87,9 @@ double pruned_transform_flops(const PlaneWaves& waves) {
     least = std::min(least, k);
     greatest = std::max(greatest, k);
   };
-  for (const PlaneWaves::Miller& g : waves.miller()) {
-    include(g[1], g[2]);
-    if (waves.real()) include(-g[1], -g[2]);
+  for (const PlaneWaves::Stick& stick : waves.sticks()) {
+    include(stick.g1, stick.g2);
+    if (waves.real()) include(-stick.g1, -stick.g2);
   }
   double sticks = 0;
   for (const auto& [j, ends] : rows) sticks += ends.second - ends.first + 1;

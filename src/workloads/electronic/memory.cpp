@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "comm/transport.hpp"
 #include "core/host_loops.hpp"
 #include "math/grid_division.hpp"
 #include "math/lattice.hpp"
@@ -13,6 +14,8 @@ namespace {
 // A plan lists its tiles, and the atoms that reach each, in records of these sizes.
 constexpr int tile_bytes = 56;
 constexpr int tile_atom_bytes = 32;
+/// The sticks that a sphere touches, on a grid twice as wide, hold three times its waves.
+constexpr int stick_points_per_wave = 3;
 
 std::vector<double> atoms_by_species(const Structure& structure) {
   std::vector<double> counts(structure.species.size());
@@ -151,33 +154,65 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_re
          });
 }
 
-Memory local_hamiltonian_memory(const Settings& settings, double points, double waves, double bands) {
+Memory local_hamiltonian_memory(const Settings& settings, const BandSizes& own) {
   const double real = settings.real_bytes();
-  const double own = std::ceil(bands / settings.ranks);
-  const double box = 2 * real * points;
-  // The sticks that a sphere touches, on a grid twice as wide, hold three times its waves.
-  constexpr int stick_points_per_wave = 3;
-  const double sticks = 2 * real * stick_points_per_wave * waves;
+  const double box = 2 * real * own.points;
+  // Divided sticks are also held as they travel, and plane by plane.
+  const double sticks = (own.members > 1 ? 3 : 1) * 2 * real * stick_points_per_wave * own.waves;
   // Every variant keeps tables with an entry for each plane wave.
   constexpr int reals_per_wave = 4, other_bytes_per_wave = 24, host_bytes_per_wave = 60;
-  const Memory common{coefficients_per_wave * waves * (reals_per_wave * real + other_bytes_per_wave),
-                      coefficients_per_wave * waves * host_bytes_per_wave};
+  const Memory common{coefficients_per_wave * own.waves * (reals_per_wave * real + other_bytes_per_wave),
+                      coefficients_per_wave * own.waves * host_bytes_per_wave};
   return common + largest_over_variants(settings, [&](bool parent) {
            constexpr double parent_cpu_boxes = 1.5, parent_gpu_boxes = 3.5;
            if (parent)
              return Memory{(device_is_host() ? parent_cpu_boxes : parent_gpu_boxes) * box +
                            coefficients_per_wave * sticks};
-           // On a CPU, each of the two plans has a band in each lane of a vector.
-           constexpr int vector_bytes = 64;
-           if (device_is_host()) return Memory{2 * vector_bytes / real * sticks};
+           // On a CPU a batch fills a vector if the bands make four such batches, and otherwise half of one.
+           constexpr int vector_bytes = 64, least_batches = 4;
+           const auto on_cpu = [&](double slots) {
+             const double lanes = vector_bytes / real;
+             return slots >= least_batches * lanes ? lanes : std::clamp(slots, 2.0, lanes / 2);
+           };
+           if (device_is_host()) return Memory{(on_cpu(own.bands) + on_cpu(own.bands / 2)) * sticks};
            constexpr int default_mib = 2048;
            constexpr double fewest_slots = 2, default_slots = 64;
            const double most =
                std::clamp(workspace_bytes(settings, "local_hamiltonian.batch_mib", default_mib) / box,
                           fewest_slots, default_slots);
-           const double slots = std::min(most, own) + std::min(most, own / 2);
+           const double slots = std::min(most, own.bands) + std::min(most, own.bands / 2);
            return Memory{slots * (box + sticks) + 2 * box};
          });
+}
+
+double bytes_to_transform(const BandSizes& own, bool real, int real_bytes) {
+  const double slots = real ? std::ceil(own.bands / 2) : own.bands;
+  return bytes_to_spread(2 * real_bytes * slots * stick_points_per_wave * own.waves, own.members);
+}
+
+int members_of_band_group(const Settings& settings, std::int64_t bands, int planes,
+                          const std::function<Memory(int members)>& memory_with) {
+  const int ranks = settings.ranks;
+  if (ranks == 1) return 1;
+  std::vector<int> choices;
+  for (int members = 1; members <= ranks; ++members) {
+    if (ranks % members == 0 && ranks / members <= bands && (members <= planes || choices.empty()))
+      choices.push_back(members);
+  }
+  const auto bytes_with = [&](int members) {
+    const Memory memory = memory_with(members);
+    return memory.device + memory.host;
+  };
+  // The fewest members will do with which a rank takes little more than its even share of the whole.
+  constexpr double allowed_ratio = 1.4, negligible_bytes = 1e8;
+  const double least = bytes_with(std::ranges::min(choices, {}, bytes_with));
+  const int chosen = *std::ranges::find_if(choices, [&](int members) {
+    return bytes_with(members) <= std::max(allowed_ratio * least, negligible_bytes);
+  });
+  const int members = settings.launch->get("local_hamiltonian.band_group_ranks", chosen, 1, ranks);
+  require(ranks % members == 0, "launch parameter local_hamiltonian.band_group_ranks is ", members,
+          ", which does not divide ", ranks, " ranks");
+  return members;
 }
 
 }  // namespace miniapp::workloads

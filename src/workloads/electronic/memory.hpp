@@ -28,8 +28,22 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_re
 /// each plane wave.
 constexpr double coefficients_per_wave = 1.5;
 
-/// The estimate covers both plans, for complex and for real bands. `waves` and `bands` count the complex
-/// ones.
-Memory local_hamiltonian_memory(const Settings& settings, double points, double waves, double bands);
+/// These sizes are those of one rank of a band group. `waves` counts the complex ones.
+struct BandSizes {
+  double points, waves, bands;
+  int members;
+};
+
+/// The estimate covers both plans, for complex and for real bands.
+Memory local_hamiltonian_memory(const Settings& settings, const BandSizes& own);
+
+/// One transform of these complex or real bands sends this much from a rank, whose reals have `real_bytes`.
+double bytes_to_transform(const BandSizes& own, bool real, int real_bytes);
+
+/// The result is the number of ranks in a band group. Transforms are quickest with few. But each group
+/// repeats the fields, the tables and the workspace, which more members divide. `memory_with` estimates a
+/// rank's peak.
+int members_of_band_group(const Settings& settings, std::int64_t bands, int planes,
+                          const std::function<Memory(int members)>& memory_with);
 
 }  // namespace miniapp::workloads

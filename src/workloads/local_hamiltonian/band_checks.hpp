@@ -1,29 +1,37 @@
 #pragma once
 
 // These checks of an operator's action on bands run on the host, and use neither an FFT nor a kernel. The
-// bands may fill a GPU, so the checks fetch them a few at a time.
+// bands may fill a GPU, so the checks fetch them a few at a time. Each rank takes its own rows and waves, and
+// all then add up their findings.
 
 #include <functional>
 
+#include "comm/transport.hpp"
 #include "core/arithmetic.hpp"
 #include "harness/verify.hpp"
 #include "workloads/local_hamiltonian/direct.hpp"
 
 namespace miniapp::workloads {
 
-/// The host holds these consecutive bands, from band `first` on.
+/// A rank has these rows of the bands, and these of their waves.
+struct OwnBands {
+  const PlaneWaves& waves;
+  int all;  ///< All the groups together have this many rows.
+  Range rows;
+  Transport* ranks;
+  Transport* within;
+  Transport* across;
+};
+
+/// The host holds these consecutive bands, from band `first` of all on.
 struct HostBands {
   const PlaneWaves& waves;
   std::vector<direct::Complex> coefficients;
   int first = 0;
+  int count = 0;
 
-  int count() const { return static_cast<int>(coefficients.size() / waves.size()); }
   direct::Band operator[](int band) const {
     return direct::Band(coefficients).subspan(std::size_t(band - first) * waves.size(), waves.size());
-  }
-  /// Real and imaginary parts alternate.
-  Numbers reals() const {
-    return {reinterpret_cast<const double*>(coefficients.data()), 2 * coefficients.size()};
   }
 };
 
@@ -31,8 +39,19 @@ struct HostBands {
 /// allows.
 int bands_at_a_time(double waves);
 
-/// A formula gives one coefficient of an operator's result, as a direct sum.
-using Formula = std::function<direct::Complex(int band, int g)>;
+/// A sampled wave is the same for all the members of a band group, and one of them has it.
+struct SampledWave {
+  PlaneWaves::Miller miller = {};
+  int index = -1;  ///< It counts among the rank's own waves, and is -1 for another's.
+};
+
+/// Sample n is of band n % all. Its wave is seeded, except that the first few are their bands' largest.
+/// `fetch` brings one of the rank's rows. Only their samples are filled in.
+std::vector<SampledWave> sample_waves(const OwnBands& own, std::uint64_t seed,
+                                      const std::function<direct::Band(int band)>& fetch);
+
+/// A formula gives the rank's terms of one coefficient of an operator's result, as a direct sum.
+using Formula = std::function<direct::Complex(int band, const SampledWave& wave)>;
 
 /// An operator's terms are about as large as those of kinetic |G + k|^2 / 2 + potential, which cannot cancel.
 struct OperatorSize {
@@ -42,18 +61,22 @@ struct OperatorSize {
 /// A survey gathers an operator's errors, energies and projections from all its inputs and outputs.
 class OperatorSurvey {
  public:
-  /// A spinor is two of the `bands`, and has `rows` = 2.
-  OperatorSurvey(const PlaneWaves& waves, int bands, int rows, OperatorSize size, std::uint64_t seed);
+  /// A spinor is two of the bands, and has `rows` = 2. The survey keeps references to its first two
+  /// arguments.
+  OperatorSurvey(const OwnBands& own, const std::vector<SampledWave>& sample, int rows, OperatorSize size,
+                 std::uint64_t seed);
 
   /// The formula is asked only about these bands, and from several threads.
   void add(const HostBands& in, const HostBands& out, const Formula& formula);
+  /// All ranks call this together once they have added their bands, and before anything below.
+  void finish();
 
   /// The formula is compared with a seeded sample, which has coefficients of every band.
   io::Check check_sample(const std::string& name, const SumTolerance& tolerance) const;
   /// <x | H y> is compared with <H x | y>, for two seeded mixtures of all the bands.
   io::Check check_hermiticity(const std::string& name, const SumTolerance& tolerance) const;
   /// A column-major matrix of <in_a | out_b> is compared with its own adjoint, its diagonal with direct sums,
-  /// and all its elements together with <x | H y>.
+  /// and all its elements together with <x | H y>. All ranks call this together, with their groups' columns.
   io::Check check_subspace(const std::string& name, const std::vector<direct::Complex>& matrix,
                            const SumTolerance& tolerance) const;
 
@@ -73,41 +96,48 @@ class OperatorSurvey {
     Coefficients x, y, hx, hy;
   };
 
-  /// The operator's terms give a band's result this largest coefficient and this norm, and its energy this
-  /// size.
-  struct BandSizes {
-    double coefficient = 0, norm = 0, energy = 0;
-  };
-
-  BandSizes sizes_of(direct::Band band) const;
+  void add_sizes(int band, direct::Band coefficients);
+  /// The size of a band's energy is the norm of the band times that of the operator's terms on it.
+  double energy_size(int band) const { return std::sqrt(m_squares[band] * m_squared_terms[band]); }
+  Coefficients adjoint_of(const Coefficients& columns) const;
   double weight(int mixture, int band) const;
   void mix(const HostBands& in, const HostBands& out);
 
+  const OwnBands& m_own;
   const PlaneWaves& m_waves;
   int m_bands;
+  int m_rows;
+  const std::vector<SampledWave>& m_sampled;
+  std::vector<int> m_numbers;        ///< These are the waves' indices in the whole sphere.
   std::vector<double> m_wave_sizes;  ///< The terms multiply each plane wave by about this much.
   std::uint64_t m_seed;
   Random m_random;
   Coefficients m_sample, m_expected;
   std::vector<Mixtures> m_mixtures;  ///< Each row of a spinor has its own.
   std::vector<double> m_energies, m_projections;
-  std::vector<BandSizes> m_band_sizes;
+  // Each band has a squared norm, and the operator's terms on it a squared norm and a largest coefficient.
+  std::vector<double> m_squares, m_squared_terms, m_largest_terms;
+  direct::Complex m_x_hy, m_asymmetry;  ///< These are <x | H y>, and how far <H x | y> is from it.
+  double m_mixture_size = 0;
 };
 
 /// A survey finds the density at a few seeded points by direct sums, and its mean from the bands' norms.
 class DensitySurvey {
  public:
-  explicit DensitySurvey(std::uint64_t seed);
+  DensitySurvey(const OwnBands& own, std::uint64_t seed);
 
-  /// `occupations` covers all the bands, and not only these.
-  void add(const HostBands& bands, Numbers occupations);
-  double error(Numbers density) const;
+  void add(const HostBands& bands);
+  /// All ranks call this together, once. The occupations are those of the rank's rows, and the density covers
+  /// its planes, from `first_point` on.
+  double error(Numbers occupations, Numbers density, std::int64_t first_point);
 
  private:
   static constexpr int points = 4;
 
+  const OwnBands& m_own;
   Random m_random;
-  std::vector<double> m_expected = std::vector<double>(points + 1);
+  /// Each row has its amplitude at each point, and then its squared norm.
+  std::vector<std::array<direct::Complex, points + 1>> m_amplitudes;
 };
 
 }  // namespace miniapp::workloads

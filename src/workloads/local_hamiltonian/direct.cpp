@@ -23,6 +23,11 @@ void for_each_wave(const PlaneWaves& waves, Band band, const Visit& visit) {
   }
 }
 
+Miller first_wave(const PlaneWaves& waves) {
+  const PlaneWaves::Stick& stick = waves.sticks().front();
+  return {stick.first, stick.g1, stick.g2};
+}
+
 /// The table has a value for each Miller index along an axis. Every index lies within a grid's length of the
 /// first wave's.
 template <class T>
@@ -30,7 +35,7 @@ class AxisTable {
  public:
   template <class Make>
   AxisTable(const PlaneWaves& waves, int axis, const Make& make)
-      : m_first(waves.miller().front()[axis] - waves.grid()[axis]) {
+      : m_first(first_wave(waves)[axis] - waves.grid()[axis]) {
     for (int n = 0; n <= 2 * waves.grid()[axis]; ++n) m_values.push_back(make(m_first + n));
   }
   const T& operator[](int index) const { return m_values[index - m_first]; }
@@ -62,10 +67,10 @@ Spectrum::Spectrum(const std::vector<double>& field, GridShape grid, GridShape r
   }
 }
 
-Complex Spectrum::convolve(const PlaneWaves& waves, Band band, int g, int axis) const {
+Complex Spectrum::convolve(const PlaneWaves& waves, Band band, const Miller& g, int axis) const {
   const auto places = [&](int a) {
     return AxisTable<int>(waves, a, [&](int index) {
-      const int difference = waves.miller()[g][a] - index;
+      const int difference = g[a] - index;
       return difference % m_replicas[a] == 0 ? wrap(difference / m_replicas[a], m_grid[a]) : -1;
     });
   };
@@ -80,7 +85,7 @@ Complex Spectrum::convolve(const PlaneWaves& waves, Band band, int g, int axis) 
   return sum;
 }
 
-double squared_amplitude(const PlaneWaves& waves, Band band, GridShape point) {
+Complex amplitude(const PlaneWaves& waves, Band band, GridShape point) {
   const auto phases = [&](int a) {
     const int n = waves.grid()[a];
     // Whole turns are dropped exactly, since a distant k-point makes the indices large.
@@ -93,7 +98,7 @@ double squared_amplitude(const PlaneWaves& waves, Band band, GridShape point) {
   for_each_wave(waves, band, [&](const Miller& m, Complex coefficient) {
     sum += times(times(phase[0][m[0]], phase[1][m[1]]), times(phase[2][m[2]], coefficient));
   });
-  return std::norm(sum);
+  return sum;
 }
 
 Complex inner_product(const PlaneWaves& waves, Band left, Band right) {

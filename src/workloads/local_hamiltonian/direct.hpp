@@ -1,6 +1,7 @@
 #pragma once
 
-// To check the kernels, this code applies the local Hamiltonian by sums over plane waves, with no FFT.
+// To check the kernels, this code applies the local Hamiltonian by sums over plane waves, with no FFT. Each
+// sum is over a rank's own waves.
 
 #include <complex>
 #include <span>
@@ -18,9 +19,9 @@ class Spectrum {
   /// `field` and `grid` cover one replica.
   Spectrum(const std::vector<double>& field, GridShape grid, GridShape replicas);
 
-  /// The result is the coefficient of plane wave g in the field times phi: the sum over G' of
-  /// field(G - G') phi(G'). With an axis, phi(G') is first multiplied by that component of G' + k.
-  Complex convolve(const PlaneWaves& waves, Band band, int g, int axis = -1) const;
+  /// The result is the coefficient of G in the field times phi: the sum over G' of field(G - G') phi(G').
+  /// With an axis, phi(G') is first multiplied by that component of G' + k.
+  Complex convolve(const PlaneWaves& waves, Band band, const PlaneWaves::Miller& g, int axis = -1) const;
 
  private:
   GridShape m_grid;
@@ -28,10 +29,10 @@ class Spectrum {
   std::vector<Complex> m_coefficients;
 };
 
-/// The result is |phi(r)|^2 at a grid point.
-double squared_amplitude(const PlaneWaves& waves, Band band, GridShape point);
+/// The result is phi(r) at a grid point.
+Complex amplitude(const PlaneWaves& waves, Band band, GridShape point);
 
-/// The product <left | right> is summed over the whole sphere.
+/// The product <left | right> includes the half of the sphere that real bands leave out.
 Complex inner_product(const PlaneWaves& waves, Band left, Band right);
 
 }  // namespace miniapp::direct

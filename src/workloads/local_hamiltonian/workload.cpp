@@ -22,12 +22,13 @@ template <class Real>
 struct ExtraFields {
   static constexpr double bx_amplitude = 0.1, by_amplitude = 0.05, bz_amplitude = -0.2;
 
-  ExtraFields(const ExecutionSpace& space, const ElectronicInput& input, const std::vector<double>& v)
-      : bx(space, input, shaped_like(v, bx_amplitude, 1)),
-        by(space, input, shaped_like(v, by_amplitude, 2)),
-        bz(space, input, shaped_like(v, bz_amplitude, 3)),
-        step(space, input, step_times(v, std::vector(v.size(), 1.0))),
-        step_times_v(space, input, step_times(v, v)) {}
+  ExtraFields(const ExecutionSpace& space, const ElectronicInput& input, const GridBox& planes,
+              const std::vector<double>& v)
+      : bx(space, input, planes, shaped_like(v, bx_amplitude, 1)),
+        by(space, input, planes, shaped_like(v, by_amplitude, 2)),
+        bz(space, input, planes, shaped_like(v, bz_amplitude, 3)),
+        step(space, input, planes, step_times(v, std::vector(v.size(), 1.0))),
+        step_times_v(space, input, planes, step_times(v, v)) {}
 
   /// The step function 1 / (1 + V^2) is 1 between the atoms and falls towards 0 inside them.
   static std::vector<double> step_times(const std::vector<double>& v, std::vector<double> field) {
@@ -48,6 +49,21 @@ View<Kokkos::complex<Real>**> rounded(const ExecutionSpace& space,
       KOKKOS_LAMBDA(std::int64_t band, int g) { out(band, g) = bands(band, g); });
   space.fence("miniapp::workload::local_hamiltonian::round");
   return out;
+}
+
+View<Kokkos::complex<double>**> own_part(const ExecutionSpace& space,
+                                         const std::vector<Kokkos::complex<double>>& bands,
+                                         const PlaneWaves& waves, Range rows) {
+  const std::vector<int> numbers = numbers_in_whole(waves);
+  std::vector<Kokkos::complex<double>> own;
+  for (std::int64_t row = rows.begin, length = whole_size(waves); row < rows.end; ++row) {
+    for (const int number : numbers) own.push_back(bands[row * length + number]);
+  }
+  const auto part = allocate<Kokkos::complex<double>**>(space, "miniapp::workload::local_hamiltonian::bands",
+                                                        rows.size(), waves.size());
+  Kokkos::deep_copy(space, flat(part), HostView<const Kokkos::complex<double>*>(own.data(), own.size()));
+  space.fence("miniapp::workload::local_hamiltonian::own_part");
+  return part;
 }
 
 class LocalWorkload final : public RealWorkload<LocalWorkload> {
@@ -88,6 +104,8 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
                                          {"gamma_projections", projection_count},
                                          {"subspace_projections", projection_count}});
     if (replicas() != stored_replicas) answers.set_aside();
+    m_members = members_of_band_group(settings, m_bands * replicas() / run_of_bands(), m_input.grid()[0],
+                                      [&](int members) { return memory_with(members); });
   }
 
   io::Problem problem() const override {
@@ -97,10 +115,36 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
             {"bands", {m_bands * replicas()}}};
   }
 
-  Memory peak_memory() const override {
-    const auto points = static_cast<double>(point_count(m_input.grid()));
-    const double bands = static_cast<double>(m_bands) * static_cast<double>(replicas());
-    const double waves = waves_per_replica() * static_cast<double>(replicas());
+  Memory peak_memory() const override { return memory_with(m_members); }
+
+  Traffic traffic() const override {
+    const BandSizes own = sizes_with(m_members);
+    const int groups = m_settings.ranks / m_members, real = m_settings.real_bytes();
+    const double complex = bytes_to_transform(own, false, real), gamma = bytes_to_transform(own, true, real);
+    // The subspace matrix is summed in panels of this many elements, and the left bands travel again for
+    // each.
+    constexpr double panel_elements = 0x1p24;
+    const double elements = all_bands() * all_bands(), panels = std::ceil(elements / panel_elements);
+    Traffic sent{{"apply_complex", 2 * complex},
+                 {"apply_gamma", 2 * gamma},
+                 {"subspace_matrix",
+                  2 * real *
+                      ((panels + 1) * bytes_to_spread(own.bands * own.waves, groups) +
+                       bytes_to_sum(elements, groups) + bytes_to_sum(all_bands() * own.bands, m_members))}};
+    if (!m_all_forms) return sent;
+    for (const char* form : {"apply_potential", "apply_spin_up", "apply_spin_down", "apply_spinors"})
+      sent[form] = 2 * complex;
+    constexpr int interstitial_transforms = 10;
+    const double field = bytes_to_sum(real * own.points, groups);
+    sent.insert({{"apply_interstitial", interstitial_transforms * complex},
+                 {"density_complex", complex + field},
+                 {"density_gamma", gamma + field}});
+    return sent;
+  }
+
+  Memory memory_with(int members) const {
+    const BandSizes own = sizes_with(members);
+    const double points = own.points, waves = own.waves, bands = own.bands;
     const double real = m_settings.real_bytes();
     constexpr int extra_fields = 5;  // ExtraFields has this many.
     const double fields = m_all_forms ? 1 + extra_fields : 1;
@@ -108,39 +152,59 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     // output. The interstitial form adds its overlap.
     constexpr int band_reals = 6, overlap_reals = 2;
     const Memory arrays{real * ((m_all_forms ? band_reals + overlap_reals : band_reals) * bands * waves +
-                                fields * points + 2 * bands * bands)};
+                                fields * points + 2 * bands * all_bands())};
     const double fetched = coefficients_per_wave * waves * std::min<double>(bands, bands_at_a_time(waves));
     // The checks hold the input and output of the bands that they have fetched, four mixtures of the bands,
     // four copies of the subspace matrix, each field's spectrum, and a field and a spectrum to work in.
     constexpr int complex_bytes = sizeof(direct::Complex);
     constexpr int in_and_out_bytes = 2 * complex_bytes, mixture_bytes = 4 * complex_bytes;
     constexpr int subspace_bytes = 4 * complex_bytes, work_bytes = sizeof(double) + complex_bytes;
-    const Memory checks{0,
-                        fetched * (on_host ? in_and_out_bytes : in_and_out_bytes + 2 * real) +
-                            coefficients_per_wave * waves * mixture_bytes + subspace_bytes * bands * bands +
-                            (complex_bytes * fields + work_bytes) * points / static_cast<double>(replicas())};
-    return arrays + checks + local_hamiltonian_memory(m_settings, points, waves, bands);
+    const Memory checks{
+        0,
+        fetched * (on_host ? in_and_out_bytes : in_and_out_bytes + 2 * real) +
+            coefficients_per_wave * waves * mixture_bytes + subspace_bytes * bands * all_bands() +
+            (complex_bytes * fields + work_bytes) * static_cast<double>(point_count(m_input.system().grid))};
+    // Several groups find the subspace matrix from three copies of a quarter of their bands, and in panels.
+    constexpr double traded_share = 0.75, panel_elements = 0x1p24;
+    const Memory traded{
+        members == m_settings.ranks
+            ? 0
+            : 2 * real *
+                  (traded_share * bands * waves + std::min(panel_elements, all_bands() * all_bands()))};
+    return arrays + checks + traded + local_hamiltonian_memory(m_settings, own);
   }
 
   template <class Real>
   void run_as(Run& run) const {
     const dft::System system = dft::replicated(m_input.system(), m_input.replicas());
-    const PlaneWaves complex_waves(system.structure.cell, system.grid, m_cutoff, replicated_k());
-    const auto gamma_waves = PlaneWaves::gamma(system.structure.cell, system.grid, m_cutoff);
+    const BandGroups groups(run.context().communicator, m_members);
+    const PlaneWaves::Share share{groups.within.rank, m_members};
+    const PlaneWaves complex_waves(system.structure.cell, system.grid, m_cutoff, replicated_k(), share);
+    const auto gamma_waves = PlaneWaves::gamma(system.structure.cell, system.grid, m_cutoff, share);
+    if (m_settings.ranks > 1)
+      run.note(text("the ranks form ", groups.across.size, " band groups of ", m_members));
 
-    LocalForms<Real> complex(run, complex_waves,
-                             make_bands<Real>(run.space(), system.structure, complex_waves), m_seed);
-    LocalForms<Real> gamma(run, gamma_waves, make_bands<Real>(run.space(), system.structure, gamma_waves),
-                           m_seed);
+    const auto bands = static_cast<int>(m_bands * replicas());
+    const Range runs = groups.across.share(bands / run_of_bands());
+    const Range rows{runs.begin * run_of_bands(), runs.end * run_of_bands()};
+    const auto forms_of = [&](const PlaneWaves& waves) {
+      return LocalForms<Real>(
+          run, groups,
+          {waves, bands, rows, run.ranks(), groups.within.transport.get(), groups.across.transport.get()},
+          make_bands<Real>(run.space(), system.structure, waves, rows), m_seed);
+    };
+    LocalForms<Real> complex = forms_of(complex_waves), gamma = forms_of(gamma_waves);
+    const Range own_planes = groups.within.share(system.grid[0]);
+    const GridBox planes{{static_cast<int>(own_planes.begin), 0, 0},
+                         {static_cast<int>(own_planes.size()), system.grid[1], system.grid[2]}};
     const std::vector<double> potential = m_input.potential({m_input.system().grid});
-    const CheckedField<Real> v(run.space(), m_input, potential);
+    const CheckedField<Real> v(run.space(), m_input, planes, potential);
     std::optional<ExtraFields<Real>> extra;
-    if (m_all_forms) extra.emplace(run.space(), m_input, potential);
+    if (m_all_forms) extra.emplace(run.space(), m_input, planes, potential);
 
-    const int bands = complex.count();
     const auto make = [&](Variant variant) {
-      return Plans<Real>{{run.context(), complex_waves, bands, variant},
-                         {run.context(), gamma_waves, bands, variant}};
+      return Plans<Real>{{run.context(), groups, complex_waves, complex.count(), variant},
+                         {run.context(), groups, gamma_waves, gamma.count(), variant}};
     };
     const auto exercise = [&](Plans<Real>& plans) {
       complex.launch(plans.complex, v);
@@ -167,6 +231,17 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   using Coefficients = std::vector<Kokkos::complex<double>>;
 
   std::int64_t replicas() const { return point_count(m_input.replicas()); }
+
+  double all_bands() const { return static_cast<double>(m_bands) * static_cast<double>(replicas()); }
+  /// The two rows of a spinor stay in one group.
+  int run_of_bands() const { return m_all_forms ? 2 : 1; }
+
+  BandSizes sizes_with(int members) const {
+    const auto [n0, n1, n2] = m_input.grid();
+    return {1.0 * divide_up(n0, members) * n1 * n2,
+            waves_per_replica() * static_cast<double>(replicas()) / members,
+            run_of_bands() * std::ceil(all_bands() / run_of_bands() * members / m_settings.ranks), members};
+  }
 
   /// The same k-point has larger coordinates in the replicated cell's shorter reciprocal vectors.
   Vector3 replicated_k() const {
@@ -213,15 +288,12 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
 
   template <class Real>
   View<Kokkos::complex<Real>**> make_bands(const ExecutionSpace& space, const Structure& structure,
-                                           const PlaneWaves& waves) const {
+                                           const PlaneWaves& waves, Range rows) const {
     const Coefficients& given = waves.real() ? m_given_gamma : m_given_complex;
     const auto bands =
-        given.empty() ? dft::atomic_bands(space, structure, waves, static_cast<int>(m_bands * replicas()))
-                      : allocate<Kokkos::complex<double>**>(
-                            space, "miniapp::workload::local_hamiltonian::bands", m_bands, waves.size());
-    if (!given.empty())
-      Kokkos::deep_copy(space, flat(bands),
-                        HostView<const Kokkos::complex<double>*>(given.data(), given.size()));
+        given.empty() ? dft::atomic_bands(space, structure, waves, static_cast<int>(m_bands * replicas()),
+                                          rows, {0, waves.size()})
+                      : own_part(space, given, waves, rows);
     if constexpr (std::is_same_v<Real, double>) {
       return bands;
     } else {
@@ -253,6 +325,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   Vector3 m_k = {};
   bool m_all_forms;
   std::int64_t m_bands;  ///< One replica has this many.
+  int m_members = 1;     ///< A band group has this many ranks.
   Coefficients m_given_complex, m_given_gamma;
 };
 

@@ -186,7 +186,7 @@ Memory KohnShamInput::peak_memory() const {
     // LOBPCG keeps three blocks of bands, H times each, and a spare. Its dense matrices have order 3 * bands.
     constexpr int band_blocks = 7, subspace_numbers_per_band_pair = 45;
     numbers += waves * (band_blocks * bands + projectors) + subspace_numbers_per_band_pair * bands * bands;
-    const Memory both = local_hamiltonian_memory(in_double, points, waves, bands);
+    const Memory both = local_hamiltonian_memory(in_double, {points, waves, bands, 1});
     return {sizeof(double) * numbers + both.device / 2, both.host + host_bytes_per_wave * waves};
   }
   const double elements = LargestPart(m_model.structure, m_model.grid, m_replicas, 1).held;

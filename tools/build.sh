@@ -55,7 +55,8 @@ elif [[ $preset == hip ]] && ! configured 'Kokkos_ARCH_AMD_GFX[0-9A-Z_]+(:[A-Z]+
 fi
 
 install_packages g++ cmake ninja-build ccache git curl ca-certificates libhdf5-dev libopenblas-openmp-dev \
-  libfftw3-dev libcli11-dev nlohmann-json3-dev libfmt-dev libgtest-dev libxc-dev libopenmpi-dev openmpi-bin zlib1g-dev
+  libfftw3-dev libcli11-dev nlohmann-json3-dev libfmt-dev libgtest-dev libxc-dev libopenmpi-dev openmpi-bin zlib1g-dev \
+  pkgconf libscalapack-openmpi-dev libelpa-dev
 [[ $preset != sycl ]] || use_oneapi
 [[ $preset != hip ]] || use_rocm
 

@@ -75,7 +75,7 @@ step_sycl_sub_groups() {
 
 # Clang, libc++ and MPICH in place of GCC, libstdc++ and Open MPI. The system's GoogleTest is for libstdc++.
 step_clang() {
-  install_packages clang-19 libomp-19-dev libc++-19-dev libc++abi-19-dev googletest mpich libmpich-dev
+  install_packages clang-19 libomp-19-dev libc++-19-dev libc++abi-19-dev googletest mpich libmpich-dev libscalapack-mpich-dev
   install_python_tools test
   local clang=(-DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS=-stdlib=libc++)
   local gtest=$root/build/googletest

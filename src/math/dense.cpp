@@ -1,7 +1,6 @@
 #include "math/dense.hpp"
 
 #include "backends/dense.hpp"
-#include "comm/collectives.hpp"
 
 namespace miniapp {
 
@@ -18,25 +17,15 @@ backend::Form form_of(const Factor& factor) {
   return factor.transposed ? backend::Form::transposed : backend::Form::plain;
 }
 
-Factor share_of(Factor factor, Range rows) {
-  if (factor.transposed) {
-    factor.columns = {factor.columns.begin + rows.begin, factor.columns.begin + rows.end};
-  } else {
-    factor.matrix = rows_of(factor.matrix, rows.begin, rows.size());
-  }
-  return factor;
-}
-
 }  // namespace
 
-void multiply(const Context& context, double alpha, const Factor& a, const Factor& b, double beta,
+void multiply(const ExecutionSpace& space, double alpha, const Factor& a, const Factor& b, double beta,
               const Matrix& c) {
-  const Range own = context.communicator.share(c.extent_int(0));
-  if (own.size() > 0 && c.size() > 0) {
-    backend::gemm<double>(context.space, form_of(b), form_of(a), alpha, as_columns(b),
-                          as_columns(share_of(a, own)), beta, as_columns(rows_of(c, own.begin, own.size())));
-  }
-  allgather_rows(context, c);
+  if (c.size() == 0) return;
+  if (a.matrix.size() > 0)
+    return backend::gemm<double>(space, form_of(b), form_of(a), alpha, as_columns(b), as_columns(a), beta,
+                                 as_columns(c));
+  if (beta == 0) Kokkos::deep_copy(space, c, 0);
 }
 
 }  // namespace miniapp

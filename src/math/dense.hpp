@@ -3,6 +3,7 @@
 // These dense real matrices lie in the execution space's memory.
 
 #include "core/kernel.hpp"
+#include "math/dense_grid.hpp"
 
 namespace miniapp {
 
@@ -12,6 +13,8 @@ using Matrix = View<double**>;
 inline Matrix rows_of(const Matrix& matrix, std::int64_t first, std::int64_t count) {
   return Matrix(matrix.data() + first * matrix.extent(1), count, matrix.extent(1));
 }
+
+inline Matrix rows_of(const Matrix& matrix, Range rows) { return rows_of(matrix, rows.begin, rows.size()); }
 
 /// A factor of a product is a matrix, some of its columns, or the transpose of either.
 struct Factor {
@@ -28,8 +31,17 @@ inline Factor transposed(Factor factor) {
   return factor;
 }
 
-/// The result is c = alpha a b + beta c. Ranks share the rows of c, and each ends with all of them.
-void multiply(const Context& context, double alpha, const Factor& a, const Factor& b, double beta,
+/// The result is c = alpha a b + beta c, where beta is 0 or 1.
+void multiply(const ExecutionSpace& space, double alpha, const Factor& a, const Factor& b, double beta,
               const Matrix& c);
+
+/// The loop calls use(some rows) for each panel of a matrix of this size in turn.
+template <class Use>
+void for_each_row_panel(std::int64_t rows, std::int64_t columns, const Use& use) {
+  const std::int64_t at_a_time =
+      std::max<std::int64_t>(panel_elements / std::max<std::int64_t>(columns, 1), 1);
+  for (std::int64_t first = 0; first < rows; first += at_a_time)
+    use(Range{first, std::min(first + at_a_time, rows)});
+}
 
 }  // namespace miniapp

@@ -71,10 +71,17 @@ std::vector<Neighbour> NeighbourSearch::around(int atom, int first) const {
 }
 
 std::vector<Neighbour> find_neighbours(const Structure& structure, const NeighbourSearch::Reach& reach) {
+  return find_neighbours(structure, reach, [](int) { return true; });
+}
+
+std::vector<Neighbour> find_neighbours(const Structure& structure, const NeighbourSearch::Reach& reach,
+                                       const std::function<bool(int)>& wanted) {
   const NeighbourSearch search(structure, reach);
   std::vector<std::vector<Neighbour>> lists(structure.atoms.size());
   const auto list_some = [&](Range some) {
-    for (auto atom = static_cast<int>(some.begin); atom < some.end; ++atom) lists[atom] = search.around(atom);
+    for (auto atom = static_cast<int>(some.begin); atom < some.end; ++atom) {
+      if (wanted(atom)) lists[atom] = search.around(atom);
+    }
   };
   for_ranges(std::ssize(lists), list_some, atoms_per_search_task);
   std::vector<Neighbour> all;

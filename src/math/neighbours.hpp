@@ -42,5 +42,8 @@ constexpr int atoms_per_search_task = 64;
 
 /// The result lists the neighbours of every atom in turn, so each pair appears in both orders.
 std::vector<Neighbour> find_neighbours(const Structure& structure, const NeighbourSearch::Reach& reach);
+/// This form lists those of the atoms that are wanted(atom).
+std::vector<Neighbour> find_neighbours(const Structure& structure, const NeighbourSearch::Reach& reach,
+                                       const std::function<bool(int)>& wanted);
 
 }  // namespace miniapp

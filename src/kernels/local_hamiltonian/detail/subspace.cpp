@@ -2,6 +2,7 @@
 
 #include "backends/dense.hpp"
 #include "comm/transpose.hpp"
+#include "math/dense_grid.hpp"
 #include "math/wave_shares.hpp"
 
 namespace miniapp::local {
@@ -81,7 +82,6 @@ void inner_products(const Context& context, const BandGroups& groups, const Plan
 
   // The waves travel in a few chunks, and the matrix is summed in panels, so that neither takes much memory.
   constexpr int chunks = 4;
-  constexpr std::int64_t panel_elements = 1 << 24;
   const int chunk = divide_up(waves.size(), chunks);
   const std::int64_t panels = divide_up(all_left * first_right.back(), panel_elements);
   const auto packed = array(std::int64_t{std::max(left.count(), right.count())} * chunk);

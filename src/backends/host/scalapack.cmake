@@ -1,0 +1,41 @@
+# Finds ScaLAPACK and ELPA, which must have been built with the same MPI as the program. Both are optional.
+
+if(NOT MINIAPP_WITH_MPI)
+  set(MINIAPP_WITH_SCALAPACK OFF)
+  set(MINIAPP_WITH_ELPA OFF)
+  return()
+endif()
+
+# Debian has a ScaLAPACK for each MPI, and names it so.
+include(CheckSymbolExists)
+include(CMakePushCheckState)
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+check_symbol_exists(OPEN_MPI mpi.h MINIAPP_MPI_IS_OPEN_MPI)
+cmake_pop_check_state()
+set(flavour mpich)
+if(MINIAPP_MPI_IS_OPEN_MPI)
+  set(flavour openmpi)
+endif()
+
+find_library(MINIAPP_SCALAPACK_LIBRARIES NAMES scalapack scalapack-${flavour} NAMES_PER_DIR
+             DOC "ScaLAPACK with its BLACS, as a list of libraries")
+if(NOT DEFINED MINIAPP_WITH_SCALAPACK AND MINIAPP_SCALAPACK_LIBRARIES)
+  set(MINIAPP_WITH_SCALAPACK ON)
+elseif(MINIAPP_WITH_SCALAPACK AND NOT MINIAPP_SCALAPACK_LIBRARIES)
+  message(FATAL_ERROR "No ScaLAPACK was found; name it in MINIAPP_SCALAPACK_LIBRARIES")
+endif()
+
+find_package(PkgConfig QUIET)
+if(MINIAPP_WITH_SCALAPACK AND PKG_CONFIG_FOUND AND (MINIAPP_WITH_ELPA OR NOT DEFINED MINIAPP_WITH_ELPA))
+  pkg_search_module(ELPA QUIET elpa>=2022.11)
+  if(ELPA_LIBRARIES MATCHES "scalapack-" AND NOT ELPA_LIBRARIES MATCHES "scalapack-${flavour}")
+    set(ELPA_FOUND OFF)
+  endif()
+else()
+  set(ELPA_FOUND OFF)
+endif()
+if(MINIAPP_WITH_ELPA AND NOT ELPA_FOUND)
+  message(FATAL_ERROR "ELPA needs ScaLAPACK, and an elpa.pc for the same MPI on PKG_CONFIG_PATH")
+endif()
+set(MINIAPP_WITH_ELPA ${ELPA_FOUND})

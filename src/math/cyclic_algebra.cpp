@@ -1,0 +1,146 @@
+#include "math/cyclic_algebra.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
+#include "comm/collectives.hpp"
+
+namespace miniapp {
+
+namespace {
+
+/// The libraries see a row-major matrix as its transpose, and need it on the host.
+class OnHost {
+ public:
+  OnHost(const ExecutionSpace& space, const CyclicMatrix& matrix)
+      : m_space(space),
+        m_matrix(matrix),
+        m_copy(Kokkos::create_mirror_view(Kokkos::WithoutInitializing, matrix.own)) {
+    Kokkos::deep_copy(space, m_copy, matrix.own);
+    space.fence("miniapp::dense::to_host");
+  }
+
+  backend::ProcessGrid::Matrix operator*() const { return {m_copy.data(), m_matrix.columns, m_matrix.rows}; }
+  bool finite() const {
+    return std::all_of(m_copy.data(), m_copy.data() + m_copy.size(),
+                       [](double x) { return std::isfinite(x); });
+  }
+  void put_back() const {
+    Kokkos::deep_copy(m_space, m_matrix.own, m_copy);
+    m_space.fence("miniapp::dense::to_device");
+  }
+
+ private:
+  ExecutionSpace m_space;
+  CyclicMatrix m_matrix;
+  decltype(Kokkos::create_mirror_view(Matrix())) m_copy;
+};
+
+/// The kernel copies the rank's own elements of a panel, which starts at this row and column of the whole.
+void copy_panel(const ExecutionSpace& space, Cyclic rows, Cyclic columns, const Matrix& own,
+                const Matrix& panel, int first_row, int first_column, bool to_panel) {
+  const int own_row = rows.count(first_row), own_column = columns.count(first_column);
+  for_each_in_rows(
+      "miniapp::dense::copy_panel", space, rows.count(first_row + panel.extent_int(0)) - own_row,
+      columns.count(first_column + panel.extent_int(1)) - own_column, KOKKOS_LAMBDA(std::int64_t i, int j) {
+        double& mine = own(own_row + i, own_column + j);
+        double& shared = panel(rows.index(own_row + static_cast<int>(i)) - first_row,
+                               columns.index(own_column + j) - first_column);
+        (to_panel ? shared : mine) = to_panel ? mine : shared;
+      });
+}
+
+}  // namespace
+
+CyclicAlgebra::CyclicAlgebra(const Context& context, int least_order, int largest_order)
+    : m_context(context), m_grid(*context.launch, context.communicator.size, least_order, largest_order) {
+  const int rank = context.communicator.rank;
+  if (m_grid.size() == 1) {
+    if (rank == 0) m_alone.emplace(context.space);
+    return;
+  }
+  m_members = split(context.communicator, rank < m_grid.size() ? 0 : 1, rank);
+  if (rank < m_grid.size())
+    m_library.emplace(m_members.transport->fortran_handle(), m_grid.columns, m_grid.rows, m_grid.block);
+}
+
+CyclicMatrix CyclicAlgebra::allocate(const std::string& label, int row_count, int column_count) const {
+  return {miniapp::allocate<double**>(m_context.space, label, rows().count(row_count),
+                                      columns().count(column_count)),
+          row_count, column_count};
+}
+
+CyclicMatrix CyclicAlgebra::within(const CyclicMatrix& larger, int row_count, int column_count) const {
+  return {Matrix(larger.own.data(), rows().count(row_count), columns().count(column_count)), row_count,
+          column_count};
+}
+
+void CyclicAlgebra::multiply(double alpha, const CyclicMatrix& a, const CyclicMatrix& b, double beta,
+                             const CyclicMatrix& c) const {
+  const ExecutionSpace& space = m_context.space;
+  const auto factor = [](const CyclicMatrix& matrix) {
+    return matrix.transposed ? miniapp::transposed(Factor(matrix.own)) : Factor(matrix.own);
+  };
+  if (m_alone) miniapp::multiply(space, alpha, factor(a), factor(b), beta, c.own);
+  if (!m_library || c.rows == 0 || c.columns == 0) return;
+  const Kokkos::Profiling::ScopedRegion region("miniapp::dense::scalapack");
+  const OnHost result(space, c);
+  m_library->gemm(b.transposed, a.transposed, alpha, *OnHost(space, b), *OnHost(space, a), beta, *result);
+  result.put_back();
+}
+
+std::vector<double> CyclicAlgebra::lowest_states(const CyclicMatrix& h, const CyclicMatrix& s,
+                                                 int count) const {
+  std::vector<double> values;
+  if (m_alone) values = m_alone->solve(h.own, s.own);
+  if (m_library) {
+    const Kokkos::Profiling::ScopedRegion region(m_grid.with_elpa ? "miniapp::eigensolver::elpa"
+                                                                  : "miniapp::eigensolver::scalapack");
+    const OnHost vectors(m_context.space, h), overlap(m_context.space, s);
+    // A NaN can leave the libraries' ranks waiting for one another.
+    const bool finite =
+        least_of_ranks(m_members.transport.get(), vectors.finite() && overlap.finite() ? 1 : 0) == 1;
+    values = finite ? m_library->solve(*vectors, *overlap, count, m_grid.with_elpa)
+                    : std::vector(count, std::nan(""));
+    vectors.put_back();
+  }
+  const double found = values.empty() ? 0 : 1;
+  values.resize(count);
+  values.push_back(found);
+  broadcast(m_context, values);
+  values.resize(values.back() == 1 ? count : 0);
+  return values;
+}
+
+Matrix CyclicAlgebra::panel(std::int64_t row_count, std::int64_t column_count) const {
+  if (std::ssize(m_panel) < row_count * column_count) {
+    m_context.space.fence("miniapp::dense::panel");
+    m_panel = miniapp::allocate<double*>(m_context.space, "miniapp::dense::panel", row_count * column_count);
+  }
+  return Matrix(m_panel.data(), row_count, column_count);
+}
+
+void CyclicAlgebra::sum_into(const CyclicMatrix& matrix,
+                             const std::function<void(Range, const Matrix&)>& terms) const {
+  if (m_context.communicator.size == 1) return terms({0, matrix.rows}, matrix.own);
+  for_each_row_panel(matrix.rows, matrix.columns, [&](Range some) {
+    const Matrix sums = panel(some.size(), matrix.columns);
+    terms(some, sums);
+    sum_over_ranks(m_context, sums);
+    copy_panel(m_context.space, rows(), columns(), matrix.own, sums, static_cast<int>(some.begin), 0, false);
+  });
+}
+
+void CyclicAlgebra::for_each_panel(const CyclicMatrix& matrix, Range wanted,
+                                   const std::function<void(Range, const Factor&)>& use) const {
+  if (m_context.communicator.size == 1) return use({0, matrix.rows}, {matrix.own, wanted});
+  for_each_row_panel(matrix.rows, wanted.size(), [&](Range some) {
+    const Matrix whole = panel(some.size(), wanted.size());
+    Kokkos::deep_copy(m_context.space, whole, 0);
+    copy_panel(m_context.space, rows(), columns(), matrix.own, whole, static_cast<int>(some.begin),
+               static_cast<int>(wanted.begin), true);
+    sum_over_ranks(m_context, whole);
+    use(some, whole);
+  });
+}
+
+}  // namespace miniapp

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "backends/eigensolver.hpp"
+#include "backends/process_grid.hpp"
+#include "math/dense.hpp"
+#include "math/dense_grid.hpp"
+
+namespace miniapp {
+
+/// A rank has its own rows and columns of a block-cyclic matrix, in the execution space's memory.
+struct CyclicMatrix {
+  Matrix own;
+  int rows = 0, columns = 0;
+  bool transposed = false;  ///< A product then takes its transpose.
+};
+
+inline CyclicMatrix transposed(CyclicMatrix matrix) {
+  matrix.transposed = !matrix.transposed;
+  return matrix;
+}
+
+/// This is dense algebra on a DenseGrid. A grid of one rank uses the back end's libraries, and a larger one
+/// those of backends/process_grid.hpp. All the context's ranks make each call that takes a matrix together.
+class CyclicAlgebra {
+ public:
+  CyclicAlgebra(const Context& context, int least_order, int largest_order);
+
+  const DenseGrid& grid() const { return m_grid; }
+  Cyclic rows() const { return m_grid.rows_of(m_context.communicator.rank); }
+  Cyclic columns() const { return m_grid.columns_of(m_context.communicator.rank); }
+
+  CyclicMatrix allocate(const std::string& label, int rows, int columns) const;
+  /// The result lies at the start of a larger matrix's memory. With as many columns, it is that one's first
+  /// rows.
+  CyclicMatrix within(const CyclicMatrix& larger, int rows, int columns) const;
+
+  /// The result is c = alpha a b + beta c.
+  void multiply(double alpha, const CyclicMatrix& a, const CyclicMatrix& b, double beta,
+                const CyclicMatrix& c) const;
+
+  /// Every rank gets the lowest `count` eigenvalues, as backend::Eigensolver::solve gives them. Their vectors
+  /// take the first rows of `h`.
+  std::vector<double> lowest_states(const CyclicMatrix& h, const CyclicMatrix& s, int count) const;
+
+  // These two move a few whole rows at a time between the grid and all the ranks.
+
+  /// `terms` overwrites a panel with this rank's terms of those rows. The matrix receives their sums.
+  void sum_into(const CyclicMatrix& matrix,
+                const std::function<void(Range rows, const Matrix& panel)>& terms) const;
+  /// Every rank is shown these columns of the matrix.
+  void for_each_panel(const CyclicMatrix& matrix, Range columns,
+                      const std::function<void(Range rows, const Factor& panel)>& use) const;
+
+ private:
+  Matrix panel(std::int64_t rows, std::int64_t columns) const;
+
+  Context m_context;
+  DenseGrid m_grid;
+  Communicator m_members;
+  std::optional<backend::ProcessGrid> m_library;  ///< Only the ranks of a grid of several have it.
+  std::optional<backend::Eigensolver> m_alone;    ///< Only the rank of a grid of one has it.
+  mutable View<double*> m_panel;                  ///< It grows when it is needed.
+};
+
+}  // namespace miniapp

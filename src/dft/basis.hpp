@@ -4,7 +4,7 @@
 
 #include "dft/derivatives.hpp"
 #include "dft/model.hpp"
-#include "dft/sphere.hpp"
+#include "dft/slab.hpp"
 
 namespace miniapp::dft {
 
@@ -23,11 +23,14 @@ struct Eigenvalues {
   double error = 0;            ///< This estimates the error of a normalised band.
 };
 
-/// A basis holds the bands of a model, in atomic orbitals or in plane waves. Every rank holds all of them.
+/// A basis holds the bands of a model, in atomic orbitals or in plane waves. The ranks divide them, and
+/// make each call together.
 class Basis {
  public:
   virtual ~Basis() = default;
 
+  /// Fields are divided in this way.
+  virtual const Slab& slab() const = 0;
   virtual Variant variant() const = 0;
   virtual std::int64_t cache_bytes() const { return 0; }
   /// The basis takes up the model's present positions and cell.
@@ -35,8 +38,8 @@ class Basis {
 
   /// `solve` finds the bands in a local potential.
   virtual Eigenvalues solve(const Field& v, const Effort& effort) = 0;
-  /// Each occupied band has an occupation, from 0 to 2. The basis keeps the view until the next `solve`.
-  virtual void density(const View<double*>& occupations, const Field& rho) = 0;
+  /// Each occupied band has an occupation, from 0 to 2.
+  virtual void density(const std::vector<double>& occupations, const Field& rho) = 0;
 
   // These must be called after `density`.
 
@@ -50,6 +53,6 @@ class Basis {
 std::unique_ptr<Basis> make_orbital_basis(const Context& context, const Model& model, Variant variant,
                                           const Measure& measure);
 std::unique_ptr<Basis> make_plane_wave_basis(const Context& context, const Model& model, Variant variant,
-                                             const Measure& measure);
+                                             const Measure& measure, int band_group_ranks);
 
 }  // namespace miniapp::dft

@@ -1,7 +1,5 @@
 #include "dft/block_eigensolver.hpp"
 
-#include "dft/subspace.hpp"
-
 namespace miniapp::dft {
 
 namespace {
@@ -25,17 +23,21 @@ void precondition(const ExecutionSpace& space, const Sphere& sphere, const View<
 
 /// Each row from `bands` on gains a tiny component in a direction of its own, of energy `ceiling`. However
 /// dependent the rows are, S is then definite, and what is redundant has an eigenvalue near the ceiling.
-/// The result is the mean square of the first such block of rows.
-double regularise(const ExecutionSpace& space, const Matrix& h, const Matrix& s, int bands, double ceiling) {
+/// The result is the rank's part of the mean square of the first such block of rows.
+double regularise(const ExecutionSpace& space, Cyclic rows, Cyclic columns, const CyclicMatrix& whole_h,
+                  const CyclicMatrix& whole_s, int bands, double ceiling) {
+  const Matrix h = whole_h.own, s = whole_s.own;
   double mean_square = 0;
   Kokkos::parallel_reduce(
-      "miniapp::dft::regularise", RangePolicy(space, bands, h.extent_int(0)),
-      KOKKOS_LAMBDA(int i, double& sum) {
+      "miniapp::dft::regularise", RangePolicy(space, bands, whole_h.rows),
+      KOKKOS_LAMBDA(int row, double& sum) {
         constexpr double relative_shift = 1e-11, absolute_shift = 1e-100;
-        if (i < 2 * bands) sum += s(i, i) / bands;
-        const double square = relative_shift * s(i, i) + absolute_shift;
-        s(i, i) += square;
-        h(i, i) += square * ceiling;
+        const int i = rows.find(row), j = columns.find(row);
+        if (i < 0 || j < 0) return;
+        if (row < 2 * bands) sum += s(i, j) / bands;
+        const double square = relative_shift * s(i, j) + absolute_shift;
+        s(i, j) += square;
+        h(i, j) += square * ceiling;
       },
       mean_square);
   return mean_square;
@@ -50,28 +52,29 @@ BlockEigensolver::BlockEigensolver(const Context& context, const Sphere& sphere,
       m_bands(bands),
       m_ceiling(ceiling),
       m_measure(std::move(measure)),
-      m_solver(context.space),
+      m_dense(context, bands, lobpcg_blocks * bands),
       m_basis(
           allocate<double**>(context.space, "miniapp::dft::basis", lobpcg_blocks * bands, 2 * sphere.size())),
       m_images(allocate<double**>(context.space, "miniapp::dft::images", lobpcg_blocks * bands,
                                   2 * sphere.size())),
       m_spare(allocate<double**>(context.space, "miniapp::dft::spare", bands, 2 * sphere.size())),
-      m_h(allocate<double*>(context.space, "miniapp::dft::subspace_h",
-                            std::int64_t{lobpcg_blocks} * lobpcg_blocks * bands * bands)),
-      m_s(allocate<double*>(context.space, "miniapp::dft::subspace_s", m_h.size())) {}
+      m_h(m_dense.allocate("miniapp::dft::subspace_h", lobpcg_blocks * bands, lobpcg_blocks * bands)),
+      m_s(m_dense.allocate("miniapp::dft::subspace_s", m_h.rows, m_h.columns)) {}
 
-void BlockEigensolver::start_from(const View<Complex**>& guess) {
+void BlockEigensolver::start_from(const View<Complex**>& guess, const View<int*>& numbers,
+                                  std::int64_t all_waves) {
   m_rows_at_start = std::max(m_bands, guess.extent_int(0));
   const Sphere sphere = m_sphere;
   const auto rows = as_complex(m_basis);
   constexpr double noise_amplitude = 0.01;
-  const double size = noise_amplitude / std::sqrt(sphere.size());
+  const double size = noise_amplitude / std::sqrt(all_waves);
   for_each_in_rows(
       "miniapp::dft::first_guess", m_context.space, m_rows_at_start, sphere.size(),
       KOKKOS_LAMBDA(int row, int g) {
         const Random random = Random{1}.stream(row);
         const Vector3 q = sphere.vector(g);
-        const Complex noise(random.uniform(2 * g), g == sphere.origin() ? 0 : random.uniform(2 * g + 1));
+        const Complex noise(random.uniform(2 * numbers(g)),
+                            g == sphere.origin() ? 0 : random.uniform(2 * numbers(g) + 1));
         rows(row, g) =
             size / (1 + dot(q, q)) * noise + (row < guess.extent_int(0) ? guess(row, g) : Complex());
       });
@@ -104,31 +107,38 @@ Eigenvalues BlockEigensolver::solve(const Operator& hamiltonian, const Effort& e
 
 double BlockEigensolver::rayleigh_ritz(int rows) {
   const ExecutionSpace& space = m_context.space;
-  const Matrix h(m_h.data(), rows, rows), s(m_s.data(), rows, rows);
-  std::vector<double> mean_square;
+  const CyclicMatrix h = m_dense.within(m_h, rows, rows), s = m_dense.within(m_s, rows, rows);
+  double mean_square = 0;
   m_measure("subspace_matrix", [&] {
-    inner_products(m_context, m_sphere, rows_of(m_basis, 0, rows), rows_of(m_basis, 0, rows), s);
-    inner_products(m_context, m_sphere, rows_of(m_basis, 0, rows), rows_of(m_images, 0, rows), h);
-    mean_square = {regularise(space, h, s, m_bands, m_ceiling)};
-    broadcast(m_context, mean_square);
+    for (const auto& [matrix, right] : {std::pair(s, m_basis), {h, m_images}}) {
+      m_dense.sum_into(matrix, [&, all = rows_of(right, 0, rows)](Range some, const Matrix& panel) {
+        inner_products(space, m_sphere, rows_of(m_basis, some), all, panel);
+      });
+    }
+    mean_square = total_of_ranks(
+        m_context, regularise(space, m_dense.rows(), m_dense.columns(), h, s, m_bands, m_ceiling));
   });
   m_measure("eigensolver", [&] {
-    m_eigenvalues = lowest_states(m_context, m_solver, h, s, m_bands);
+    m_eigenvalues = m_dense.lowest_states(h, s, m_bands);
     m_eigenvalues.resize(m_bands, std::nan(""));
   });
   m_measure("rotation", [&] {
-    const Matrix mixture = rows_of(h, 0, m_bands);
     for (const Matrix& all : {m_basis, m_images}) {
-      const Matrix x = rows_of(all, 0, m_bands);
+      const auto mix_into_spare = [&](Range sources, double beta) {
+        m_dense.for_each_panel(
+            m_dense.within(h, m_bands, rows), sources, [&](Range some, const Factor& mixture) {
+              multiply(space, 1, mixture, rows_of(all, sources), beta, rows_of(m_spare, some));
+            });
+      };
       if (rows > m_bands) {
-        multiply(m_context, 1, {mixture, {m_bands, rows}}, rows_of(all, m_bands, rows - m_bands), 0, m_spare);
+        mix_into_spare({m_bands, rows}, 0);
         Kokkos::deep_copy(space, rows_of(all, 2 * std::int64_t{m_bands}, m_bands), m_spare);
       }
-      multiply(m_context, 1, {mixture, {0, m_bands}}, x, rows > m_bands ? 1 : 0, m_spare);
-      Kokkos::deep_copy(space, x, m_spare);
+      mix_into_spare({0, m_bands}, rows > m_bands ? 1 : 0);
+      Kokkos::deep_copy(space, rows_of(all, 0, m_bands), m_spare);
     }
   });
-  return std::sqrt(mean_square.front());
+  return std::sqrt(mean_square);
 }
 
 }  // namespace miniapp::dft

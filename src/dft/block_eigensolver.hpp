@@ -1,14 +1,14 @@
 #pragma once
 
-#include "backends/eigensolver.hpp"
 #include "dft/basis.hpp"
 #include "dft/real_bands.hpp"
+#include "math/cyclic_algebra.hpp"
 
 namespace miniapp::dft {
 
 /// The solver finds the lowest real bands of an operator by LOBPCG: Knyazev, SIAM J. Sci. Comput. 23, 517
 /// (2001). Each step takes the best bands within the span of the last ones X, their preconditioned residuals
-/// W, and their last changes P.
+/// W, and their last changes P. Each rank has its own waves of them all.
 class BlockEigensolver {
  public:
   using Operator = std::function<void(const Matrix& bands, const Matrix& out)>;
@@ -17,8 +17,8 @@ class BlockEigensolver {
   BlockEigensolver(const Context& context, const Sphere& sphere, int bands, double ceiling, Measure measure);
 
   /// The first guess has up to three rows per band. The solver adds seeded noise and any rows that are
-  /// lacking.
-  void start_from(const View<Complex**>& guess);
+  /// lacking. `numbers` gives each wave's index among `all_waves`.
+  void start_from(const View<Complex**>& guess, const View<int*>& numbers, std::int64_t all_waves);
 
   /// The iteration continues from the bands of the last call.
   Eigenvalues solve(const Operator& hamiltonian, const Effort& effort);
@@ -38,10 +38,10 @@ class BlockEigensolver {
   int m_rows_at_start = 0;
   double m_ceiling;
   Measure m_measure;
-  backend::Eigensolver m_solver;
+  CyclicAlgebra m_dense;
   Matrix m_basis, m_images;  ///< These hold X, W and P, and the operator times them.
   Matrix m_spare;
-  View<double*> m_h, m_s;
+  CyclicMatrix m_h, m_s;
   std::vector<double> m_eigenvalues;
 };
 

@@ -8,7 +8,7 @@
 
 namespace miniapp::dft {
 
-/// Each term of an energy adds its derivatives to these.
+/// Each term of an energy adds its derivatives to these. A rank adds only its own part of each.
 struct Derivatives {
   std::vector<Vector3> by_position;
   std::array<double, 6> by_strain = {};  ///< xx, xy, xz, yy, yz, zz

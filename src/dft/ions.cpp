@@ -51,24 +51,25 @@ KOKKOS_INLINE_FUNCTION Dual<1> ion_potential(const RadialTables& tables, int spe
 
 }  // namespace
 
-Ions::Ions(const ExecutionSpace& space, const Model& model, const Sphere& sphere)
-    : m_space(space),
+Ions::Ions(const Context& context, const Model& model, const Sphere& sphere)
+    : m_space(context.space),
       m_model(model),
+      m_own_atoms(context.communicator.share(std::ssize(model.structure.atoms))),
       m_sphere(sphere),
-      m_tables(space, momentum_spacing, form_factors(model)),
-      m_structure_factors(allocate<Complex**>(space, "miniapp::dft::structure_factors",
+      m_tables(m_space, momentum_spacing, form_factors(model)),
+      m_structure_factors(allocate<Complex**>(m_space, "miniapp::dft::structure_factors",
                                               model.pseudopotentials.size(), sphere.size())),
-      m_potential(allocate<Complex*>(space, "miniapp::dft::local_potential", sphere.size())),
-      m_density(allocate<Complex*>(space, "miniapp::dft::atomic_density", sphere.size())),
-      m_core_density(allocate<Complex*>(space, "miniapp::dft::core_density", sphere.size())),
-      m_charge(allocate<Complex*>(space, "miniapp::dft::ionic_charge", sphere.size())),
+      m_potential(allocate<Complex*>(m_space, "miniapp::dft::local_potential", sphere.size())),
+      m_density(allocate<Complex*>(m_space, "miniapp::dft::atomic_density", sphere.size())),
+      m_core_density(allocate<Complex*>(m_space, "miniapp::dft::core_density", sphere.size())),
+      m_charge(allocate<Complex*>(m_space, "miniapp::dft::ionic_charge", sphere.size())),
       m_exponent(2 * model.cutoff / ewald_decay) {
   std::vector<double> valences;
   std::ranges::transform(model.pseudopotentials, std::back_inserter(valences), &Pseudopotential::valence);
-  m_valences = upload(space, "miniapp::dft::valences", valences);
+  m_valences = upload(m_space, "miniapp::dft::valences", valences);
   std::vector<int> species;
   std::ranges::transform(model.structure.atoms, std::back_inserter(species), &Atom::species);
-  m_species = upload(space, "miniapp::dft::species", species);
+  m_species = upload(m_space, "miniapp::dft::species", species);
 }
 
 void Ions::place_atoms() {
@@ -104,10 +105,11 @@ void Ions::place_atoms() {
   const auto valence = [&](int atom) {
     return m_model.pseudopotentials[structure.atoms[atom].species].valence;
   };
+  const auto is_own = [&](int atom) { return atom >= m_own_atoms.begin && atom < m_own_atoms.end; };
   m_short_energy = 0;
   m_short_derivatives = {std::vector<Vector3>(structure.atoms.size())};
   for (const Neighbour& pair :
-       find_neighbours(structure, [&](int, int) { return std::sqrt(ewald_decay) / root; })) {
+       find_neighbours(structure, [&](int, int) { return std::sqrt(ewald_decay) / root; }, is_own)) {
     const double r = norm(pair.displacement);
     const double charges = valence(pair.from) * valence(pair.to) / 2;
     const double gaussian = 2 * root / std::sqrt(pi) * std::exp(-m_exponent * r * r);

@@ -8,11 +8,11 @@
 namespace miniapp::dft {
 
 /// On the density's sphere, the ions give their local potential, their free atoms' density, their cores'
-/// density, and their Ewald energy.
+/// density, and their Ewald energy. Each rank has its part of each.
 class Ions {
  public:
   /// The object keeps a reference to the model.
-  Ions(const ExecutionSpace& space, const Model& model, const Sphere& sphere);
+  Ions(const Context& context, const Model& model, const Sphere& sphere);
 
   /// The ions take up the model's present positions and cell.
   void place_atoms();
@@ -30,6 +30,7 @@ class Ions {
  private:
   ExecutionSpace m_space;
   const Model& m_model;
+  Range m_own_atoms;  ///< The rank sums these atoms' short-range terms.
   Sphere m_sphere;
   RadialTables m_tables;  ///< They hold the form factors of each species in turn.
   View<double*> m_valences;

@@ -3,13 +3,14 @@
 #include <numeric>
 
 #include "backends/lapack.hpp"
+#include "comm/transport.hpp"
 
 namespace miniapp::dft {
 
-Mixer::Mixer(const ExecutionSpace& space, std::int64_t points)
-    : m_space(space),
-      m_inputs(zeros<double**>(space, "miniapp::dft::mixer::inputs", depth, points)),
-      m_residuals(zeros<double**>(space, "miniapp::dft::mixer::residuals", depth, points)) {}
+Mixer::Mixer(const Context& context, std::int64_t own_points)
+    : m_context(context),
+      m_inputs(zeros<double**>(context.space, "miniapp::dft::mixer::inputs", depth, own_points)),
+      m_residuals(zeros<double**>(context.space, "miniapp::dft::mixer::residuals", depth, own_points)) {}
 
 double Mixer::add(const Field& input, const Field& output) {
   const int newest = m_count++ % depth;
@@ -18,7 +19,7 @@ double Mixer::add(const Field& input, const Field& output) {
   using Products = Sums<double, depth + 1>;
   Products products;
   Kokkos::parallel_reduce(
-      "miniapp::dft::mixer::add", RangePolicy(m_space, 0, input.size()),
+      "miniapp::dft::mixer::add", RangePolicy(m_context.space, 0, input.size()),
       KOKKOS_LAMBDA(std::int64_t i, Products& sums) {
         inputs(newest, i) = input(i);
         const double residual = residuals(newest, i) = output(i) - input(i);
@@ -26,6 +27,7 @@ double Mixer::add(const Field& input, const Field& output) {
         sums[depth] += Kokkos::abs(residual);
       },
       products);
+  add_up_ranks(m_context.communicator.transport.get(), products.value);
   for (int row = 0; row < rows; ++row) m_products[row][newest] = m_products[newest][row] = products[row];
   return products[depth];
 }
@@ -47,7 +49,7 @@ void Mixer::mix(const Field& rho, const Field& change) const {
 
   const View<double**> inputs = m_inputs, residuals = m_residuals;
   Kokkos::parallel_for(
-      "miniapp::dft::mixer::mix", RangePolicy(m_space, 0, rho.size()), KOKKOS_LAMBDA(std::int64_t i) {
+      "miniapp::dft::mixer::mix", RangePolicy(m_context.space, 0, rho.size()), KOKKOS_LAMBDA(std::int64_t i) {
         double input = 0, residual = 0;
         for (int row = 0; row < rows; ++row) {
           input += weights[row] * inputs(row, i);

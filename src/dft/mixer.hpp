@@ -9,7 +9,7 @@ class Mixer {
  public:
   static constexpr int depth = 8;
 
-  Mixer(const ExecutionSpace& space, std::int64_t points);
+  Mixer(const Context& context, std::int64_t own_points);
 
   void forget() { m_count = 0; }
 
@@ -19,7 +19,7 @@ class Mixer {
   void mix(const Field& rho, const Field& change) const;
 
  private:
-  ExecutionSpace m_space;
+  Context m_context;
   View<double**> m_inputs, m_residuals;  ///< Each iteration has a row, and the newest replaces the oldest.
   /// These are the inner products of the residuals.
   std::array<std::array<double, depth>, depth> m_products = {};

@@ -2,10 +2,9 @@
 // of the orbitals with the projectors, and d their strengths. Only V goes through the grid.
 
 #include "dft/basis.hpp"
-#include "dft/integral.hpp"
-#include "dft/subspace.hpp"
+#include "dft/orbital_routes.hpp"
+#include "dft/scaling.hpp"
 #include "dft/two_centre.hpp"
-#include "math/pair_elements.hpp"
 #include "math/structure.hpp"
 #include "miniapp/grid_integration.hpp"
 
@@ -13,168 +12,168 @@ namespace miniapp::dft {
 
 namespace {
 
-using Place = std::array<int, 2>;
 using Operator = TwoCentreTerms::Operator;
-
-/// The result holds the row and column of each element of a block-sparse matrix.
-std::vector<Place> places_of(const PairLayout& layout) {
-  std::vector<Place> places(layout.size());
-  for_each_element(layout, {0, atom_count(layout)}, [&](std::int64_t n, std::int64_t i, std::int64_t j, int) {
-    places[n] = {static_cast<int>(i), static_cast<int>(j)};
-  });
-  return places;
-}
-
-void add_blocks(const ExecutionSpace& space, const View<Place*>& places, const View<double*>& blocks,
-                const Matrix& dense) {
-  Kokkos::parallel_for(
-      "miniapp::dft::add_blocks", RangePolicy(space, 0, places.size()),
-      KOKKOS_LAMBDA(std::int64_t n) { dense(places(n)[0], places(n)[1]) += blocks(n); });
-}
-
-void take_blocks(const ExecutionSpace& space, const View<Place*>& places, const Matrix& dense,
-                 const View<double*>& blocks) {
-  Kokkos::parallel_for(
-      "miniapp::dft::take_blocks", RangePolicy(space, 0, places.size()),
-      KOKKOS_LAMBDA(std::int64_t n) { blocks(n) = dense(places(n)[0], places(n)[1]); });
-}
 
 class OrbitalBasis final : public Basis {
  public:
   OrbitalBasis(const Context& context, const Model& model, const ModelShells& shells, Variant variant,
                Measure measure)
-      : m_context(context),
+      : m_slab{context, model.grid},
         m_model(model),
         m_measure(std::move(measure)),
-        m_order(first_orbitals(model.structure).back()),
+        m_order(static_cast<int>(first_orbitals(model.structure).back())),
         m_variant(variant),
-        m_caches(variant != Variant::parent &&
-                 caches_orbitals(static_cast<double>(m_order), static_cast<double>(point_count(model.grid)))),
-        m_solver(space()),
+        m_caches(variant != Variant::parent && caches_orbitals(m_order, m_slab.all_points())),
+        m_dense(context, m_order, m_order),
         m_overlap(space(), shells.orbitals, shells.orbitals, Operator::overlap),
         m_kinetic(space(), shells.orbitals, shells.orbitals, Operator::kinetic),
         m_projection(space(), shells.orbitals, shells.projectors, Operator::overlap),
-        m_strengths(upload(space(), "miniapp::dft::strengths", model.projector_strengths())),
+        m_strengths(model.projector_strengths()),
         m_s(matrix("overlap", m_order, m_order)),
         m_bare(matrix("bare_hamiltonian", m_order, m_order)),
         m_vectors(matrix("vectors", m_order, m_order)),
         m_d(matrix("density_matrix", m_order, m_order)),
-        m_bd(matrix("projections", m_order, std::ssize(m_strengths))) {}
+        m_bd(matrix("projections", m_order, static_cast<int>(m_strengths.size()))) {}
 
+  const Slab& slab() const override { return m_slab; }
   Variant variant() const override { return m_grid->variant(); }
   std::int64_t cache_bytes() const override { return m_grid->cache_bytes(); }
 
   void place_atoms() override {
     m_measure("grid_set_up", [&] {
       plan_grid();
-      m_places = upload(space(), "miniapp::dft::places", places_of(m_grid->layout()));
-      m_blocks = allocate<double*>(space(), "miniapp::dft::blocks", m_places.size());
+      m_to_blocks.reset();
+      m_to_blocks = route_to_blocks(m_slab.context, part(), m_dense.grid());
+      m_blocks = allocate<double*>(space(), "miniapp::dft::blocks", part().layout().size());
     });
     m_measure("two_centre", [&] {
       for (TwoCentre* integrals : {&m_overlap, &m_kinetic, &m_projection})
-        integrals->place_atoms(m_model.structure);
-      m_overlap.evaluate(m_s);
-      m_kinetic.evaluate(m_bare);
-      if (m_bd.size() == 0) return;
-      const Matrix b = matrix("projections", m_order, std::ssize(m_strengths));
-      m_projection.evaluate(b);
-      scale(space(), b, m_strengths, false, m_bd);
-      multiply(m_context, 1, m_bd, transposed(b), 1, m_bare);
+        integrals->place_atoms(m_model.structure, m_dense.rows(), m_dense.columns());
+      m_overlap.evaluate(m_s.own);
+      m_kinetic.evaluate(m_bare.own);
+      if (m_strengths.empty()) return;
+      const CyclicMatrix b = matrix("projections", m_order, m_bd.columns);
+      m_projection.evaluate(b.own);
+      scale(space(), b.own, own_factors(m_dense.columns(), m_strengths), false, m_bd.own);
+      m_dense.multiply(1, m_bd, transposed(b), 1, m_bare);
       space().fence("miniapp::dft::two_centre");
     });
   }
 
   Eigenvalues solve(const Field& v, const Effort& /*effort*/) override {
     m_measure("potential_matrix", [&] {
-      m_grid->potential_matrix(v, m_blocks);
-      sum_over_ranks(m_context, m_blocks);
+      m_grid->potential_matrix(in_box(v), m_blocks);
+      part().add_to_owners(m_blocks);
     });
     m_measure("eigensolver", [&] {
-      Kokkos::deep_copy(space(), m_vectors, m_bare);
-      Kokkos::deep_copy(space(), m_d, m_s);
-      add_blocks(space(), m_places, m_blocks, m_vectors);
-      m_eigenvalues = lowest_states(m_context, m_solver, m_vectors, m_d, m_model.bands);
+      Kokkos::deep_copy(space(), m_vectors.own, m_bare.own);
+      Kokkos::deep_copy(space(), m_d.own, m_s.own);
+      m_to_blocks->add_to_owners(m_blocks, flat(m_vectors.own));
+      m_eigenvalues = m_dense.lowest_states(m_vectors, m_d, m_model.bands);
     });
     require(!m_eigenvalues.empty(), "the orbitals are linearly dependent: their overlap matrix is singular");
     return {m_eigenvalues};
   }
 
-  void density(const View<double*>& occupations, const Field& rho) override {
+  void density(const std::vector<double>& occupations, const Field& rho) override {
     m_measure("density_matrix", [&] {
-      weigh_by_occupation(space(), occupied(), occupations, occupied());
-      multiply(m_context, 2, transposed(occupied()), occupied(), 0, m_d);
-      take_blocks(space(), m_places, m_d, m_blocks);
+      scale(space(), occupied().own, own_factors(m_dense.rows(), band_weights(occupations)), true,
+            occupied().own);
+      m_dense.multiply(2, transposed(occupied()), occupied(), 0, m_d);
+      m_to_blocks->copy_from_owners(flat(m_d.own), m_blocks);
     });
     m_measure("density", [&] {
-      m_grid->density(m_blocks, rho);
-      sum_over_ranks(m_context, rho);
+      part().copy_from_owners(m_blocks);
+      m_grid->density(m_blocks, m_to_box ? m_box : rho);
+      if (!m_to_box) return;
+      Kokkos::deep_copy(space(), rho, 0);
+      m_to_box->add_to_owners(m_box, rho);
     });
   }
 
-  double bare_energy() override { return dot_product(space(), flat(m_d), flat(m_bare)); }
+  double bare_energy() override {
+    return total_of_ranks(m_slab.context, dot_product(space(), flat(m_d.own), flat(m_bare.own)));
+  }
 
   void add_derivatives(const Field& v, const Field& rho, Derivatives& derivatives) override {
     const auto forces = allocate<Vector3*>(space(), "miniapp::dft::forces", m_model.structure.atoms.size());
     const View<double* [3]> components(forces.data()->data(), forces.size());
     constexpr int stress_components = 6;
     const auto stress = allocate<double*>(space(), "miniapp::dft::stress", stress_components);
-    m_measure("force_stress", [&] {
-      m_grid->force_stress(v, m_blocks, components, stress);
-      sum_over_ranks(m_context, components);
-      sum_over_ranks(m_context, stress);
-    });
+    m_measure("force_stress", [&] { m_grid->force_stress(in_box(v), m_blocks, components, stress); });
     derivatives.add_positions(download(space(), forces), -1);
     derivatives.add_strain(download(space(), stress), -volume(m_model.structure.cell));
     // The potential's terms keep the number of electrons under strain, but orbitals keep their height.
-    derivatives.add_dilation(integral(space(), m_model.structure.cell, rho, v));
+    derivatives.add_dilation(own_integral(m_slab, m_model.structure.cell, rho, v));
     m_measure("two_centre", [&] {
-      m_kinetic.add_derivatives(m_d, derivatives);
-      const Matrix projected = matrix("projected_density", m_order, std::ssize(m_strengths));
-      multiply(m_context, 2, m_d, m_bd, 0, projected);
-      m_projection.add_derivatives(projected, derivatives);
+      m_kinetic.add_derivatives(m_d.own, derivatives);
+      const CyclicMatrix projected = matrix("projected_density", m_order, m_bd.columns);
+      m_dense.multiply(2, m_d, m_bd, 0, projected);
+      m_projection.add_derivatives(projected.own, derivatives);
 
-      const Matrix weighted = matrix("weighted_vectors", m_model.occupied(), m_order);
-      const Matrix energies = matrix("energy_density_matrix", m_order, m_order);
-      scale(space(), occupied(), upload(space(), "miniapp::dft::eigenvalues", m_eigenvalues), true, weighted);
-      multiply(m_context, -2, transposed(occupied()), weighted, 0, energies);
-      m_overlap.add_derivatives(energies, derivatives);
+      const CyclicMatrix weighted = matrix("weighted_vectors", m_model.occupied(), m_order);
+      const CyclicMatrix energies = matrix("energy_density_matrix", m_order, m_order);
+      scale(space(), occupied().own, own_factors(m_dense.rows(), m_eigenvalues), true, weighted.own);
+      m_dense.multiply(-2, transposed(occupied()), weighted, 0, energies);
+      m_overlap.add_derivatives(energies.own, derivatives);
     });
   }
 
  private:
-  const ExecutionSpace& space() const { return m_context.space; }
-  Matrix matrix(const std::string& name, std::int64_t rows, std::int64_t columns) const {
-    return allocate<double**>(space(), "miniapp::dft::" + name, rows, columns);
+  const ExecutionSpace& space() const { return m_slab.space(); }
+  const GridPart& part() const { return m_grid->part().value(); }
+  CyclicMatrix matrix(const std::string& name, int rows, int columns) const {
+    return m_dense.allocate("miniapp::dft::" + name, rows, columns);
   }
-  Matrix occupied() const { return rows_of(m_vectors, 0, m_model.occupied()); }
+  CyclicMatrix occupied() const { return m_dense.within(m_vectors, m_model.occupied(), m_order); }
 
-  /// A plan can move its atoms, but a new cell needs a new plan.
+  /// There is a factor for each row or column, and the result has those of the rank's own.
+  View<double*> own_factors(Cyclic own, const std::vector<double>& factors) const {
+    std::vector<double> some(own.count(static_cast<int>(factors.size())));
+    for (int n = 0; n < std::ssize(some); ++n) some[n] = factors[own.index(n)];
+    return upload(space(), "miniapp::dft::factors", some);
+  }
+
+  Field in_box(const Field& field) const {
+    if (!m_to_box) return field;
+    m_to_box->copy_from_owners(field, m_box);
+    return m_box;
+  }
+
+  /// A plan can move its atoms, but a new cell needs a new plan. The boxes stay as they were first chosen.
   void plan_grid() {
     const Structure& structure = m_model.structure;
     if (std::exchange(m_planned_cell, structure.cell) == structure.cell)
       return m_grid->move_atoms(positions_of(structure));
+    const GridPart next =
+        m_grid ? part().moved_to(structure) : GridPart(m_slab.context, structure, m_model.grid);
+    if (!m_grid && m_slab.context.communicator.size > 1) {
+      m_to_box = route_to_box(m_slab, next.box());
+      m_box = allocate<double*>(space(), "miniapp::dft::field_in_box", point_count(next.box().extents));
+    }
     m_grid.reset();
-    m_grid =
-        std::make_unique<GridIntegration<double>>(m_context, structure, m_model.grid, m_variant, m_caches);
+    m_grid = std::make_unique<GridIntegration<double>>(m_slab.context, structure, next, m_variant, m_caches);
   }
 
-  Context m_context;
+  Slab m_slab;
   const Model& m_model;
   Measure m_measure;
-  std::int64_t m_order;
+  int m_order;
   Variant m_variant;
   bool m_caches;
   std::unique_ptr<GridIntegration<double>> m_grid;
   Cell m_planned_cell = {};
-  backend::Eigensolver m_solver;
+  CyclicAlgebra m_dense;
   TwoCentre m_overlap, m_kinetic, m_projection;
-  View<double*> m_strengths;
-  Matrix m_s, m_bare;
-  Matrix m_vectors;  ///< It holds H, and then a row for each eigenvector, which `density` weighs.
-  Matrix m_d;        ///< It holds S for the eigensolver to overwrite, and then the density matrix.
-  Matrix m_bd;
-  View<Place*> m_places;
+  std::vector<double> m_strengths;
+  CyclicMatrix m_s, m_bare;
+  CyclicMatrix m_vectors;  ///< It holds H, and then a row for each eigenvector, which `density` weighs.
+  CyclicMatrix m_d;        ///< It holds S for the eigensolver to overwrite, and then the density matrix.
+  CyclicMatrix m_bd;
   View<double*> m_blocks;  ///< These are the blocks of V, and then of the density matrix.
+  std::optional<Redistribution> m_to_blocks;
+  std::optional<Redistribution> m_to_box;  ///< A rank that is alone has none, since its slab is its box.
+  Field m_box;
   std::vector<double> m_eigenvalues;
 };
 

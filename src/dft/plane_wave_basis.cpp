@@ -1,10 +1,10 @@
 // A block eigensolver finds real plane-wave bands of the local Hamiltonian plus the projectors.
 
-#include "comm/collectives.hpp"
 #include "dft/atomic_bands.hpp"
+#include "dft/band_trade.hpp"
 #include "dft/block_eigensolver.hpp"
 #include "dft/projectors.hpp"
-#include "dft/subspace.hpp"
+#include "dft/scaling.hpp"
 #include "math/structure.hpp"
 #include "miniapp/local_hamiltonian.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 /// The eigensolver's ceiling lies this many Hartree above the cutoff.
 constexpr int ceiling_above_cutoff = 100;
 
-/// The flux is the sum of G G^T |band(G)|^2 over the bands and the whole sphere.
+/// The flux is the sum of G G^T |band(G)|^2 over the bands, and the rank's waves and their opposites.
 Sums<double, 6> momentum_flux(const ExecutionSpace& space, const Sphere& sphere,
                               const View<Complex**>& bands) {
   Sums<double, 6> flux;
@@ -44,23 +44,30 @@ void add_kinetic_change(const ExecutionSpace& space, const Sphere& before, const
 
 class PlaneWaveBasis final : public Basis {
  public:
-  PlaneWaveBasis(const Context& context, const Model& model, const PlaneWaves& waves, Variant variant,
-                 const Measure& measure)
+  PlaneWaveBasis(const Context& context, const Model& model, const BandGroups& groups,
+                 const PlaneWaves& waves, Variant variant, const Measure& measure)
       : m_context(context),
         m_model(model),
         m_measure(measure),
         m_planned_cell(waves.cell()),
-        m_sphere(context.space, waves),
-        m_local(context, waves, model.bands, variant),
+        m_trade(context, groups, model.grid, waves.size(), model.bands),
+        m_sphere(context.space, waves, m_trade.kept_waves()),
+        m_local(context, groups, waves, divide_up(model.bands, groups.across.size), variant),
         m_projectors(context, model, m_sphere),
         m_solver(context, m_sphere, model.bands, model.cutoff + ceiling_above_cutoff, measure) {
     constexpr int most_guesses_per_band = 3;
     const auto guesses = std::min<std::int64_t>(first_orbitals(model.structure).back(),
                                                 most_guesses_per_band * std::int64_t{model.bands});
-    m_solver.start_from(atomic_bands(context.space, model.structure, waves, static_cast<int>(guesses),
-                                     {0, guesses}, {0, waves.size()}));
+    const Range kept = m_trade.kept_waves();
+    const std::vector<int> numbers = numbers_in_whole(waves);
+    m_solver.start_from(
+        atomic_bands(context.space, model.structure, waves, static_cast<int>(guesses), {0, guesses}, kept),
+        upload(context.space, "miniapp::dft::wave_numbers",
+               std::vector(numbers.begin() + kept.begin, numbers.begin() + kept.end)),
+        whole_size(waves));
   }
 
+  const Slab& slab() const override { return m_trade.slab(); }
   Variant variant() const override { return m_local.variant(); }
 
   void place_atoms() override {
@@ -68,8 +75,13 @@ class PlaneWaveBasis final : public Basis {
   }
 
   Eigenvalues solve(const Field& v, const Effort& effort) override {
+    Field of_group;
+    bool gathered = false;
     const auto hamiltonian = [&](const Matrix& bands, const Matrix& out) {
-      m_measure("apply_gamma", [&] { m_local.apply(v, as_complex(bands), as_complex(out)); });
+      m_measure("apply_gamma", [&] {
+        if (!std::exchange(gathered, true)) of_group = m_trade.to_group(v);
+        apply_local(of_group, bands, out);
+      });
       m_measure("projectors", [&] { m_projectors.apply(bands, out); });
       if (m_model.structure.cell != m_planned_cell)
         add_kinetic_change(m_context.space, m_sphere, m_projectors.sphere(), as_complex(bands),
@@ -78,11 +90,15 @@ class PlaneWaveBasis final : public Basis {
     return m_solver.solve(hamiltonian, effort);
   }
 
-  void density(const View<double*>& occupations, const Field& rho) override {
+  void density(const std::vector<double>& occupations, const Field& rho) override {
     m_occupations = occupations;
     m_measure("density", [&] {
-      m_local.density(m_occupations, as_complex(occupied()), rho);
-      sum_over_ranks(m_context, rho);
+      const Range rows = m_trade.rows_of_group(m_model.occupied());
+      const auto own = upload(m_context.space, "miniapp::dft::occupations",
+                              std::vector(occupations.begin() + rows.begin, occupations.begin() + rows.end));
+      const auto bands = m_trade.to_group(occupied());
+      m_trade.sum_of_groups(rho, [&](const Field& planes) { m_local.density(own, bands, planes); });
+      m_context.space.fence("miniapp::dft::density");
     });
   }
 
@@ -90,7 +106,8 @@ class PlaneWaveBasis final : public Basis {
     const Matrix bands = weighed();
     const auto flux = momentum_flux(m_context.space, m_sphere, as_complex(bands));
     constexpr int xx = 0, yy = 3, zz = 5;
-    return flux[xx] + flux[yy] + flux[zz] + m_projectors.energy(bands);
+    const double kinetic = total_of_ranks(m_context, flux[xx] + flux[yy] + flux[zz]);
+    return kinetic + m_projectors.energy(bands);
   }
 
   void add_derivatives(const Field& /*v*/, const Field& /*rho*/, Derivatives& derivatives) override {
@@ -100,11 +117,22 @@ class PlaneWaveBasis final : public Basis {
   }
 
  private:
+  void apply_local(const Field& v, const Matrix& bands, const Matrix& out) {
+    const int rows = bands.extent_int(0), at_a_time = m_trade.alone() ? rows : m_model.bands;
+    for (int first = 0; first < rows; first += at_a_time) {
+      const Range some{first, std::min(first + at_a_time, rows)};
+      const auto in = m_trade.to_group(rows_of(bands, some));
+      m_trade.from_group(rows_of(out, some),
+                         [&](const View<Complex**>& result) { m_local.apply(v, in, result); });
+    }
+  }
+
   Matrix occupied() const { return rows_of(m_solver.bands(), 0, m_model.occupied()); }
   /// Two electrons in each of these rows stand for the occupied bands.
   Matrix weighed() const {
     Matrix bands = rows_of(m_solver.spare(), 0, m_model.occupied());
-    weigh_by_occupation(m_context.space, occupied(), m_occupations, bands);
+    scale(m_context.space, occupied(),
+          upload(m_context.space, "miniapp::dft::weights", band_weights(m_occupations)), true, bands);
     return bands;
   }
 
@@ -112,19 +140,22 @@ class PlaneWaveBasis final : public Basis {
   const Model& m_model;
   Measure m_measure;
   Cell m_planned_cell;  ///< The sphere and the local Hamiltonian keep this cell.
+  BandTrade m_trade;
   Sphere m_sphere;
   LocalHamiltonian<double> m_local;
   Projectors m_projectors;
   BlockEigensolver m_solver;
-  View<double*> m_occupations;
+  std::vector<double> m_occupations;
 };
 
 }  // namespace
 
 std::unique_ptr<Basis> make_plane_wave_basis(const Context& context, const Model& model, Variant variant,
-                                             const Measure& measure) {
-  const auto waves = PlaneWaves::gamma(model.structure.cell, model.grid, model.cutoff);
-  return std::make_unique<PlaneWaveBasis>(context, model, waves, variant, measure);
+                                             const Measure& measure, int band_group_ranks) {
+  const BandGroups groups(context.communicator, band_group_ranks);
+  const auto waves = PlaneWaves::gamma(model.structure.cell, model.grid, model.cutoff,
+                                       {groups.within.rank, band_group_ranks});
+  return std::make_unique<PlaneWaveBasis>(context, model, groups, waves, variant, measure);
 }
 
 }  // namespace miniapp::dft

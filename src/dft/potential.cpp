@@ -1,18 +1,18 @@
 #include "dft/potential.hpp"
 
 #include "dft/functionals.hpp"
-#include "dft/integral.hpp"
 
 namespace miniapp::dft {
 
 namespace {
 
-PlaneWaves density_waves(const Model& model) {
+PlaneWaves density_waves(const Model& model, const Communicator& ranks) {
   // These waves are never multiplied by others, so they need no room to spare. PlaneWaves insists on it.
   constexpr int padding = 3;
   constexpr int density_cutoff_ratio = 4;
   const GridShape padded{padding * model.grid[0], padding * model.grid[1], padding * model.grid[2]};
-  return PlaneWaves::gamma(model.structure.cell, padded, density_cutoff_ratio * model.cutoff);
+  return PlaneWaves::gamma(model.structure.cell, padded, density_cutoff_ratio * model.cutoff,
+                           {ranks.rank, ranks.size});
 }
 
 /// The result is 1 / G^2, or zero at the origin, where the ions' background cancels the pole.
@@ -67,22 +67,26 @@ struct Potential::XcDensity {
   }
 };
 
-Potential::Potential(const ExecutionSpace& space, const Model& model)
-    : m_space(space),
+Potential::Potential(const Slab& slab, const Model& model)
+    : Potential(slab, model, density_waves(model, slab.context.communicator)) {}
+
+Potential::Potential(const Slab& slab, const Model& model, const PlaneWaves& waves)
+    : m_slab(slab),
+      m_space(slab.space()),
       m_model(model),
-      m_ions(space, model, Sphere(space, density_waves(model))),
-      m_transform(space, model.grid, sphere()),
-      m_density(allocate<Complex*>(space, "miniapp::dft::density_spectrum", sphere().size())),
-      m_potential(allocate<Complex*>(space, "miniapp::dft::potential_spectrum", sphere().size())),
-      m_xc(zeros<Complex*>(space, "miniapp::dft::xc_spectrum", sphere().size())),
-      m_core(allocate<double*>(space, "miniapp::dft::core",
-                               model.has_core_correction() ? point_count(model.grid) : 0)),
-      m_work(allocate<double**>(space, "miniapp::dft::gradient", model.functional == Functional::pbe ? 3 : 1,
-                                point_count(model.grid))) {}
+      m_ions(slab.context, model, Sphere(m_space, waves, {0, waves.size()})),
+      m_transform(slab, waves, sphere()),
+      m_density(allocate<Complex*>(m_space, "miniapp::dft::density_spectrum", sphere().size())),
+      m_potential(allocate<Complex*>(m_space, "miniapp::dft::potential_spectrum", sphere().size())),
+      m_xc(zeros<Complex*>(m_space, "miniapp::dft::xc_spectrum", sphere().size())),
+      m_core(
+          allocate<double*>(m_space, "miniapp::dft::core", model.has_core_correction() ? slab.points() : 0)),
+      m_work(allocate<double**>(m_space, "miniapp::dft::gradient",
+                                model.functional == Functional::pbe ? 3 : 1, slab.points())) {}
 
 void Potential::place_atoms() {
   m_ions.place_atoms();
-  if (m_core.size() > 0) m_transform.backward(m_ions.core_density(), m_core);
+  if (m_model.has_core_correction()) m_transform.backward(m_ions.core_density(), m_core);
 }
 
 void Potential::atomic_density(const Field& rho) const { m_transform.backward(m_ions.density(), rho); }
@@ -120,7 +124,7 @@ double Potential::build(const Field& rho, const Field& v) {
   const View<double**> work = m_work;
   const RangePolicy points(m_space, 0, rho.size());
   const Cell& cell = m_model.structure.cell;
-  const double per_point = volume(cell) / static_cast<double>(rho.size());
+  const double per_point = volume(cell) / m_slab.all_points();
 
   const XcDensity total = load(rho);
   const Sums<double, 8> waves = electrostatics(m_space, m_ions, density, potential);
@@ -147,7 +151,7 @@ double Potential::build(const Field& rho, const Field& v) {
   m_transform.backward(potential, component(0));
   Kokkos::parallel_for(
       "miniapp::dft::add_potentials", points, KOKKOS_LAMBDA(std::int64_t i) { v(i) += work(0, i); });
-  if (m_core.size() > 0) {
+  if (m_model.has_core_correction()) {
     m_transform.forward(
         v, KOKKOS_LAMBDA(int g, Complex whole) {
           xc_spectrum(g) = whole - local(g) - 4 * pi * inverse_square(sphere, g) * density(g);
@@ -155,12 +159,12 @@ double Potential::build(const Field& rho, const Field& v) {
   }
 
   const double unscreened =
-      volume(cell) * (waves[6] + waves[7]) + per_point * xc[6] - integral(m_space, cell, rho, v);
+      volume(cell) * (waves[6] + waves[7]) + per_point * xc[6] - own_integral(m_slab, cell, rho, v);
   m_strain = {};
   m_strain.add_strain(waves.value, volume(cell));
   m_strain.add_strain(xc.value, -per_point);
   m_strain.add_dilation(unscreened);  // This energy is E_xc - <rho v_xc> - E_Hartree.
-  return unscreened + m_ions.energy();
+  return total_of_ranks(m_slab.context, unscreened + m_ions.energy());
 }
 
 void Potential::add_derivatives(const Field& rho, Derivatives& derivatives) const {
@@ -192,7 +196,9 @@ double Potential::energy_along(const Tangent& tangent, const Field& rho) const {
       },
       xc);
   const double hartree = electrostatics(m_space, m_ions, m_density, m_potential)[6];
-  return volume(m_model.structure.cell) * (hartree + xc / static_cast<double>(rho.size())) + m_ions.energy();
+  return total_of_ranks(
+      m_slab.context,
+      volume(m_model.structure.cell) * (hartree + xc / m_slab.all_points()) + m_ions.energy());
 }
 
 }  // namespace miniapp::dft

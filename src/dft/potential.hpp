@@ -6,11 +6,11 @@
 namespace miniapp::dft {
 
 /// The local part of the Kohn-Sham potential has ionic, Hartree and exchange-correlation terms. Whatever
-/// passes through reciprocal space is cut to the density's sphere.
+/// passes through reciprocal space is cut to the density's sphere. All ranks make each call together.
 class Potential {
  public:
   /// The object keeps a reference to the model.
-  Potential(const ExecutionSpace& space, const Model& model);
+  Potential(const Slab& slab, const Model& model);
 
   /// The ions take up the model's present positions and cell.
   void place_atoms();
@@ -44,9 +44,12 @@ class Potential {
   XcDensity load(const Field& rho) const;
 
  private:
-  const Sphere& sphere() const { return m_ions.sphere(); }
-  Field component(int axis) const { return Kokkos::subview(m_work, axis, Kokkos::ALL); }
+  Potential(const Slab& slab, const Model& model, const PlaneWaves& waves);
 
+  const Sphere& sphere() const { return m_ions.sphere(); }
+  Field component(int axis) const { return Field(m_work.data() + axis * m_work.extent(1), m_work.extent(1)); }
+
+  Slab m_slab;
   ExecutionSpace m_space;
   const Model& m_model;
   Ions m_ions;

@@ -2,8 +2,8 @@
 
 #include "dft/projectors.hpp"
 
-#include "dft/integral.hpp"
-#include "dft/subspace.hpp"
+#include "dft/scaling.hpp"
+#include "dft/slab.hpp"
 #include "math/harmonic_recurrence.hpp"
 
 namespace miniapp::dft {
@@ -87,42 +87,52 @@ void Projectors::place_atoms() {
       });
 }
 
-Matrix Projectors::overlaps(const Matrix& bands) {
-  if (m_products.extent(0) < bands.extent(0))
-    m_products = allocate<double**>(m_context.space, "miniapp::dft::products", bands.extent(0), size());
-  Matrix products = rows_of(m_products, 0, bands.extent_int(0));
-  inner_products(m_context, m_sphere, bands, m_rows, products);
-  return products;
-}
-
-Matrix Projectors::amplitudes(const Matrix& bands) {
-  Matrix products = overlaps(bands);
-  scale(m_context.space, products, m_strengths, false, products);
-  return products;
+void Projectors::for_each_panel(const Matrix& bands, const std::function<void(Range, const Matrix&)>& use) {
+  if (size() == 0) return;
+  for_each_row_panel(bands.extent_int(0), size(), [&](Range some) {
+    if (m_products.extent_int(0) < some.size())
+      m_products = allocate<double**>(m_context.space, "miniapp::dft::products", some.size(), size());
+    const Matrix overlaps = rows_of(m_products, 0, some.size());
+    inner_products(m_context.space, m_sphere, rows_of(bands, some), m_rows, overlaps);
+    sum_over_ranks(m_context, overlaps);
+    use(some, overlaps);
+  });
 }
 
 void Projectors::apply(const Matrix& bands, const Matrix& out) {
-  // The product also brings each rank's rows of `out` to the others.
-  if (size() == 0) return allgather_rows(m_context, out);
-  multiply(m_context, 1, amplitudes(bands), m_rows, 1, out);
+  for_each_panel(bands, [&](Range some, const Matrix& overlaps) {
+    scale(m_context.space, overlaps, m_strengths, false, overlaps);
+    multiply(m_context.space, 1, overlaps, m_rows, 1, rows_of(out, some));
+  });
 }
 
 double Projectors::energy(const Matrix& bands) {
-  if (size() == 0) return 0;
-  const Matrix plain = overlaps(bands);
-  const auto scaled =
-      allocate<double**>(m_context.space, "miniapp::dft::amplitudes", bands.extent(0), size());
-  scale(m_context.space, plain, m_strengths, false, scaled);
-  return 2 * dot_product(m_context.space, flat(plain), flat(scaled));
+  double sum = 0;
+  for_each_panel(bands, [&](Range some, const Matrix& overlaps) {
+    const auto scaled = allocate<double**>(m_context.space, "miniapp::dft::amplitudes", some.size(), size());
+    scale(m_context.space, overlaps, m_strengths, false, scaled);
+    sum += 2 * dot_product(m_context.space, flat(overlaps), flat(scaled));
+  });
+  return sum;
 }
 
 void Projectors::add_derivatives(const Matrix& bands, Derivatives& derivatives) {
   if (size() == 0) return;
-  // The energy's gradient in each projector takes that projector's row for a while.
-  multiply(m_context, 4, transposed(amplitudes(bands)), bands, 0, m_rows);
+  // The energy's gradient in each projector takes that projector's row for a while, unless a later panel
+  // needs it.
+  const bool in_place = bands.extent_int(0) * size() <= panel_elements;
+  const Matrix by_projector = in_place
+                                  ? m_rows
+                                  : allocate<double**>(m_context.space, "miniapp::dft::projector_gradients",
+                                                       size(), m_rows.extent(1));
+  for_each_panel(bands, [&](Range some, const Matrix& overlaps) {
+    scale(m_context.space, overlaps, m_strengths, false, overlaps);
+    multiply(m_context.space, 4, transposed(overlaps), rows_of(bands, some), some.begin == 0 ? 0 : 1,
+             by_projector);
+  });
   const Evaluator projectors{m_sphere, m_shells, m_angular_momenta, m_spans,
                              4 * pi / std::sqrt(volume(m_model.structure.cell))};
-  const auto gradients = as_complex(m_rows);
+  const auto gradients = as_complex(by_projector);
   // Six sums are the derivative by strain, three are that by position, and the last is twice the energy.
   const auto atoms = sum_for_each_atom<10>(
       "miniapp::dft::projector_forces", m_context.space, m_spans.extent_int(0), m_sphere.size(),

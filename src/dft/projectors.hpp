@@ -7,7 +7,8 @@
 
 namespace miniapp::dft {
 
-/// The non-local potential on real plane-wave bands is the sum of |beta> strength <beta|.
+/// The non-local potential on real plane-wave bands is the sum of |beta> strength <beta|. Each rank has
+/// its own waves of them all, and all make each call on bands together.
 class Projectors {
  public:
   /// The object keeps a reference to the model.
@@ -32,11 +33,9 @@ class Projectors {
   };
 
  private:
-  // These return a row per band, which is valid until the next call of either.
-  /// The overlaps are <beta | band>.
-  Matrix overlaps(const Matrix& bands);
-  /// The amplitudes are strength <beta | band>.
-  Matrix amplitudes(const Matrix& bands);
+  /// The loop calls use(some rows, their <beta | band>) for a panel of the bands at a time. `use` may
+  /// overwrite those overlaps.
+  void for_each_panel(const Matrix& bands, const std::function<void(Range, const Matrix&)>& use);
 
   Context m_context;
   const Model& m_model;

@@ -11,13 +11,14 @@ inline View<Complex**> as_complex(const Matrix& bands) {
   return View<Complex**>(reinterpret_cast<Complex*>(bands.data()), bands.extent(0), bands.extent(1) / 2);
 }
 
-/// The result is products(i, j) = <left_i | right_j>, over the whole sphere.
-inline void inner_products(const Context& context, const Sphere& sphere, const Matrix& left,
+/// The result is products(i, j) = <left_i | right_j>, over the rank's waves and their opposites.
+inline void inner_products(const ExecutionSpace& space, const Sphere& sphere, const Matrix& left,
                            const Matrix& right, const Matrix& products) {
-  multiply(context, 2, left, transposed(right), 0, products);
+  multiply(space, 2, left, transposed(right), 0, products);
   const int origin = 2 * sphere.origin();
+  if (origin < 0) return;
   for_each_in_rows(
-      "miniapp::dft::count_origin_once", context.space, left.extent_int(0), right.extent_int(0),
+      "miniapp::dft::count_origin_once", space, left.extent_int(0), right.extent_int(0),
       KOKKOS_LAMBDA(std::int64_t i, int j) { products(i, j) -= left(i, origin) * right(j, origin); });
 }
 

@@ -1,7 +1,5 @@
 #include "dft/scf.hpp"
 
-#include "comm/collectives.hpp"
-#include "dft/integral.hpp"
 #include "dft/mixer.hpp"
 #include "dft/potential.hpp"
 
@@ -10,13 +8,13 @@ namespace miniapp::dft {
 namespace {
 
 /// `normalise` scales a field so that its mean is `wanted`, and returns its previous mean.
-double normalise(const ExecutionSpace& space, const Field& field, double wanted) {
-  const RangePolicy points(space, 0, field.size());
+double normalise(const Slab& slab, const Field& field, double wanted) {
+  const RangePolicy points(slab.space(), 0, field.size());
   double sum = 0;
   Kokkos::parallel_reduce(
       "miniapp::dft::count_electrons", points,
       KOKKOS_LAMBDA(std::int64_t i, double& partial) { partial += field(i); }, sum);
-  const double mean = sum / static_cast<double>(field.size());
+  const double mean = total_of_ranks(slab.context, sum) / slab.all_points();
   Kokkos::parallel_for(
       "miniapp::dft::normalise", points, KOKKOS_LAMBDA(std::int64_t i) { field(i) *= wanted / mean; });
   return mean;
@@ -44,17 +42,20 @@ void add(const ExecutionSpace& space, const Field& sum, const Field& first, doub
 }  // namespace
 
 struct Scf::State {
-  State(Context given_context, Model given_model, Variant variant, Measure given_measure)
+  State(Context given_context, Model given_model, Variant variant, Measure given_measure,
+        int band_group_ranks)
       : context(std::move(given_context)),
         model(std::move(given_model)),
         measure(std::move(given_measure)),
-        basis((model.basis == BasisKind::orbitals ? make_orbital_basis : make_plane_wave_basis)(
-            context, model, variant, measure)),
-        potential(context.space, model),
-        mixer(context.space, point_count(model.grid)) {}
+        basis(model.basis == BasisKind::orbitals
+                  ? make_orbital_basis(context, model, variant, measure)
+                  : make_plane_wave_basis(context, model, variant, measure, band_group_ranks)),
+        slab(basis->slab()),
+        potential(slab, model),
+        mixer(context, slab.points()) {}
 
   Field field(const std::string& name) const {
-    return zeros<double*>(context.space, "miniapp::dft::" + name, point_count(model.grid));
+    return zeros<double*>(context.space, "miniapp::dft::" + name, slab.points());
   }
   double mean_density() const { return model.electrons() / volume(model.structure.cell); }
 
@@ -66,7 +67,7 @@ struct Scf::State {
   void add_free_atoms() {
     potential.atomic_density(rho_out);
     add(context.space, rho_in, rho_in, 1, rho_out);
-    normalise(context.space, rho_in, mean_density());
+    normalise(slab, rho_in, mean_density());
   }
 
   /// `solve` finds the bands in a potential, and fills them. The energy is that of the bands alone.
@@ -91,13 +92,10 @@ struct Scf::State {
     measure("potential", [&] { besides_bands = potential.build(rho_in, v); });
     state = solve(v, effort);
     state.energy += besides_bands;
-    const std::vector<double>& electrons = state.occupations.electrons;
-    Kokkos::deep_copy(context.space, occupations,
-                      HostView<const double*>(electrons.data(), electrons.size()));
-    basis->density(occupations, rho_out);
+    basis->density(state.occupations.electrons, rho_out);
     measure("mixing", [&] {
-      state.lost_electrons = 1 - normalise(context.space, rho_out, mean_density()) / mean_density();
-      std::vector change{mixer.add(rho_in, rho_out) / static_cast<double>(rho_in.size()) / mean_density()};
+      state.lost_electrons = 1 - normalise(slab, rho_out, mean_density()) / mean_density();
+      std::vector change{mixer.add(rho_in, rho_out) / slab.all_points() / mean_density()};
       broadcast(context, change);  // All ranks then stop together.
       state.residual = std::max(change.front(), state.residual);
     });
@@ -107,17 +105,18 @@ struct Scf::State {
   Model model;
   Measure measure;
   std::unique_ptr<Basis> basis;
+  Slab slab;
   Potential potential;
   Mixer mixer;
   Field rho_in = field("input_density"), rho_out = field("output_density"), v = field("potential");
-  Field last_bonding;
-  View<double*> occupations = allocate<double*>(context.space, "miniapp::dft::occupations", model.occupied());
+  std::optional<Field> last_bonding;
   GroundState state;
   bool starting = true;
 };
 
-Scf::Scf(const Context& context, const Model& model, Variant variant, const Measure& measure)
-    : m_state(std::make_shared<State>(context, model, variant, measure)) {
+Scf::Scf(const Context& context, const Model& model, Variant variant, const Measure& measure,
+         int band_group_ranks)
+    : m_state(std::make_shared<State>(context, model, variant, measure, band_group_ranks)) {
   m_state->place_atoms();
   m_state->add_free_atoms();
 }
@@ -138,7 +137,7 @@ const GroundState& Scf::iterate(const Effort& effort) {
 BandEnergy Scf::band_energy() {
   State& s = *m_state;
   return {s.state.occupations.band_energy, s.basis->bare_energy(),
-          (1 - s.state.lost_electrons) * integral(s.context.space, s.model.structure.cell, s.rho_out, s.v)};
+          (1 - s.state.lost_electrons) * integral(s.slab, s.model.structure.cell, s.rho_out, s.v)};
 }
 
 Derivatives Scf::derivatives() {
@@ -146,16 +145,18 @@ Derivatives Scf::derivatives() {
   Derivatives derivatives{std::vector<Vector3>(s.model.structure.atoms.size())};
   s.measure("ions", [&] { s.potential.add_derivatives(s.rho_out, derivatives); });
   s.basis->add_derivatives(s.v, s.rho_out, derivatives);
-  broadcast(s.context, derivatives.by_position);
+  Transport* const ranks = s.context.communicator.transport.get();
+  add_up_ranks(ranks, {derivatives.by_position.front().data(), 3 * derivatives.by_position.size()});
+  add_up_ranks(ranks, derivatives.by_strain);
   return derivatives;
 }
 
 void Scf::move_atoms(const std::vector<Vector3>& positions) {
   State& s = *m_state;
-  const bool first = s.last_bonding.size() == 0;
+  const bool first = !s.last_bonding;
   if (first) s.last_bonding = s.field("last_bonding");
   s.potential.atomic_density(s.rho_out);
-  extrapolate_bonding(s.context.space, s.rho_in, s.rho_out, s.last_bonding, first);
+  extrapolate_bonding(s.context.space, s.rho_in, s.rho_out, *s.last_bonding, first);
   for (std::size_t i = 0; i < positions.size(); ++i) s.model.structure.atoms[i].position = positions[i];
   s.place_atoms();
   s.add_free_atoms();
@@ -170,7 +171,7 @@ std::vector<double> Scf::frozen_energies(const std::vector<Structure>& nearby) {
   const Potential::Tangent tangent = s.potential.tangent_at(s.rho_in);
   // As in ABACUS, the ions and a dilation act on the density once its lost electrons have been made good.
   const double lost = s.state.lost_electrons, gain = 1 / (1 - lost);
-  const double lost_energy = lost * integral(space, start.cell, s.rho_out, s.v);
+  const double lost_energy = lost * integral(s.slab, start.cell, s.rho_out, s.v);
   const Field ions_at_start = s.field("ions_at_start"), scratch = s.field("scratch");
   s.potential.ionic(ions_at_start);
 
@@ -187,7 +188,7 @@ std::vector<double> Scf::frozen_energies(const std::vector<Structure>& nearby) {
     // The bands follow a displaced ion's potential. A strain changes it across the whole cell, by more than a
     // metal's bands would follow linearly, so that change acts on the frozen density instead.
     const bool strained = structure.cell != start.cell;
-    if (strained) energy += integral(space, start.cell, s.rho_out, scratch);
+    if (strained) energy += integral(s.slab, start.cell, s.rho_out, scratch);
     add(space, scratch, s.v, strained ? 0 : gain, scratch);
     energies.push_back(energy + s.solve(scratch, {}).energy);
   }

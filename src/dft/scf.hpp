@@ -26,9 +26,11 @@ struct BandEnergy {
 };
 
 /// An Scf iterates a model to its self-consistent field. Densities and potentials stay on the device.
+/// All ranks make each call together, and get the same results.
 class Scf {
  public:
-  Scf(const Context& context, const Model& model, Variant variant, const Measure& measure);
+  Scf(const Context& context, const Model& model, Variant variant, const Measure& measure,
+      int band_group_ranks = 1);
 
   Variant variant() const;
   std::int64_t cache_bytes() const;

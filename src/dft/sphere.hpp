@@ -2,7 +2,7 @@
 
 #include "core/kernel.hpp"
 #include "math/lattice.hpp"
-#include "miniapp/plane_waves.hpp"
+#include "math/wave_shares.hpp"
 #include "miniapp/structure.hpp"
 
 namespace miniapp::dft {
@@ -11,13 +11,16 @@ using Complex = Kokkos::complex<double>;
 using Field = View<double*>;      ///< A field lies on the grid.
 using Spectrum = View<Complex*>;  ///< A spectrum lies on a Sphere.
 
-/// A sphere gives kernels the plane waves of a real function, one of each pair +-G.
+/// A sphere gives kernels a rank's plane waves of a real function, which has one of each pair +-G.
 class Sphere {
  public:
-  Sphere(const ExecutionSpace& space, const PlaneWaves& waves)
-      : m_miller(upload(space, "miniapp::dft::miller", waves.miller())),
-        m_origin(static_cast<int>(std::ranges::lower_bound(waves.miller(), PlaneWaves::Miller{}) -
-                                  waves.miller().begin())) {
+  /// The sphere has only `some` of the waves.
+  Sphere(const ExecutionSpace& space, const PlaneWaves& waves, Range some)
+      : m_miller(
+            upload(space, "miniapp::dft::miller",
+                   std::vector(waves.miller().begin() + some.begin, waves.miller().begin() + some.end))) {
+    if (const int origin = find_wave(waves, {}); origin >= some.begin && origin < some.end)
+      m_origin = origin - static_cast<int>(some.begin);
     set_cell(waves.cell());
     for (const auto& g : waves.miller())
       m_reach = std::max({m_reach, std::abs(g[0]), std::abs(g[1]), std::abs(g[2])});
@@ -28,6 +31,7 @@ class Sphere {
   void place_atoms(const ExecutionSpace& space, const Structure& structure) {
     set_cell(structure.cell);
     std::vector<Complex> factors;
+    factors.reserve(structure.atoms.size() * 3 * (2 * m_reach + 1));
     for (const Atom& atom : structure.atoms) {
       for (const double angle : project(m_reciprocal, atom.position)) {
         for (int m = -m_reach; m <= m_reach; ++m) factors.emplace_back(std::polar(1.0, -m * angle));
@@ -37,7 +41,7 @@ class Sphere {
   }
 
   KOKKOS_INLINE_FUNCTION int size() const { return m_miller.extent_int(0); }
-  /// The origin is the index of G = 0.
+  /// The origin is the index of G = 0, or -1 if another rank has it.
   KOKKOS_INLINE_FUNCTION int origin() const { return m_origin; }
   /// Wave g stands for this many waves of the whole sphere.
   KOKKOS_INLINE_FUNCTION double weight(int g) const { return g == m_origin ? 1 : 2; }
@@ -58,7 +62,7 @@ class Sphere {
   }
 
   View<PlaneWaves::Miller*> m_miller;
-  int m_origin;
+  int m_origin = -1;
   Cell m_reciprocal = {};
   int m_reach = 0;
   View<Complex*> m_factors;  ///< [atom][axis][Miller index]

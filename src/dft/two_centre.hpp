@@ -2,7 +2,7 @@
 
 #include "dft/derivatives.hpp"
 #include "dft/two_centre_terms.hpp"
-#include "math/dense.hpp"
+#include "math/cyclic_algebra.hpp"
 #include "math/radial_tables.hpp"
 
 namespace miniapp::dft {
@@ -13,7 +13,8 @@ class TwoCentre {
   TwoCentre(const ExecutionSpace& space, const std::vector<Shells>& left, const std::vector<Shells>& right,
             TwoCentreTerms::Operator between);
 
-  void place_atoms(const Structure& structure);
+  /// Matrices then have only these rows and columns.
+  void place_atoms(const Structure& structure, Cyclic rows = {}, Cyclic columns = {});
 
   void evaluate(const Matrix& matrix) const;
   /// The derivatives are those of the sum of the matrix's elements, each times its weight.
@@ -34,6 +35,7 @@ class TwoCentre {
   View<TwoCentreTerm*> m_terms;
   std::vector<Neighbour> m_pairs;
   View<Block*> m_blocks;
+  View<int*> m_rows, m_columns;  ///< Each function has its place among the rank's own, or -1.
 };
 
 }  // namespace miniapp::dft

@@ -14,8 +14,6 @@ namespace {
 // A plan lists its tiles, and the atoms that reach each, in records of these sizes.
 constexpr int tile_bytes = 56;
 constexpr int tile_atom_bytes = 32;
-/// The sticks that a sphere touches, on a grid twice as wide, hold three times its waves.
-constexpr int stick_points_per_wave = 3;
 
 std::vector<double> atoms_by_species(const Structure& structure) {
   std::vector<double> counts(structure.species.size());
@@ -58,6 +56,18 @@ struct TileLoad {
 double waves_within(const Cell& cell, double cutoff) {
   return std::max(1.0, volume(cell) * std::pow(2 * cutoff, 1.5) / (6 * pi * pi));
 }
+
+double sticks_within(const Cell& cell, double cutoff) {
+  return std::max(1.0, norm(cross(cell[1], cell[2])) * cutoff / (2 * pi));
+}
+
+BandSizes::BandSizes(const Cell& cell, GridShape grid, double cutoff, double bands_of_group,
+                     int members_of_group)
+    : points(1.0 * divide_up(grid[0], members_of_group) * grid[1] * grid[2]),
+      waves(waves_within(cell, cutoff) / members_of_group),
+      bands(bands_of_group),
+      stick_points(grid[0] * sticks_within(cell, cutoff) / members_of_group),
+      members(members_of_group) {}
 
 LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape replicas, int ranks) {
   const Cell steps = grid_steps(one_replica.cell, grid);
@@ -158,7 +168,7 @@ Memory local_hamiltonian_memory(const Settings& settings, const BandSizes& own) 
   const double real = settings.real_bytes();
   const double box = 2 * real * own.points;
   // Divided sticks are also held as they travel, and plane by plane.
-  const double sticks = (own.members > 1 ? 3 : 1) * 2 * real * stick_points_per_wave * own.waves;
+  const double sticks = (own.members > 1 ? 3 : 1) * 2 * real * own.stick_points;
   // Every variant keeps tables with an entry for each plane wave.
   constexpr int reals_per_wave = 4, other_bytes_per_wave = 24, host_bytes_per_wave = 60;
   const Memory common{coefficients_per_wave * own.waves * (reals_per_wave * real + other_bytes_per_wave),
@@ -187,7 +197,7 @@ Memory local_hamiltonian_memory(const Settings& settings, const BandSizes& own) 
 
 double bytes_to_transform(const BandSizes& own, bool real, int real_bytes) {
   const double slots = real ? std::ceil(own.bands / 2) : own.bands;
-  return bytes_to_spread(2 * real_bytes * slots * stick_points_per_wave * own.waves, own.members);
+  return bytes_to_spread(2 * real_bytes * slots * own.stick_points, own.members);
 }
 
 int members_of_band_group(const Settings& settings, std::int64_t bands, int planes,

@@ -7,6 +7,8 @@ namespace miniapp::workloads {
 
 /// The number of plane waves is estimated from the sphere's volume, because listing them can take long.
 double waves_within(const Cell& cell, double cutoff);
+/// The number of sticks is estimated from its area.
+double sticks_within(const Cell& cell, double cutoff);
 
 /// This estimates the largest of the ranks' GridParts, if the atoms are spread evenly.
 struct LargestPart {
@@ -28,9 +30,12 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_re
 /// each plane wave.
 constexpr double coefficients_per_wave = 1.5;
 
-/// These sizes are those of one rank of a band group. `waves` counts the complex ones.
+/// These sizes are those of one member of a band group, for complex bands.
 struct BandSizes {
+  BandSizes(const Cell& cell, GridShape grid, double cutoff, double bands_of_group, int members_of_group);
+
   double points, waves, bands;
+  double stick_points;  ///< A band has this many coefficients once it is transformed along the first axis.
   int members;
 };
 

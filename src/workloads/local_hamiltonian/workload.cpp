@@ -1,4 +1,5 @@
 #include "dft/atomic_bands.hpp"
+#include "math/dense_grid.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "workloads/electronic/memory.hpp"
@@ -121,9 +122,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     const BandSizes own = sizes_with(m_members);
     const int groups = m_settings.ranks / m_members, real = m_settings.real_bytes();
     const double complex = bytes_to_transform(own, false, real), gamma = bytes_to_transform(own, true, real);
-    // The subspace matrix is summed in panels of this many elements, and the left bands travel again for
-    // each.
-    constexpr double panel_elements = 0x1p24;
+    // The subspace matrix is summed in panels, and the left bands travel again for each.
     const double elements = all_bands() * all_bands(), panels = std::ceil(elements / panel_elements);
     Traffic sent{{"apply_complex", 2 * complex},
                  {"apply_gamma", 2 * gamma},
@@ -165,12 +164,12 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
             coefficients_per_wave * waves * mixture_bytes + subspace_bytes * bands * all_bands() +
             (complex_bytes * fields + work_bytes) * static_cast<double>(point_count(m_input.system().grid))};
     // Several groups find the subspace matrix from three copies of a quarter of their bands, and in panels.
-    constexpr double traded_share = 0.75, panel_elements = 0x1p24;
-    const Memory traded{
-        members == m_settings.ranks
-            ? 0
-            : 2 * real *
-                  (traded_share * bands * waves + std::min(panel_elements, all_bands() * all_bands()))};
+    constexpr double traded_share = 0.75;
+    const Memory traded{members == m_settings.ranks
+                            ? 0
+                            : 2 * real *
+                                  (traded_share * bands * waves +
+                                   std::min<double>(panel_elements, all_bands() * all_bands()))};
     return arrays + checks + traded + local_hamiltonian_memory(m_settings, own);
   }
 
@@ -237,9 +236,9 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   int run_of_bands() const { return m_all_forms ? 2 : 1; }
 
   BandSizes sizes_with(int members) const {
-    const auto [n0, n1, n2] = m_input.grid();
-    return {1.0 * divide_up(n0, members) * n1 * n2,
-            waves_per_replica() * static_cast<double>(replicas()) / members,
+    Cell cell = m_input.system().structure.cell;
+    for (int a = 0; a < 3; ++a) cell[a] = m_input.replicas()[a] * cell[a];
+    return {cell, m_input.grid(), m_cutoff,
             run_of_bands() * std::ceil(all_bands() / run_of_bands() * members / m_settings.ranks), members};
   }
 

@@ -56,7 +56,7 @@ class MdWorkload final : public Workload {
   }
 
   Memory peak_memory() const override {
-    Memory memory = m_input.peak_memory();
+    Memory memory = m_input.estimates().peak_memory();
     constexpr int bytes_per_atom_step = 2 * sizeof(Vector3);  // The host holds two copies of the trajectory.
     memory.host += bytes_per_atom_step *
                    static_cast<double>(m_steps * point_count(m_input.replicas()) * m_bonded.atoms());
@@ -69,11 +69,12 @@ class MdWorkload final : public Workload {
     return static_cast<double>(m_steps + 1) * (atoms * sizeof(Vector3) + numbers_per_step * sizeof(double));
   }
 
+  Traffic traffic() const override { return {{"scf_iteration", m_input.estimates().bytes_per_iteration()}}; }
   void check_device() const override { m_input.check_device(); }
 
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
-    const Work work = iteration_work(m_input);
+    const Work work = iteration_work(m_input, run.ranks());
     BondedSystem bonded;
     bonded.topology = OwnAtoms(m_bonded, m_input.replicas(), 0, 1).topology;
     bonded.box = m_bonded.replicated_box(m_input.replicas());
@@ -87,7 +88,7 @@ class MdWorkload final : public Workload {
     run.result("atomic_numbers", {bonded.atoms()}, atomic_numbers);
     run.result("cell", {3, 3}, flattened({model.structure.cell.begin(), model.structure.cell.end()}));
 
-    const auto make = [&](Variant variant) { return ScfRun(run, model, m_input.convergence(), variant); };
+    const auto make = [&](Variant variant) { return ScfRun(run, m_input, model, variant); };
     run.for_each_plan("double", make, [&](ScfRun& solver) {
       dft::Dynamics dynamics(
           run.context(), solver.scf(), model.structure, motion, [&] { return solver.converge(); },

@@ -2,6 +2,7 @@
 
 #include "math/lattice.hpp"
 #include "math/structure.hpp"
+#include "math/wave_shares.hpp"
 #include "workloads/electronic/counts.hpp"
 
 namespace miniapp::workloads {
@@ -10,8 +11,8 @@ namespace {
 
 /// The potential matrix and the density each take a product and a sum for each pair of orbitals at a point.
 /// The dense eigenproblem and the density matrix take the rest. S, the bare H and D are read or written once.
-Work in_orbitals(const KohnShamInput& input, const dft::Model& whole) {
-  const double products = orbital_products(input.one().structure, input.one().grid, input.replicas());
+Work in_orbitals(const KohnShamInput& input, const dft::Model& whole, Transport* ranks) {
+  const double products = orbital_products(input.one().structure, input.one().grid, input.replicas(), ranks);
   const auto n = static_cast<double>(first_orbitals(whole.structure).back());
   constexpr int flops_per_product = 4, matrices = 3;
   // The dense algebra counts n^2 (8 n / 3 + 3 b + o), for n orbitals, b bands and o occupied ones.
@@ -23,7 +24,9 @@ Work in_orbitals(const KohnShamInput& input, const dft::Model& whole) {
 Work in_plane_waves(const dft::Model& whole) {
   const auto points = static_cast<double>(point_count(whole.grid));
   const auto projectors = static_cast<double>(whole.projector_strengths().size());
-  const double reals = 2.0 * PlaneWaves::gamma(whole.structure.cell, whole.grid, whole.cutoff).size();
+  const auto few_waves =
+      PlaneWaves::gamma(whole.structure.cell, whole.grid, whole.cutoff, {0, std::numeric_limits<int>::max()});
+  const double reals = 2.0 * static_cast<double>(whole_size(few_waves));
   const double transform = 2.5 * points * std::log2(points), bands = whole.bands;
   // H takes a band to the grid and back, and through two products with the projectors, at 2 flops a term.
   const double hamiltonian = 2 * transform + 4 * projectors * reals;
@@ -37,10 +40,11 @@ Work in_plane_waves(const dft::Model& whole) {
 
 }  // namespace
 
-Work iteration_work(const KohnShamInput& input) {
+Work iteration_work(const KohnShamInput& input, Transport* ranks) {
   constexpr int fields = 3;  // They are the two densities and the potential.
   const dft::Model whole = input.whole();
-  Work work = whole.basis == dft::BasisKind::orbitals ? in_orbitals(input, whole) : in_plane_waves(whole);
+  Work work =
+      whole.basis == dft::BasisKind::orbitals ? in_orbitals(input, whole, ranks) : in_plane_waves(whole);
   work.bytes += fields * static_cast<double>(point_count(whole.grid)) * sizeof(double);
   return work;
 }

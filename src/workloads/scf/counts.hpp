@@ -8,6 +8,6 @@ namespace miniapp::workloads {
 constexpr int counted_steps = 4;
 
 /// The work of one iteration is counted by the rules in docs/measurement.md.
-Work iteration_work(const KohnShamInput& input);
+Work iteration_work(const KohnShamInput& input, Transport* ranks = nullptr);
 
 }  // namespace miniapp::workloads

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backends/eigensolver_limit.hpp"
+#include "backends/process_grid.hpp"
 #include "math/lattice.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
@@ -62,13 +63,12 @@ dft::Pseudopotential read_pseudopotential(const io::Group& species) {
   return one;
 }
 
-void require_solvable(const dft::Model& one, GridShape replicas) {
-  const std::int64_t per_replica = one.basis == dft::BasisKind::orbitals
-                                       ? first_orbitals(one.structure).back()
-                                       : dft::lobpcg_blocks * std::int64_t{one.bands};
-  const double order = static_cast<double>(per_replica) * static_cast<double>(point_count(replicas));
-  const int limit = backend::largest_eigenproblem();
-  require(order <= limit, "needs an eigenproblem of order ", order, ", above the library's limit of ", limit);
+void require_solvable(const ScfEstimates& sizes) {
+  const DenseGrid grid = sizes.dense_grid();
+  require(sizes.order() <= static_cast<double>(grid.order_limit()), "needs an eigenproblem of order ",
+          sizes.order(), ", above the library's limit of ", grid.order_limit(),
+          grid.size() > 1 ? text(" on ", grid.size(), " ranks") : "",
+          backend::has_scalapack() ? "; more ranks would raise it" : "");
 }
 
 /// A smearing needs some bands above the filled ones, as far as there are orbitals.
@@ -81,7 +81,8 @@ std::int64_t default_bands(const dft::Model& model) {
                                                  : wanted;
 }
 
-dft::Model read_model(const io::Group& group, dft::BasisKind basis, GridShape replicas) {
+dft::Model read_model(const io::Group& group, const Settings& settings, dft::BasisKind basis,
+                      GridShape replicas) {
   dft::Model model;
   model.basis = basis;
   const dft::System system = read_atoms(group, [&](const io::Group& species) {
@@ -102,7 +103,7 @@ dft::Model read_model(const io::Group& group, dft::BasisKind basis, GridShape re
   model.bands = static_cast<int>(
       group.whole_number("bands", 1, backend::largest_countable_order, default_bands(model)));
   // These two are quick at any size, so they come first. Plane waves put no orbital on the grid.
-  require_solvable(model, replicas);
+  require_solvable({settings, model, replicas});
   limit_orbital_work(model.structure, basis == dft::BasisKind::orbitals ? model.grid : GridShape{1, 1, 1});
   validate(model);
 
@@ -147,11 +148,11 @@ KohnShamInput::KohnShamInput(const io::Group& group, const Settings& settings, d
   more.insert(more.end(), {"kind", "grid", "cutoff", "xc", "bands", "smearing", "iterations",
                            "max_iterations", "tolerance", "replicate"});
   group.allow_attributes(more);
-  m_model = read_model(group, basis, m_replicas);
+  m_model = read_model(group, settings, basis, m_replicas);
   m_convergence = read_convergence(group);
 }
 
-void KohnShamInput::check_device() const { require_solvable(m_model, m_replicas); }
+void KohnShamInput::check_device() const { require_solvable(estimates()); }
 
 bool KohnShamInput::stored_answers_apply() const { return point_count(m_replicas) == m_stored_replicas; }
 
@@ -163,39 +164,6 @@ io::Problem KohnShamInput::problem() const {
   if (m_model.basis == dft::BasisKind::orbitals)
     problem["orbitals"] = {replicas * first_orbitals(m_model.structure).back()};
   return problem;
-}
-
-Memory KohnShamInput::peak_memory() const {
-  const auto replicas = static_cast<double>(point_count(m_replicas));
-  const double points = replicas * static_cast<double>(point_count(m_model.grid));
-  const double waves = replicas * waves_within(m_model.structure.cell, m_model.cutoff);
-  const double projectors = replicas * static_cast<double>(m_model.projector_strengths().size());
-  const double orbitals = replicas * static_cast<double>(first_orbitals(m_model.structure).back());
-  const double bands = replicas * m_model.bands;
-
-  // `numbers` counts doubles. The fields include the mixer's history. Spectra lie on the density's sphere,
-  // which has twice the radius of the bands'.
-  constexpr int fields = 30, density_waves_per_wave = 8, spectra = 8, spectra_per_species = 2;
-  constexpr int host_bytes_per_wave = 150;
-  double numbers = fields * points +
-                   density_waves_per_wave * waves *
-                       (spectra + spectra_per_species * static_cast<double>(m_model.pseudopotentials.size()));
-  Settings in_double = m_settings;
-  in_double.precision = Precision::bits64;
-  if (m_model.basis == dft::BasisKind::plane_waves) {
-    // LOBPCG keeps three blocks of bands, H times each, and a spare. Its dense matrices have order 3 * bands.
-    constexpr int band_blocks = 7, subspace_numbers_per_band_pair = 45;
-    numbers += waves * (band_blocks * bands + projectors) + subspace_numbers_per_band_pair * bands * bands;
-    const Memory both = local_hamiltonian_memory(in_double, {points, waves, bands, 1});
-    return {sizeof(double) * numbers + both.device / 2, both.host + host_bytes_per_wave * waves};
-  }
-  const double elements = LargestPart(m_model.structure, m_model.grid, m_replicas, 1).held;
-  constexpr double dense_matrices = 7.5;
-  constexpr int host_bytes_per_element = 12;
-  numbers += orbitals * (dense_matrices * orbitals + 2 * projectors + bands) + 2 * elements;
-  return Memory{sizeof(double) * numbers, host_bytes_per_element * elements + host_bytes_per_wave * waves} +
-         grid_integration_memory(in_double, m_model.structure, m_model.grid, m_replicas,
-                                 dft::caches_orbitals(orbitals, points));
 }
 
 }  // namespace miniapp::workloads

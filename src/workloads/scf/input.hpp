@@ -1,7 +1,6 @@
 #pragma once
 
-#include "dft/model.hpp"
-#include "harness/workload.hpp"
+#include "workloads/scf/estimates.hpp"
 
 namespace miniapp::workloads {
 
@@ -32,7 +31,7 @@ class KohnShamInput {
   // These three describe the system after replication.
   dft::Model whole() const { return dft::replicated(m_model, m_replicas); }
   io::Problem problem() const;
-  Memory peak_memory() const;
+  ScfEstimates estimates() const { return {m_settings, m_model, m_replicas}; }
 
  private:
   const Settings& m_settings;

@@ -21,13 +21,23 @@ dft::Effort effort_after(double residual, bool fixed) {
 
 }  // namespace
 
-ScfRun::ScfRun(Run& run, const dft::Model& model, const Convergence& convergence, Variant variant)
+ScfRun::ScfRun(Run& run, const KohnShamInput& input, const dft::Model& model, Variant variant)
     : m_run(run),
       m_model(model),
-      m_convergence(convergence),
+      m_convergence(input.convergence()),
       m_iterations(run, "scf"),
       m_measure(std::bind_front(&Iterations::phase, &m_iterations)),
-      m_scf(run.context(), model, variant, m_measure) {}
+      m_scf(run.context(), model, variant, m_measure, input.estimates().band_group_ranks()) {
+  const int ranks = run.settings().ranks, members = input.estimates().band_group_ranks();
+  if (ranks == 1) return;
+  if (model.basis == dft::BasisKind::plane_waves)
+    run.note(text("the ranks form ", ranks / members, " band groups of ", members));
+  const DenseGrid grid = input.estimates().dense_grid();
+  run.note(grid.size() == 1
+               ? "rank 0 alone solves the eigenproblems, with the back end's library"
+               : text(grid.with_elpa ? "ELPA" : "ScaLAPACK", " solves the eigenproblems, on the CPUs of ",
+                      grid.rows, " x ", grid.columns, " ranks"));
+}
 
 dft::GroundState ScfRun::converge() {
   dft::GroundState state{.residual = 1};

@@ -11,7 +11,7 @@ namespace miniapp::workloads {
 class ScfRun {
  public:
   /// The run keeps a reference to the model.
-  ScfRun(Run& run, const dft::Model& model, const Convergence& convergence, Variant variant);
+  ScfRun(Run& run, const KohnShamInput& input, const dft::Model& model, Variant variant);
   ScfRun(const ScfRun&) = delete;
   ScfRun& operator=(const ScfRun&) = delete;
   ~ScfRun() = default;

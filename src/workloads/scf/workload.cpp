@@ -30,13 +30,14 @@ class ScfWorkload final : public Workload {
   }
 
   io::Problem problem() const override { return m_input.problem(); }
-  Memory peak_memory() const override { return m_input.peak_memory(); }
+  Memory peak_memory() const override { return m_input.estimates().peak_memory(); }
+  Traffic traffic() const override { return {{"scf_iteration", m_input.estimates().bytes_per_iteration()}}; }
   void check_device() const override { m_input.check_device(); }
 
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
-    const Work work = iteration_work(m_input);
-    const auto make = [&](Variant variant) { return ScfRun(run, model, m_input.convergence(), variant); };
+    const Work work = iteration_work(m_input, run.ranks());
+    const auto make = [&](Variant variant) { return ScfRun(run, m_input, model, variant); };
     run.for_each_plan("double", make, [&](ScfRun& solver) {
       const dft::GroundState state = solver.converge();
       const dft::Derivatives derivatives = solver.scf().derivatives();

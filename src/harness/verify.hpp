@@ -41,7 +41,8 @@ class StoredAnswers {
   /// `sizes` names the answers that this workload can check, with the number of values in each.
   StoredAnswers(const io::Group& workload, const std::map<std::string, std::int64_t>& sizes);
 
-  /// A kind calls this if the answers do not describe its replicated problem. All but `kept` are dropped.
+  /// A kind calls this if the answers do not describe its replicated problem. All are dropped but
+  /// those whose names start with `kept`.
   void set_aside(std::string_view kept = {});
 
   /// The notes say which stored answers will not be checked, and why.

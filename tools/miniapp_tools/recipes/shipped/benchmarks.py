@@ -35,7 +35,11 @@ SIZES = {
     "medium": Size([4, 4, 4], [3, 3, 2], [64, 64, 64], [48, 48, 48, 96], values=2_000_000_000, rows=2**25),
     "large": Size([7, 7, 7], [4, 3, 3], [100, 100, 100], [80, 80, 80, 96], values=7_500_000_000, rows=2**27),
 }
-FILES = [f"benchmark-{name}.h5" for name in SIZES]
+CLUSTER = Size(
+    [14, 14, 14], [5, 5, 5], [200, 200, 200], [160, 160, 160, 96], values=60_000_000_000, rows=2**30
+)
+CLUSTER_SCFS = {"lcao_scf": [5, 5, 5], "pw_scf": [5, 4, 4]}
+FILES = [f"benchmark-{name}.h5" for name in (*SIZES, "cluster")]
 
 
 def lattice_workload(extents: list[int]) -> Workload:
@@ -47,6 +51,13 @@ def lattice_workload(extents: list[int]) -> Workload:
 
 
 def workloads(size: Size, system: System, step: BondedStep, grid: Workload) -> dict[str, Workload]:
+    """The cluster's problem stores only the answers that hold at any replication."""
+    exact = size is not CLUSTER
+
+    def reduction(operation: str, length: int) -> Workload:
+        attributes = {"kind": "reduction", "operation": operation, "length": length}
+        return reduction_workload(operation, length) if exact else Workload(attributes)
+
     shape = grid.attributes["grid"]
     local = {"grid": shape, "cutoff": CUTOFF, "bands": BANDS, "k_point": K_POINT, "replicate": size.local}
     return {
@@ -56,19 +67,23 @@ def workloads(size: Size, system: System, step: BondedStep, grid: Workload) -> d
         "local_hamiltonian": Workload(
             {"kind": "local_hamiltonian", **local},
             system,
-            plane_waves.answers(system, shape, CUTOFF, BANDS, K_POINT, copies=size.local),
+            plane_waves.answers(system, shape, CUTOFF, BANDS, K_POINT, copies=size.local) if exact else {},
         ),
-        "reduction_sum": reduction_workload("sum", size.values),
-        "reduction_virial": reduction_workload("columns", size.rows),
+        "reduction_sum": reduction("sum", size.values),
+        "reduction_virial": reduction("columns", size.rows),
     }
 
 
-def write_all(folder: Path) -> None:
+def write_all(folder: Path, names: tuple[str, ...] = (*SIZES, "cluster")) -> None:
     positions = water.liquid_positions()
     system, step = water_system(positions), water.bonded_step(positions)
     grid = grid_workload(system, CUTOFF, meta_gga=False)  # Its answers hold at any replication.
-    for file, (name, size) in zip(FILES, SIZES.items(), strict=True):
-        problem = workloads(size, system, step, grid) | shipped_scfs.with_answers(positions, name)
+    for name in names:
+        problem = workloads(SIZES.get(name, CLUSTER), system, step, grid) | (
+            shipped_scfs.with_answers(positions, name)
+            if name in SIZES
+            else shipped_scfs.with_bulk_answers(positions, CLUSTER_SCFS)
+        )
         for workload in problem.values():
             workload.attributes["description"] = f"benchmark-{name}, version {VERSION}"
-        write_input(folder / file, problem)
+        write_input(folder / f"benchmark-{name}.h5", problem)

@@ -78,6 +78,21 @@ def with_answers(positions: Floats, file: str) -> dict[str, Workload]:
     return workloads
 
 
+def with_bulk_answers(positions: Floats, replicas: dict[str, list[int]]) -> dict[str, Workload]:
+    """The large benchmark's meshes of k-points stand for the endless crystal."""
+    workloads = with_answers(positions, "large")
+    for name, workload in workloads.items():
+        copies, whole = np.prod(workload.attributes["replicate"]), workload.answers
+        workload.attributes["replicate"] = replicas[name]
+        workload.answers = {
+            "bulk_energy": whole["energy"] / copies,
+            "bulk_mean_eigenvalue": whole["eigenvalues"].mean(),
+            "bulk_forces": whole["forces"][: len(positions)],
+            "bulk_stress": whole["stress"],
+        }
+    return workloads
+
+
 def recompute_answers(program: Path) -> None:
     """Takes about half an hour on one core."""
     abacus, lines = Abacus(program), []

@@ -1,9 +1,10 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
 
-from helpers import EXECUTABLE, REFERENCE, SIDE, Program, make_input
+from helpers import EXECUTABLE, MPIRUN, REFERENCE, SIDE, Launched, Program, make_input
 from miniapp_tools.model import System
 from miniapp_tools.recipes.pseudo_atom import built_in_species
 
@@ -13,6 +14,13 @@ os.environ["MINIAPP_TUNE_SECONDS"] = "0"  # the tests of tuning ask for it
 @pytest.fixture
 def miniapp(tmp_path):
     return Program(EXECUTABLE, tmp_path)
+
+
+@pytest.fixture
+def on_ranks(miniapp):
+    if not shutil.which(MPIRUN) or b"MPI_Init_thread" not in miniapp.executable.read_bytes():
+        pytest.skip("the build has no MPI, or there is no mpirun")
+    return lambda ranks: Launched(miniapp.executable, miniapp.folder, ranks)
 
 
 @pytest.fixture

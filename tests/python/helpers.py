@@ -21,6 +21,13 @@ EXECUTABLE = Path(os.environ.get("MINIAPP", ROOT / "miniapp"))
 CACHE = EXECUTABLE.resolve().with_name("CMakeCache.txt")
 LAUNCHERS = re.findall(r"^MPIEXEC_EXECUTABLE:\w+=(.+)", CACHE.read_text() if CACHE.exists() else "", re.M)
 MPIRUN = next(iter(LAUNCHERS), "mpirun")
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
 WATER = ROOT / "inputs" / "water.h5"
 FORMS = ROOT / "inputs" / "forms.h5"
 SIDE = 10.0  # The cube of the `system` fixture has this side, in bohr.
@@ -102,6 +109,24 @@ class Program:
     @property
     def edited(self):
         return self.folder / "edited.h5"
+
+
+@dataclass
+class Launched(Program):
+    ranks: int = 2
+
+    def command(self, *arguments_of_ranks):
+        parts = [[":", "-n", "1", *map(str, arguments)] for arguments in arguments_of_ranks]
+        return [MPIRUN, "--bind-to", "none", *[word for part in parts for word in part][1:]]
+
+    def call_each(self, *arguments_of_ranks):
+        command = self.command(*([self.executable, *arguments] for arguments in arguments_of_ranks))
+        return subprocess.run(
+            command, capture_output=True, text=True, timeout=300, env=os.environ | ENVIRONMENT, check=False
+        )
+
+    def call(self, *arguments):
+        return self.call_each(*[arguments] * self.ranks)
 
 
 def replace(group, name, value):

@@ -89,7 +89,7 @@ void Projectors::place_atoms() {
 
 void Projectors::for_each_panel(const Matrix& bands, const std::function<void(Range, const Matrix&)>& use) {
   if (size() == 0) return;
-  for_each_row_panel(bands.extent_int(0), size(), [&](Range some) {
+  for_each_row_panel(m_context, bands.extent_int(0), size(), [&](Range some) {
     if (m_products.extent_int(0) < some.size())
       m_products = allocate<double**>(m_context.space, "miniapp::dft::products", some.size(), size());
     const Matrix overlaps = rows_of(m_products, 0, some.size());
@@ -120,7 +120,7 @@ void Projectors::add_derivatives(const Matrix& bands, Derivatives& derivatives) 
   if (size() == 0) return;
   // The energy's gradient in each projector takes that projector's row for a while, unless a later panel
   // needs it.
-  const bool in_place = bands.extent_int(0) * size() <= panel_elements;
+  const bool in_place = bands.extent_int(0) * size() <= panel_elements(*m_context.launch);
   const Matrix by_projector = in_place
                                   ? m_rows
                                   : allocate<double**>(m_context.space, "miniapp::dft::projector_gradients",

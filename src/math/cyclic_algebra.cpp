@@ -122,7 +122,7 @@ Matrix CyclicAlgebra::panel(std::int64_t row_count, std::int64_t column_count) c
 void CyclicAlgebra::sum_into(const CyclicMatrix& matrix,
                              const std::function<void(Range, const Matrix&)>& terms) const {
   if (m_context.communicator.size == 1) return terms({0, matrix.rows}, matrix.own);
-  for_each_row_panel(matrix.rows, matrix.columns, [&](Range some) {
+  for_each_row_panel(m_context, matrix.rows, matrix.columns, [&](Range some) {
     const Matrix sums = panel(some.size(), matrix.columns);
     terms(some, sums);
     sum_over_ranks(m_context, sums);
@@ -133,7 +133,7 @@ void CyclicAlgebra::sum_into(const CyclicMatrix& matrix,
 void CyclicAlgebra::for_each_panel(const CyclicMatrix& matrix, Range wanted,
                                    const std::function<void(Range, const Factor&)>& use) const {
   if (m_context.communicator.size == 1) return use({0, matrix.rows}, {matrix.own, wanted});
-  for_each_row_panel(matrix.rows, wanted.size(), [&](Range some) {
+  for_each_row_panel(m_context, matrix.rows, wanted.size(), [&](Range some) {
     const Matrix whole = panel(some.size(), wanted.size());
     Kokkos::deep_copy(m_context.space, whole, 0);
     copy_panel(m_context.space, rows(), columns(), matrix.own, whole, static_cast<int>(some.begin),

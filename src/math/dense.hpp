@@ -37,9 +37,9 @@ void multiply(const ExecutionSpace& space, double alpha, const Factor& a, const 
 
 /// The loop calls use(some rows) for each panel of a matrix of this size in turn.
 template <class Use>
-void for_each_row_panel(std::int64_t rows, std::int64_t columns, const Use& use) {
+void for_each_row_panel(const Context& context, std::int64_t rows, std::int64_t columns, const Use& use) {
   const std::int64_t at_a_time =
-      std::max<std::int64_t>(panel_elements / std::max<std::int64_t>(columns, 1), 1);
+      std::max<std::int64_t>(panel_elements(*context.launch) / std::max<std::int64_t>(columns, 1), 1);
   for (std::int64_t first = 0; first < rows; first += at_a_time)
     use(Range{first, std::min(first + at_a_time, rows)});
 }

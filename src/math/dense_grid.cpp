@@ -11,6 +11,11 @@
 
 namespace miniapp {
 
+std::int64_t panel_elements(LaunchParameters& launch) {
+  constexpr int usual = 1 << 24, most = 1 << 30;
+  return launch.get("dense.panel_elements", usual, 1, most);
+}
+
 DenseGrid::DenseGrid(LaunchParameters& launch, int ranks, std::int64_t least_order,
                      std::int64_t largest_order) {
   constexpr int most = std::numeric_limits<int>::max();
@@ -19,7 +24,7 @@ DenseGrid::DenseGrid(LaunchParameters& launch, int ranks, std::int64_t least_ord
   // One GPU outruns the hosts of a great many, for as long as the problem fits its library.
   constexpr int on_one_cpu = 256, on_one_gpu = 23000;
   const int on_one =
-      launch.get("scf.largest_order_on_one_rank", device_is_host() ? on_one_cpu : on_one_gpu, 0, most);
+      launch.get("dense.largest_order_on_one_rank", device_is_host() ? on_one_cpu : on_one_gpu, 0, most);
   if (largest_order <= std::min(on_one, backend::largest_eigenproblem())) return;
 
   // Every rank of the grid has some of each matrix, as ELPA needs.
@@ -30,7 +35,7 @@ DenseGrid::DenseGrid(LaunchParameters& launch, int ranks, std::int64_t least_ord
   columns = static_cast<int>(std::min<std::int64_t>(longest_side, ranks / rows));
   block =
       static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(usual_block, least_order / columns))));
-  with_elpa = backend::has_elpa() && launch.get("scf.elpa", 1, 0, 1) == 1;
+  with_elpa = backend::has_elpa() && launch.get("dense.elpa", 1, 0, 1) == 1;
 }
 
 std::int64_t DenseGrid::order_limit() const {

@@ -13,9 +13,9 @@ namespace miniapp::platform {
 /// Each list has an entry for every call, in order. Times are in seconds.
 struct CallTimes {
   std::vector<double> own;
-  std::vector<double> slowest;        ///< Each is the longest time of any rank.
-  std::vector<double> communication;  ///< This part of `own` went on messages and on waiting for them.
-  std::vector<double> sent_bytes;     ///< This rank sent this much to the others.
+  std::vector<double> slowest;          ///< Each is the longest time of any rank.
+  std::vector<double> communication;    ///< This part of `own` went on messages and on waiting for them.
+  std::vector<double> sent_bytes = {};  ///< This rank sent this much to the others.
 
   int count() const { return static_cast<int>(own.size()); }
   void append(const CallTimes& later);

@@ -65,13 +65,16 @@ GridProblem::GridProblem(const ElectronicInput& input, const dft::System& system
       m_matrix(matrix),
       m_seed(seed),
       m_window(input.window_for(m_part.box)),
-      m_packed(matrix.packed(m_part.layout)),
-      m_direct(m_system.structure) {
+      m_direct(m_system.structure) {}
+
+std::vector<double> GridProblem::packed_matrix() const {
+  std::vector<double> packed = m_matrix.packed(m_part.layout);
   const std::vector<std::int64_t>& offsets = m_part.layout.offset;
   for (std::int64_t pair = 0; pair + 1 < std::ssize(offsets); ++pair) {
     if (!m_part.owns(pair))
-      std::fill(m_packed.begin() + offsets[pair], m_packed.begin() + offsets[pair + 1], std::nan(""));
+      std::fill(packed.begin() + offsets[pair], packed.begin() + offsets[pair + 1], std::nan(""));
   }
+  return packed;
 }
 
 double GridProblem::point_weight() const {
@@ -90,12 +93,12 @@ std::pair<double, double> GridProblem::integral(Numbers a, Numbers b) const {
   return {point_weight() * sums[0], point_weight() * sums[1]};
 }
 
-double GridProblem::trace_with_density_matrix(Numbers matrix) const {
+double GridProblem::trace(Numbers density_matrix, Numbers matrix) const {
   const auto part = [&](Range atoms) {
     long double sum = 0;
     for_each_element(m_part.layout, atoms, m_part.owns,
                      [&](std::int64_t offset, std::int64_t, std::int64_t, int times) {
-                       sum += times * m_packed[offset] * matrix[offset];
+                       sum += times * density_matrix[offset] * matrix[offset];
                      });
     return sum;
   };

@@ -45,7 +45,7 @@ class GridProblem {
 
   const GridPoints& window() const { return m_window; }
   /// The density matrix has NaN in the blocks that other ranks own.
-  const std::vector<double>& packed_matrix() const { return m_packed; }
+  std::vector<double> packed_matrix() const;
 
   // Fields are given over the window, with one of them as a rank's share of the mean over the replicas. They
   // are integrated over all the replicas.
@@ -54,7 +54,7 @@ class GridProblem {
   std::pair<double, double> integral(Numbers a, Numbers b) const;
   double integral(Numbers field) const;
   /// The trace is the sum of D_ij H_ij over the whole symmetric matrix.
-  double trace_with_density_matrix(Numbers matrix) const;
+  double trace(Numbers density_matrix, Numbers matrix) const;
 
   // Projections are per replica of the cell, with each replica's elements indexed as the first's.
   std::vector<double> matrix_projections(Numbers matrix) const;
@@ -78,7 +78,6 @@ class GridProblem {
   const DensityMatrix& m_matrix;
   std::uint64_t m_seed;
   GridPoints m_window;
-  std::vector<double> m_packed;
   direct::Orbitals m_direct;
 };
 

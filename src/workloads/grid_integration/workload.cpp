@@ -1,5 +1,4 @@
 #include "comm/collectives.hpp"
-#include "core/host_loops.hpp"
 #include "harness/run.hpp"
 #include "math/lattice.hpp"
 #include "math/structure.hpp"
@@ -69,10 +68,12 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     const LargestPart part = largest_part();
     const double window = sizeof(double) * static_cast<double>(m_input.window_for({{}, part.box}).size());
     const double field = sizeof(double) * part.points, matrix = sizeof(double) * part.held;
-    // The fields are V, the density and a meta-GGA's W. The matrices are D and H.
+    // The fields are V, the density and a meta-GGA's W. The matrices are D and H, which the
+    // checks copy from a GPU.
     const int fields = m_meta_gga ? 3 : 2;
     constexpr int matrices = 2;
-    const Memory arrays{fields * field + matrices * matrix + window, fields * window + matrices * matrix};
+    const Memory arrays{fields * field + matrices * matrix + window,
+                        fields * window + (on_host ? 0 : matrices * matrix)};
     // The plans for finite differences and adjoints are gone before the timed one is made.
     Settings untimed;
     untimed.ranks = m_settings.ranks;
@@ -280,11 +281,11 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
                                work(meta_gga ? for_meta_gga_matrix : for_matrix, meta_gga ? 2 : 1),
                                {s.matrix},
                                find_matrix});
-    Field h = large_vector<double>(std::ssize(s.matrix));
-    Kokkos::deep_copy(space, HostView<double*>(h.data(), h.size()), s.matrix);
-    space.fence("miniapp::workload::grid_integration::matrix");
+    const auto d_on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), s.d);
+    const auto h_on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), s.matrix);
+    const Numbers d(d_on_host.data(), d_on_host.size()), h(h_on_host.data(), h_on_host.size());
     const io::Check trace{"Tr(D H) against the integral over the grid",
-                          std::abs(s.problem.trace_with_density_matrix(h) - energy.first) /
+                          std::abs(s.problem.trace(d, h) - energy.first) /
                               s.tolerance.scale(energy.second, replicas * sizes.energy),
                           s.tolerance.of_largest};
     matrix.checks.push_back(trace);

@@ -44,7 +44,7 @@ void add_over_bands(std::vector<double>& sums, const HostBands& bands, const OfB
 int bands_at_a_time(double waves) {
   waves = std::max(waves, 1.0);
   // Each thread gets a band, as long as the coefficients that are fetched together stay within these bounds.
-  constexpr double fewest_coefficients = 0x1p18, most_coefficients = 0x1p25;
+  constexpr double fewest_coefficients = 0x1p16, most_coefficients = 0x1p25;
   const int for_threads = std::min(host_thread_count(), static_cast<int>(most_coefficients / waves));
   return round_up(std::max({for_threads, static_cast<int>(fewest_coefficients / waves), 1}), 2);
 }

@@ -123,7 +123,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     const int groups = m_settings.ranks / m_members, real = m_settings.real_bytes();
     const double complex = bytes_to_transform(own, false, real), gamma = bytes_to_transform(own, true, real);
     // The subspace matrix is summed in panels, and the left bands travel again for each.
-    const double elements = all_bands() * all_bands(), panels = std::ceil(elements / panel_elements);
+    const double elements = all_bands() * all_bands(), panels = std::ceil(elements / panel());
     Traffic sent{{"apply_complex", 2 * complex},
                  {"apply_gamma", 2 * gamma},
                  {"subspace_matrix",
@@ -163,13 +163,12 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
         fetched * (on_host ? in_and_out_bytes : in_and_out_bytes + 2 * real) +
             coefficients_per_wave * waves * mixture_bytes + subspace_bytes * bands * all_bands() +
             (complex_bytes * fields + work_bytes) * static_cast<double>(point_count(m_input.system().grid))};
-    // Several groups find the subspace matrix from three copies of a quarter of their bands, and in panels.
-    constexpr double traded_share = 0.75;
-    const Memory traded{members == m_settings.ranks
-                            ? 0
-                            : 2 * real *
-                                  (traded_share * bands * waves +
-                                   std::min<double>(panel_elements, all_bands() * all_bands()))};
+    // Several groups find the subspace matrix from three copies of a sixteenth of their bands, and in panels.
+    constexpr double traded_share = 3.0 / 16;
+    const Memory traded{
+        members == m_settings.ranks
+            ? 0
+            : 2 * real * (traded_share * bands * waves + std::min(panel(), all_bands() * all_bands()))};
     return arrays + checks + traded + local_hamiltonian_memory(m_settings, own);
   }
 
@@ -232,6 +231,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
   std::int64_t replicas() const { return point_count(m_input.replicas()); }
 
   double all_bands() const { return static_cast<double>(m_bands) * static_cast<double>(replicas()); }
+  double panel() const { return static_cast<double>(panel_elements(*m_settings.launch)); }
   /// The two rows of a spinor stay in one group.
   int run_of_bands() const { return m_all_forms ? 2 : 1; }
 

@@ -77,13 +77,13 @@ Memory ScfEstimates::of_plane_waves(int members) const {
   // LOBPCG keeps three blocks of bands, H times each, and a spare. Several groups trade through three more.
   constexpr int band_blocks = 7, traded_blocks = 3, dense_matrices = 5;
   const BandSizes own = sizes_with(members);
+  const auto panel = static_cast<double>(panel_elements(*m_settings.launch));
   const bool trades = members < m_settings.ranks;
   double numbers =
       waves_within(m_cell, m_one.cutoff) / m_settings.ranks * (band_blocks * m_bands + m_projectors) +
-      dense_matrices * own_elements(order(), order()) +
-      std::min<double>(panel_elements, order() * m_projectors);
+      dense_matrices * own_elements(order(), order()) + std::min(panel, order() * m_projectors);
   if (trades) numbers += traded_blocks * own.bands * own.waves + own.points;
-  if (m_settings.ranks > 1) numbers += std::min<double>(panel_elements, order() * order());
+  if (m_settings.ranks > 1) numbers += std::min(panel, order() * order());
   const Memory both = local_hamiltonian_memory(m_settings, own);
   return {real * numbers + both.device / 2, both.host / 2};
 }

@@ -80,10 +80,10 @@ void inner_products(const Context& context, const BandGroups& groups, const Plan
   require(right.count() == 0 || right.out.extent_int(1) == all_left,
           "the subspace matrix needs a row for each of the ", all_left, " left bands of all the groups");
 
-  // The waves travel in a few chunks, and the matrix is summed in panels, so that neither takes much memory.
-  constexpr int chunks = 4;
+  // The waves travel in chunks, and the matrix is summed in panels, so that neither takes much memory.
+  constexpr int chunks = 16;
   const int chunk = divide_up(waves.size(), chunks);
-  const std::int64_t panels = divide_up(all_left * first_right.back(), panel_elements);
+  const std::int64_t panels = divide_up(all_left * first_right.back(), panel_elements(*context.launch));
   const auto packed = array(std::int64_t{std::max(left.count(), right.count())} * chunk);
   for (std::int64_t panel = 0; panel < panels; ++panel) {
     // A panel has some columns of every group.

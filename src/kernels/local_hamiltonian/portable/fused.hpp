@@ -21,6 +21,9 @@ struct TwoStage {
   KOKKOS_FORCEINLINE_FUNCTION int point_at(int position) const {
     return position / inner + outer * (position % inner);
   }
+  KOKKOS_FORCEINLINE_FUNCTION int position_of(int point) const {
+    return point % outer * inner + point / outer;
+  }
 };
 
 /// Short transforms of these lengths are compiled. They reach most lengths made of 2, 3 and 5, up to 256.

@@ -80,10 +80,12 @@ struct Passes {
   using Z = Lanes<Real>;
   using Complex = Kokkos::complex<Real>;
   static constexpr int width = lanes<Pack<Real>>, fold = width / Slots;
+  /// A thread takes this many neighbouring sticks at a time, so that it reads and writes each row in runs.
+  static constexpr int run = std::max(8, fold), lines = run / fold;
 
   const Sticks<Real>& layout;
   std::array<TwoStage<Real>, 3> axes;
-  /// The transform along axis 0 leaves each position's plane in row place / fold, as its part place % fold.
+  /// Each plane goes to row place / fold, as its part place % fold.
   const std::vector<int>& plane_places;
   Z* sticks;  ///< [row of planes][own stick]
 
@@ -97,27 +99,40 @@ struct Passes {
     return sticks[std::int64_t{place / fold} * layout.count + stick];
   }
 
+  /// Each band is read in more places at once than the processor can foresee.
+  void prefetch(const Bands<Real>& bands, int i, int first) const {
+    constexpr int per_cache_line = 64 / sizeof(Complex), to_second_level = 2;
+    for (int stick = first; stick < std::min(first + run, layout.count); stick += per_cache_line) {
+      const int source = layout.source(i, stick);
+      for (int band = 0; band < bands.count() && source != StickMap::outside; ++band)
+        __builtin_prefetch(&bands.in(band, source < 0 ? ~source : source), 0, to_second_level);
+    }
+  }
+
   void to_sticks(int first, const Packing<Real>& packing) const {
-    const int count = std::min(fold, layout.count - first);
-    Z line[longest_line];
+    const int count = std::min(run, layout.count - first);
+    Z held[lines][longest_line + 1];  // The odd length spreads the lines over the cache's sets.
     for (int i = 0; i < layout.extent[0]; ++i) {
-      Real parts[2][width] = {};
-      for (int n = 0; n < count; ++n) {
-        const int source = layout.source(i, first + n);
-        for (int slot = 0; slot < Slots && source != StickMap::outside; ++slot) {
+      prefetch(packing.bands, i, first + run);
+      for (int n = 0; n < run; ++n) {
+        Real* const parts = reinterpret_cast<Real*>(&held[n / fold][i]) + n % fold * Slots;
+        const int source = n < count ? layout.source(i, first + n) : StickMap::outside;
+        for (int slot = 0; slot < Slots; ++slot) {
           const Complex value = packing(layout, source, slot);
-          parts[0][n * Slots + slot] = value.real();
-          parts[1][n * Slots + slot] = value.imag();
+          parts[slot] = value.real();
+          parts[width + slot] = value.imag();
         }
       }
-      line[i] = {load<Pack<Real>>(parts[0]), load<Pack<Real>>(parts[1])};
     }
-    const Line<Real> fft{axes[0], line};
-    fft.spread_from(line, 1, 0, layout.extent[0]);
-    fft.template inner<+1>();
-    for (int position = 0; const int place : plane_places) {
-      for (int n = 0; n < count; ++n) copy_part(line[position], n, stick_at(place, first + n), place % fold);
-      ++position;
+    for (Z* const line : held) {
+      const Line<Real> fft{axes[0], line};
+      fft.spread_from(line, 1, 0, layout.extent[0]);
+      fft.template inner<+1>();
+    }
+    for (int plane = 0; const int place : plane_places) {
+      const int position = axes[0].position_of(plane++);
+      for (int n = 0; n < count; ++n)
+        copy_part(held[n / fold][position], n % fold, stick_at(place, first + n), place % fold);
     }
   }
 
@@ -151,18 +166,22 @@ struct Passes {
 
   /// Coefficient i is left in the place i.
   void from_sticks(int first) const {
-    const int count = std::min(fold, layout.count - first);
-    Z line[longest_line];
-    for (int position = 0; const int place : plane_places) {
-      for (int n = 0; n < fold; ++n)
-        copy_part(stick_at(place, first + std::min(n, count - 1)), place % fold, line[position], n);
-      ++position;
+    const int count = std::min(run, layout.count - first);
+    Z held[lines][longest_line + 1];
+    for (int plane = 0; const int place : plane_places) {
+      const int position = axes[0].position_of(plane++);
+      for (int n = 0; n < run; ++n)
+        copy_part(stick_at(place, first + std::min(n, count - 1)), place % fold, held[n / fold][position],
+                  n % fold);
     }
-    const Line<Real> fft{axes[0], line};
-    fft.template inner<-1>();
-    fft.collect_into(line, 1, 0, layout.extent[0]);
+    for (Z* const line : held) {
+      const Line<Real> fft{axes[0], line};
+      fft.template inner<-1>();
+      fft.collect_into(line, 1, 0, layout.extent[0]);
+    }
     for (int i = 0; i < layout.extent[0]; ++i) {
-      for (int n = 0; n < count; ++n) copy_part(line[i], n, stick_at(i, first + n), i % fold);
+      for (int n = 0; n < count; ++n)
+        copy_part(held[n / fold][i], n % fold, stick_at(i, first + n), i % fold);
     }
   }
 
@@ -222,14 +241,11 @@ LaneConvolution<Real>::LaneConvolution(const Context& context, const StickMap& m
   // Each rank's planes start a new row.
   const std::vector<std::int64_t> first_planes = first_of_shares(context.communicator, layout.grid[0]);
   std::vector<std::int64_t> first_rows{0};
-  std::vector<int> places;
   for (int rank = 0; rank < context.communicator.size; ++rank) {
     const std::int64_t planes = first_planes[rank + 1] - first_planes[rank];
-    for (int n = 0; n < planes; ++n) places.push_back(static_cast<int>(first_rows.back()) * fold + n);
+    for (int n = 0; n < planes; ++n) m_plane_places.push_back(static_cast<int>(first_rows.back()) * fold + n);
     first_rows.push_back(first_rows.back() + divide_up(planes, fold));
   }
-  for (int position = 0; position < layout.grid[0]; ++position)
-    m_plane_places.push_back(places[m_axes[0].view().point_at(position)]);
 
   if (const std::size_t size = first_rows.back() * layout.count * width; sticks.size() < size)
     sticks = zeros<Kokkos::complex<Real>*>(m_space, "miniapp::local_hamiltonian::sticks", size);
@@ -251,14 +267,14 @@ void LaneConvolution<Real>::operator()(Values<Real> field, Term<Real> term, Band
                                      reinterpret_cast<Z*>(m_exchange->sticks().data())};
     Z* const rows = reinterpret_cast<Z*>(m_exchange->planes().data());
     const int per_batch = (m_layout.real ? 2 : 1) * slots;
-    const RangePolicy stick_runs(m_space, 0, divide_up(m_layout.count, fold));
+    const RangePolicy stick_runs(m_space, 0, divide_up(m_layout.count, passes.run));
     constexpr std::int64_t run = 128;  // A thread unpacks this many plane waves at a time.
     for (int first = 0; first < bands.count(); first += per_batch) {
       const auto batch = bands.part(first, per_batch);
       const Packing<Real> packing{.bands = batch, .factors = term.momentum};
       const Unpacking<Real> unpacking(batch, term, m_layout.grid);
       Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::to_sticks", stick_runs,
-                           [&](int n) { passes.to_sticks(n * fold, packing); });
+                           [&](int n) { passes.to_sticks(n * passes.run, packing); });
       m_exchange->to_planes();
       share_among_threads("miniapp::local_hamiltonian::lanes::planes", m_space, divide_up(m_own_planes, fold),
                           [&](std::int64_t row, int thread) {
@@ -270,7 +286,7 @@ void LaneConvolution<Real>::operator()(Values<Real> field, Term<Real> term, Band
                           });
       m_exchange->to_sticks();
       Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::from_sticks", stick_runs,
-                           [&](int n) { passes.from_sticks(n * fold); });
+                           [&](int n) { passes.from_sticks(n * passes.run); });
       Kokkos::parallel_for("miniapp::local_hamiltonian::lanes::unpack",
                            RangePolicy(m_space, 0, divide_up(batch.waves(), run)), [&](std::int64_t n) {
                              passes.unpack({n * run, std::min((n + 1) * run, batch.waves())}, unpacking);

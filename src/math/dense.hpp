@@ -3,7 +3,7 @@
 // These dense real matrices lie in the execution space's memory.
 
 #include "core/kernel.hpp"
-#include "math/dense_grid.hpp"
+#include "math/panels.hpp"
 
 namespace miniapp {
 

@@ -11,11 +11,6 @@
 
 namespace miniapp {
 
-std::int64_t panel_elements(LaunchParameters& launch) {
-  constexpr int usual = 1 << 24, most = 1 << 30;
-  return launch.get("dense.panel_elements", usual, 1, most);
-}
-
 DenseGrid::DenseGrid(LaunchParameters& launch, int ranks, std::int64_t least_order,
                      std::int64_t largest_order) {
   constexpr int most = std::numeric_limits<int>::max();

@@ -6,9 +6,6 @@
 
 namespace miniapp {
 
-/// Ranks that all need the whole rows of a dense matrix take at most this many elements at a time.
-std::int64_t panel_elements(LaunchParameters& launch);
-
 /// The rows of a matrix, or its columns, are dealt to some parts in blocks. This is one part's share of them.
 struct Cyclic {
   int block = 1, parts = 1;

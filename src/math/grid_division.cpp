@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/host_loops.hpp"
 #include "math/grid_blocks.hpp"
 #include "math/pair_elements.hpp"
 
@@ -10,8 +11,18 @@ namespace miniapp {
 
 namespace {
 
-/// Cuts fall on multiples of this where they can, so that few tiles overhang a box.
-constexpr int grain = 8;
+/// Cuts fall between the default tiles where they can, since a tile that overhangs a box costs as much as
+/// any.
+int grain(int axis) {
+  constexpr GridShape cpu_tile{4, 8, 8}, gpu_tile{8, 8, 8};
+  return (device_is_host() ? cpu_tile : gpu_tile)[axis];
+}
+
+struct Cut {
+  int axis = 0;
+  int planes = 0;  ///< The lower ranks get this many.
+  double cost = INFINITY;
+};
 
 /// The overlap of two atoms' spheres lies within a ball about its middle.
 struct Overlap {
@@ -50,13 +61,30 @@ class GridDivision::WorkMap {
     for (double& orbitals : m_work) orbitals = 1 + work_at_a_point(orbitals, orbitals);
   }
 
-  /// The result is the box's longest axis, among those that have room for a cut on the grain if any has.
-  int axis_to_cut(const GridBox& box) const {
-    return std::ranges::max(std::array{0, 1, 2}, {}, [&](int a) {
-      return std::tuple(box.extents[a] >= 2 * grain, box.extents[a] > 1, box.extents[a] * norm(m_steps[a]));
-    });
+  /// The cut leaves the least work to any rank. A short axis must gain more, since a cut across it makes more
+  /// surface. A box of one point goes whole to the upper ranks.
+  Cut best_cut(const GridBox& box, int lower_ranks, int upper_ranks) const {
+    constexpr double cost_of_surface = 0.04, cost_of_splitting_a_tile = 2;
+    Vector3 lengths{};
+    for (int a = 0; a < 3; ++a) lengths[a] = box.extents[a] * norm(m_steps[a]);
+    Cut best;
+    for (int axis = 0; axis < 3 && point_count(box.extents) > 0; ++axis) {
+      const std::vector<double> before = profile(box, axis);
+      const int planes = box.extents[axis], step = planes > grain(axis) ? grain(axis) : 1;
+      const double all =
+          before.back() + (round_up(planes, step) - planes) * (before.back() - before[planes - 1]);
+      const double penalty = (step == 1 ? cost_of_splitting_a_tile : 1) *
+                             (1 + cost_of_surface * std::ranges::max(lengths) / lengths[axis]);
+      for (int cut = step; cut < planes; cut += step) {
+        const double cost =
+            penalty * std::max(before[cut] / lower_ranks, (all - before[cut]) / upper_ranks) / all;
+        if (cost < best.cost) best = {axis, cut, cost};
+      }
+    }
+    return best;
   }
 
+ private:
   /// Element n is the work in the box's first n planes across the axis.
   std::vector<double> profile(const GridBox& box, int axis) const {
     const int u = (axis + 1) % 3, v = (axis + 2) % 3;
@@ -77,7 +105,6 @@ class GridDivision::WorkMap {
     return before;
   }
 
- private:
   /// The result pairs each sample along an axis with the number of the box's points that it stands for.
   std::vector<std::pair<int, int>> sample_of_each_point(const GridBox& box, int axis) const {
     std::vector<std::pair<int, int>> samples;
@@ -103,21 +130,12 @@ GridDivision::GridDivision(const Structure& structure, GridShape grid, int ranks
 void GridDivision::divide(const WorkMap& work, const GridBox& box, int first_rank, int end_rank) {
   m_boxes[first_rank] = box;
   if (end_rank - first_rank == 1) return;
-  const int middle = std::midpoint(first_rank, end_rank), axis = work.axis_to_cut(box);
-  const std::vector<double> before = work.profile(box, axis);
-  const auto most_per_rank = [&](int cut) {
-    return std::max(before[cut] / (middle - first_rank), (before.back() - before[cut]) / (end_rank - middle));
-  };
-  const int step = box.extents[axis] >= 2 * grain ? grain : 1;
-  int best = 0;
-  for (int cut = step; cut < box.extents[axis]; cut += step) {
-    if (best == 0 || most_per_rank(cut) < most_per_rank(best)) best = cut;
-  }
-
+  const int middle = std::midpoint(first_rank, end_rank);
+  const auto [axis, planes, cost] = work.best_cut(box, middle - first_rank, end_rank - middle);
   GridBox low = box, high = box;
-  low.extents[axis] = best;
-  high.first[axis] += best;
-  high.extents[axis] -= best;
+  low.extents[axis] = planes;
+  high.first[axis] += planes;
+  high.extents[axis] -= planes;
   m_cut_axes[middle] = axis;
   divide(work, low, first_rank, middle);
   divide(work, high, middle, end_rank);

@@ -117,8 +117,10 @@ LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape
       }
       const double elements =
           copies * atoms[s] * first.orbitals() * atoms[t] * one_replica.species[t].orbitals() / 2;
-      all += elements * std::min(copies, images);
-      held += elements * std::min(copies, images_in_box);
+      // In a small cell a pair's block stands for several images, of which any may reach the box.
+      const double pairs = std::min(copies, images);
+      all += elements * pairs;
+      held += elements * pairs * (1 - std::pow(std::max(0.0, 1 - images_in_box / images), images / pairs));
     }
   }
   owned = std::min(held, all * points / all_points);

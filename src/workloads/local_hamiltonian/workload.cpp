@@ -1,5 +1,5 @@
 #include "dft/atomic_bands.hpp"
-#include "math/dense_grid.hpp"
+#include "math/panels.hpp"
 #include "math/sphere_reach.hpp"
 #include "math/structure.hpp"
 #include "workloads/electronic/memory.hpp"

@@ -5,6 +5,7 @@
 #include "comm/transport.hpp"
 #include "core/host_loops.hpp"
 #include "math/lattice.hpp"
+#include "math/panels.hpp"
 #include "math/structure.hpp"
 #include "workloads/scf/counts.hpp"
 

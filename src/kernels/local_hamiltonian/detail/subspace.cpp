@@ -2,7 +2,7 @@
 
 #include "backends/dense.hpp"
 #include "comm/transpose.hpp"
-#include "math/dense_grid.hpp"
+#include "math/panels.hpp"
 #include "math/wave_shares.hpp"
 
 namespace miniapp::local {

@@ -25,8 +25,9 @@ void pdtran_(const int* m, const int* n, const double* alpha, MINIAPP_PBLAS_MATR
 void pdlacpy_(const char* triangle, const int* m, const int* n, MINIAPP_PBLAS_MATRIX, MINIAPP_PBLAS_MATRIX,
               std::size_t);
 void pdpotrf_(const char* triangle, const int* n, MINIAPP_PBLAS_MATRIX, int* info, std::size_t);
-void pdsygst_(const int* type, const char* triangle, const int* n, MINIAPP_PBLAS_MATRIX, MINIAPP_PBLAS_MATRIX,
-              double* scale, int* info, std::size_t);
+void pdsyngst_(const int* type, const char* triangle, const int* n, MINIAPP_PBLAS_MATRIX,
+               MINIAPP_PBLAS_MATRIX, double* scale, double* work, const int* work_size, int* info,
+               std::size_t);
 void pdsyevd_(const char* job, const char* triangle, const int* n, MINIAPP_PBLAS_MATRIX, double* values,
               MINIAPP_PBLAS_MATRIX, double* work, const int* work_size, int* integers,
               const int* integers_size, int* info, std::size_t, std::size_t);

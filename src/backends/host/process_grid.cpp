@@ -20,6 +20,15 @@ constexpr double one = 1, zero = 0;
 constexpr int descriptor_length = 9;
 using Descriptor = std::array<int, descriptor_length>;
 
+/// The routine is first asked how much workspace it wants, and then called with that and some to spare.
+template <class Routine>
+void with_workspace(std::size_t spare, const Routine& routine) {
+  double wanted = 0;
+  routine(&wanted, -1);
+  std::vector<double> work(static_cast<std::size_t>(wanted) + spare);
+  routine(work.data(), static_cast<int>(work.size()));
+}
+
 }  // namespace
 
 struct ProcessGrid::State {
@@ -52,17 +61,14 @@ struct ProcessGrid::State {
     const Descriptor shape = describe(a);
     const int n = a.rows;
     int info = 0;
-    const auto solve = [&](double* work, int work_size, int* integers, int integers_size) {
-      pdsyevd_("V", "L", &n, a.own, &first, &first, shape.data(), values, vectors, &first, &first,
-               shape.data(), work, &work_size, integers, &integers_size, &info, 1, 1);
-    };
-    double reals = 0;
-    int integer_count = 0;
-    solve(&reals, -1, &integer_count, -1);
-    // The answer leaves out some of what transforming the vectors back can take.
-    std::vector<double> work(static_cast<std::size_t>(reals) + std::size_t{2} * block * (n + block));
+    constexpr int integers_per_row = 7, integers_per_column_of_ranks = 8;
+    const int integer_count = integers_per_row * n + integers_per_column_of_ranks * columns + 2;
     std::vector<int> integers(integer_count);
-    solve(work.data(), static_cast<int>(work.size()), integers.data(), integer_count);
+    // The library's count leaves out some of what transforming the vectors back can take.
+    with_workspace(std::size_t{2} * block * (n + block), [&](double* work, int work_size) {
+      pdsyevd_("V", "L", &n, a.own, &first, &first, shape.data(), values, vectors, &first, &first,
+               shape.data(), work, &work_size, integers.data(), &integer_count, &info, 1, 1);
+    });
     return info == 0;
   }
 
@@ -142,8 +148,10 @@ std::vector<double> ProcessGrid::solve(Matrix h, Matrix s, int count, bool with_
   pdpotrf_("L", &n, s.own, &first, &first, shape.data(), &info, 1);
   if (info > 0) return {};
   double scale = 1;
-  pdsygst_(&problem_type, "L", &n, h.own, &first, &first, shape.data(), s.own, &first, &first, shape.data(),
-           &scale, &info, 1);
+  with_workspace(0, [&](double* work, int work_size) {
+    pdsyngst_(&problem_type, "L", &n, h.own, &first, &first, shape.data(), s.own, &first, &first,
+              shape.data(), &scale, work, &work_size, &info, 1);
+  });
 
   std::vector<double> values(n), vectors(static_cast<std::size_t>(grid.own_rows(n)) * grid.own_columns(n));
   const bool solved = with_elpa ? grid.elpa_lowest(h, count, values.data(), vectors.data())

@@ -38,6 +38,10 @@ step_sycl() {
 
 step_cuda() {
   build cuda --tests -DKokkos_ARCH_HOPPER90=ON
+  # nvcc keeps a kernel lambda's helpers apart for each source file, so one that two files make can crash the host.
+  local shared
+  shared=$(nm --demangle miniapp | grep -o '__nv_hdl_helper.*fp_copier$' | sort | uniq --repeated)
+  [[ -z $shared ]] || { say "move these kernels out of their headers: $shared" && exit 1; }
   expect_no_gpu
 }
 

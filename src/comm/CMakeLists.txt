@@ -1,5 +1,5 @@
 set(sources launcher.cpp phase.cpp transport.cpp)
-set(kokkos_sources redistribution.cpp)
+set(kokkos_sources redistribution.cpp transpose.cpp)
 if(NOT MINIAPP_WITH_MPI)
   miniapp_folder(USES core SOURCES ${sources} transport_none.cpp KOKKOS_SOURCES ${kokkos_sources})
   return()

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <numeric>
-
 #include "comm/collectives.hpp"
 
 namespace miniapp {
@@ -32,24 +30,9 @@ class Transpose {
   };
 
   /// Each column has an owner, or is nobody's and is left out. An owner keeps its columns in order.
-  Transpose(const Context& context, const std::vector<int>& owners)
-      : m_context(context), m_first_columns(context.communicator.size + 1) {
-    std::vector<Column> columns(owners.size());
-    for (std::size_t n = 0; n < owners.size(); ++n) {
-      if (owners[n] != nobody) columns[n].own = static_cast<int>(m_first_columns[owners[n] + 1]++);
-    }
-    std::partial_sum(m_first_columns.begin(), m_first_columns.end(), m_first_columns.begin());
-    for (std::size_t n = 0; n < owners.size(); ++n) {
-      if (owners[n] == nobody) continue;
-      columns[n].before = static_cast<int>(m_first_columns[owners[n]]);
-      columns[n].count = static_cast<int>(m_first_columns[owners[n] + 1]) - columns[n].before;
-    }
-    m_columns = upload(context.space, "miniapp::transpose::columns", columns);
-  }
-
+  Transpose(const Context& context, const std::vector<int>& owners);
   /// In this form each rank has its even share of the columns.
-  Transpose(const Context& context, int columns)
-      : Transpose(context, even_owners(context.communicator, columns)) {}
+  Transpose(const Context& context, int columns);
 
   int own_columns() const {
     const int rank = m_context.communicator.rank;
@@ -76,39 +59,15 @@ class Transpose {
                {bytes_of(columns), in_columns(first_rows)}, width * sizeof(T));
   }
 
-  /// Row-major rows are packed. They lie `pitch` elements apart.
+  /// Row-major rows are packed. They lie `pitch` elements apart. T is double, or a complex float or double.
   template <class T>
-  void pack(const T* rows, std::int64_t count, std::int64_t pitch, const View<T*>& to, int width = 1) const {
-    const Packed at = packed(count);
-    for_each_in_rows(
-        "miniapp::transpose::pack", m_context.space, count, m_columns.extent_int(0),
-        KOKKOS_LAMBDA(std::int64_t row, int column) {
-          if (!at.has(column)) return;
-          const std::int64_t place = at(row, column) * width, plain = (row * pitch + column) * width;
-          for (int n = 0; n < width; ++n) to(place + n) = rows[plain + n];
-        });
-  }
+  void pack(const T* rows, std::int64_t count, std::int64_t pitch, const View<T*>& to, int width = 1) const;
 
   /// This undoes `pack`, and gives zeros to the columns that are nobody's.
   template <class T>
-  void unpack(const View<T*>& from, T* rows, std::int64_t count, std::int64_t pitch, int width = 1) const {
-    const Packed at = packed(count);
-    for_each_in_rows(
-        "miniapp::transpose::unpack", m_context.space, count, m_columns.extent_int(0),
-        KOKKOS_LAMBDA(std::int64_t row, int column) {
-          const std::int64_t place = at(row, column) * width, plain = (row * pitch + column) * width;
-          for (int n = 0; n < width; ++n) rows[plain + n] = at.has(column) ? from(place + n) : T(0);
-        });
-  }
+  void unpack(const View<T*>& from, T* rows, std::int64_t count, std::int64_t pitch, int width = 1) const;
 
  private:
-  static std::vector<int> even_owners(const Communicator& ranks, int columns) {
-    std::vector<int> owners;
-    for (int rank = 0; rank < ranks.size; ++rank)
-      owners.resize(Communicator{rank, ranks.size}.share(columns).end, rank);
-    return owners;
-  }
-
   template <class T>
   static std::byte* bytes_of(const View<T*>& array) {
     return reinterpret_cast<std::byte*>(array.data());

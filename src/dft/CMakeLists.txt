@@ -1,4 +1,4 @@
-set(fields dynamics.cpp ions.cpp mixer.cpp potential.cpp scf.cpp)
+set(fields dynamics.cpp ions.cpp mixer.cpp potential.cpp scf.cpp slab.cpp)
 set(bands block_eigensolver.cpp orbital_basis.cpp plane_wave_basis.cpp projectors.cpp two_centre.cpp)
 
 miniapp_folder(

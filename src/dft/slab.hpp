@@ -17,13 +17,7 @@ struct Slab {
   double all_points() const { return static_cast<double>(point_count(grid)); }
 };
 
-inline double dot_product(const ExecutionSpace& space, const View<double*>& a, const View<double*>& b) {
-  double sum = 0;
-  Kokkos::parallel_reduce(
-      "miniapp::dft::dot_product", RangePolicy(space, 0, a.size()),
-      KOKKOS_LAMBDA(std::int64_t i, double& partial) { partial += a(i) * b(i); }, sum);
-  return sum;
-}
+double dot_product(const ExecutionSpace& space, const View<double*>& a, const View<double*>& b);
 
 /// The result is the integral of a times b over the rank's planes.
 inline double own_integral(const Slab& slab, const Cell& cell, const Field& a, const Field& b) {

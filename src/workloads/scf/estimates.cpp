@@ -122,7 +122,8 @@ double ScfEstimates::bytes_per_iteration() const {
 double ScfEstimates::orbital_bytes() const {
   const int ranks = m_settings.ranks;
   const LargestPart part(m_one.structure, m_one.grid, m_replicas, ranks);
-  const double dense = part.owned * (1 + 1.0 * ranks / dense_grid().size());
+  const double dense =
+      part.owned * (dense_grid().size() == 1 ? ranks : 1 + 1.0 * ranks / dense_grid().size());
   return 2 * part.exchanged_bytes() +
          bytes_to_spread(real * (slab_points() + part.points + dense + m_bands), ranks);
 }

@@ -79,7 +79,14 @@ LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape
   const auto points_in = [](const GridBox& one) {
     return 1.0 * one.extents[0] * one.extents[1] * one.extents[2];
   };
-  const GridBox largest = std::ranges::max(GridDivision(empty, grid, ranks).boxes(), {}, points_in);
+  const GridDivision division(empty, grid, ranks);
+  const GridBox largest = std::ranges::max(division.boxes(), {}, points_in);
+  for (std::int64_t rank = 0; GridBox common : division.boxes()) {
+    const std::int64_t first = std::max<std::int64_t>(common.first[0], grid[0] * rank / ranks);
+    const std::int64_t end = std::min<std::int64_t>(common.first[0] + common.extents[0], grid[0] * ++rank / ranks);
+    common.extents[0] = static_cast<int>(std::max<std::int64_t>(end - first, 0));
+    in_own_slab = std::min(in_own_slab, points_in(common));
+  }
   box = largest.extents;
   points = points_in(largest);
   const double all_points = points_in({{}, grid});
@@ -216,7 +223,8 @@ int members_of_band_group(const Settings& settings, std::int64_t bands, int plan
     return memory.device + memory.host;
   };
   // The fewest members will do with which a rank takes little more than its even share of the whole.
-  constexpr double allowed_ratio = 1.4, negligible_bytes = 1e8;
+  constexpr double allowed_ratio = 1.4, little_of_a_core = 1e8, little_of_a_gpu = 16e9;
+  const double negligible_bytes = device_is_host() ? little_of_a_core : little_of_a_gpu;
   const double least = bytes_with(std::ranges::min(choices, {}, bytes_with));
   const int chosen = *std::ranges::find_if(choices, [&](int members) {
     return bytes_with(members) <= std::max(allowed_ratio * least, negligible_bytes);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "harness/memory.hpp"
 #include "miniapp/structure.hpp"
 
@@ -16,6 +18,7 @@ struct LargestPart {
 
   GridShape box = {};
   double points = 0;
+  double in_own_slab = INFINITY;  ///< Every rank's box has at least this many points in that rank's planes.
   double held = 0, owned = 0;  ///< These count the elements of a matrix.
 
   /// A matrix takes this much to reach its owners, or to come from them.

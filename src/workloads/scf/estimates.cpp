@@ -124,8 +124,8 @@ double ScfEstimates::orbital_bytes() const {
   const LargestPart part(m_one.structure, m_one.grid, m_replicas, ranks);
   const double dense =
       part.owned * (dense_grid().size() == 1 ? ranks : 1 + 1.0 * ranks / dense_grid().size());
-  return 2 * part.exchanged_bytes() +
-         bytes_to_spread(real * (slab_points() + part.points + dense + m_bands), ranks);
+  const double fields = slab_points() + part.points - 2 * part.in_own_slab;
+  return 2 * part.exchanged_bytes() + real * fields + bytes_to_spread(real * (dense + m_bands), ranks);
 }
 
 double ScfEstimates::plane_wave_bytes() const {

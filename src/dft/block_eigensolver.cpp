@@ -110,11 +110,10 @@ double BlockEigensolver::rayleigh_ritz(int rows) {
   const CyclicMatrix h = m_dense.within(m_h, rows, rows), s = m_dense.within(m_s, rows, rows);
   double mean_square = 0;
   m_measure("subspace_matrix", [&] {
-    for (const auto& [matrix, right] : {std::pair(s, m_basis), {h, m_images}}) {
-      m_dense.sum_into(matrix, [&, all = rows_of(right, 0, rows)](Range some, const Matrix& panel) {
-        inner_products(space, m_sphere, rows_of(m_basis, some), all, panel);
-      });
-    }
+    m_dense.sum_into({s, h}, [&](int which, Range some, const Matrix& panel) {
+      inner_products(space, m_sphere, rows_of(m_basis, some),
+                     rows_of(which == 0 ? m_basis : m_images, 0, rows), panel);
+    });
     mean_square = total_of_ranks(
         m_context, regularise(space, m_dense.rows(), m_dense.columns(), h, s, m_bands, m_ceiling));
   });
@@ -123,22 +122,36 @@ double BlockEigensolver::rayleigh_ritz(int rows) {
     m_eigenvalues.resize(m_bands, std::nan(""));
   });
   m_measure("rotation", [&] {
-    for (const Matrix& all : {m_basis, m_images}) {
-      const auto mix_into_spare = [&](Range sources, double beta) {
-        m_dense.for_each_panel(
-            m_dense.within(h, m_bands, rows), sources, [&](Range some, const Factor& mixture) {
-              multiply(space, 1, mixture, rows_of(all, sources), beta, rows_of(m_spare, some));
-            });
-      };
-      if (rows > m_bands) {
-        mix_into_spare({m_bands, rows}, 0);
-        Kokkos::deep_copy(space, rows_of(all, 2 * std::int64_t{m_bands}, m_bands), m_spare);
-      }
-      mix_into_spare({0, m_bands}, rows > m_bands ? 1 : 0);
-      Kokkos::deep_copy(space, rows_of(all, 0, m_bands), m_spare);
-    }
+    const CyclicMatrix mixture = m_dense.within(h, m_bands, rows);
+    if (std::int64_t{m_bands} * rows > panel_elements(*m_context.launch))
+      return rotate(rows, [&](Range sources, const CyclicAlgebra::UsePanel& use) {
+        m_dense.for_each_panel(mixture, sources, use);
+      });
+    // A mixture that fits one panel reaches the ranks once, for all four products.
+    m_dense.for_each_panel(mixture, {0, rows}, [&](Range all, const Factor& whole) {
+      rotate(rows,
+             [&](Range sources, const CyclicAlgebra::UsePanel& use) { use(all, {whole.matrix, sources}); });
+    });
   });
   return std::sqrt(mean_square);
+}
+
+void BlockEigensolver::rotate(
+    int rows, const std::function<void(Range, const CyclicAlgebra::UsePanel&)>& for_each_panel) const {
+  const ExecutionSpace& space = m_context.space;
+  for (const Matrix& all : {m_basis, m_images}) {
+    const auto mix_into_spare = [&](Range sources, double beta) {
+      for_each_panel(sources, [&](Range some, const Factor& mixture) {
+        multiply(space, 1, mixture, rows_of(all, sources), beta, rows_of(m_spare, some));
+      });
+    };
+    if (rows > m_bands) {
+      mix_into_spare({m_bands, rows}, 0);
+      Kokkos::deep_copy(space, rows_of(all, 2 * std::int64_t{m_bands}, m_bands), m_spare);
+    }
+    mix_into_spare({0, m_bands}, rows > m_bands ? 1 : 0);
+    Kokkos::deep_copy(space, rows_of(all, 0, m_bands), m_spare);
+  }
 }
 
 }  // namespace miniapp::dft

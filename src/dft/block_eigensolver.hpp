@@ -31,6 +31,9 @@ class BlockEigensolver {
   /// The Rayleigh-Ritz step turns the first rows into X, and those after the bands' into P. It returns the
   /// size of W, if it is among them.
   double rayleigh_ritz(int rows);
+  /// `for_each_panel` shows the columns of the mixture that multiply some of the rows.
+  void rotate(int rows,
+              const std::function<void(Range sources, const CyclicAlgebra::UsePanel&)>& for_each_panel) const;
 
   Context m_context;
   Sphere m_sphere;

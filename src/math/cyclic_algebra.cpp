@@ -119,19 +119,26 @@ Matrix CyclicAlgebra::panel(std::int64_t row_count, std::int64_t column_count) c
   return Matrix(m_panel.data(), row_count, column_count);
 }
 
-void CyclicAlgebra::sum_into(const CyclicMatrix& matrix,
-                             const std::function<void(Range, const Matrix&)>& terms) const {
-  if (m_context.communicator.size == 1) return terms({0, matrix.rows}, matrix.own);
-  for_each_row_panel(m_context, matrix.rows, matrix.columns, [&](Range some) {
-    const Matrix sums = panel(some.size(), matrix.columns);
-    terms(some, sums);
+void CyclicAlgebra::sum_into(const std::vector<CyclicMatrix>& matrices,
+                             const std::function<void(int, Range, const Matrix&)>& terms) const {
+  const auto count = static_cast<int>(matrices.size());
+  const CyclicMatrix& any = matrices.front();
+  if (m_context.communicator.size == 1) {
+    for (int n = 0; n < count; ++n) terms(n, {0, any.rows}, matrices[n].own);
+    return;
+  }
+  for_each_row_panel(m_context, any.rows, std::int64_t{count} * any.columns, [&](Range some) {
+    const Matrix sums = panel(count * some.size(), any.columns);
+    const auto of = [&](int n) { return rows_of(sums, n * some.size(), some.size()); };
+    for (int n = 0; n < count; ++n) terms(n, some, of(n));
     sum_over_ranks(m_context, sums);
-    copy_panel(m_context.space, rows(), columns(), matrix.own, sums, static_cast<int>(some.begin), 0, false);
+    for (int n = 0; n < count; ++n)
+      copy_panel(m_context.space, rows(), columns(), matrices[n].own, of(n), static_cast<int>(some.begin), 0,
+                 false);
   });
 }
 
-void CyclicAlgebra::for_each_panel(const CyclicMatrix& matrix, Range wanted,
-                                   const std::function<void(Range, const Factor&)>& use) const {
+void CyclicAlgebra::for_each_panel(const CyclicMatrix& matrix, Range wanted, const UsePanel& use) const {
   if (m_context.communicator.size == 1) return use({0, matrix.rows}, {matrix.own, wanted});
   for_each_row_panel(m_context, matrix.rows, wanted.size(), [&](Range some) {
     const Matrix whole = panel(some.size(), wanted.size());

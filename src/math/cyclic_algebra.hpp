@@ -47,12 +47,13 @@ class CyclicAlgebra {
 
   // These two move a few whole rows at a time between the grid and all the ranks.
 
-  /// `terms` overwrites a panel with this rank's terms of those rows. The matrix receives their sums.
-  void sum_into(const CyclicMatrix& matrix,
-                const std::function<void(Range rows, const Matrix& panel)>& terms) const;
+  /// `terms` overwrites a panel with this rank's terms of some rows of one of the matrices, which all have
+  /// one shape. They receive the sums.
+  void sum_into(const std::vector<CyclicMatrix>& matrices,
+                const std::function<void(int which, Range rows, const Matrix& panel)>& terms) const;
+  using UsePanel = std::function<void(Range rows, const Factor& panel)>;
   /// Every rank is shown these columns of the matrix.
-  void for_each_panel(const CyclicMatrix& matrix, Range columns,
-                      const std::function<void(Range rows, const Factor& panel)>& use) const;
+  void for_each_panel(const CyclicMatrix& matrix, Range columns, const UsePanel& use) const;
 
  private:
   Matrix panel(std::int64_t rows, std::int64_t columns) const;

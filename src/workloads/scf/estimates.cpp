@@ -84,7 +84,7 @@ Memory ScfEstimates::of_plane_waves(int members) const {
       waves_within(m_cell, m_one.cutoff) / m_settings.ranks * (band_blocks * m_bands + m_projectors) +
       dense_matrices * own_elements(order(), order()) + std::min(panel, order() * m_projectors);
   if (trades) numbers += traded_blocks * own.bands * own.waves + own.points;
-  if (m_settings.ranks > 1) numbers += std::min(panel, order() * order());
+  if (m_settings.ranks > 1) numbers += std::min(panel, 2 * order() * order());
   const Memory both = local_hamiltonian_memory(m_settings, own);
   return {real * numbers + both.device / 2, both.host / 2};
 }
@@ -136,9 +136,12 @@ double ScfEstimates::plane_wave_bytes() const {
   const double bands = passes * (bytes_to_spread(real * own.bands * own.waves, groups) +
                                  bytes_to_transform(own, true, sizeof(double)));
   const double fields = bytes_to_spread(real * own.points, groups) + bytes_to_sum(real * own.points, groups);
-  // The subspace has one block of bands at first, then two, and then three. Each has two matrices and two
-  // rotations.
-  const auto subspace = [](int blocks) { return 2 * blocks * blocks + 2 * blocks; };
+  // The subspace has one block of bands at first, then two, and then three. Each has two matrices to sum, and
+  // a mixture to show the ranks, twice if it takes several panels.
+  const auto panel = static_cast<double>(panel_elements(*m_settings.launch));
+  const auto subspace = [&](int blocks) {
+    return blocks * (2 * blocks + (blocks * m_bands * m_bands > panel ? 2 : 1));
+  };
   const double subspaces = subspace(1) + subspace(2) + (counted_steps - 1) * subspace(3);
   return bands + fields +
          bytes_to_sum(real * m_bands * (subspaces * m_bands + applications * m_projectors), ranks);

@@ -1,6 +1,6 @@
 # Makes the package, unpacks it away from the checkout, and uses it: the program on an input that came with it,
 # and the library from the examples that came with it and from a program written against the first release.
-# Run with BUILD, COMPILER, FLAGS and CPACK set.
+# Run with BUILD, COMPILER, FLAGS and CPACK set, and for a build with MPI its MPIEXEC and MPI_SUFFIX.
 
 execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
@@ -15,7 +15,8 @@ endfunction()
 # Builds a project against the package, in a folder of this name.
 function(build_project source folder)
   expect("Build files have been written" ${CMAKE_COMMAND} -S ${source} -B ${folder}
-         -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS})
+         -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS}
+         -DMPI_EXECUTABLE_SUFFIX=${MPI_SUFFIX} --no-warn-unused-cli)
   expect("Linking" ${CMAKE_COMMAND} --build ${folder} --parallel 2)
 endfunction()
 
@@ -34,6 +35,9 @@ expect("The energy is 0.750000 Ha" ${work}/examples/apply_a_hamiltonian)
 expect("The eigenvalue is -4.000000" ${work}/examples/apply_a_laplacian)
 expect("The overlap is 0.606531" ${work}/examples/integrate_an_overlap)
 expect("The sum of 1 to 100000 is 5000050000" ${work}/examples/sum_a_series)
+if(MPIEXEC)
+  expect("On 3 ranks the energy is 0.750000 Ha" ${MPIEXEC} -n 3 ${work}/examples/share_a_hamiltonian)
+endif()
 
 build_project(${CMAKE_CURRENT_LIST_DIR}/released_api released_api)
 expect("0 of [1-9][0-9]* checks failed" ${work}/released_api/released_api)

@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # These need no Kokkos, and so never meet a device compiler.
-add_library(miniapp_host_tests OBJECT math/neighbours_test.cpp platform/evidence_test.cpp harness/tuner_test.cpp
+add_library(miniapp_host_tests OBJECT math/neighbours_test.cpp math/shares_test.cpp
+            platform/evidence_test.cpp harness/tuner_test.cpp
             workloads/counts_test.cpp backends/libraries_test.cpp app/self_test_test.cpp)
 target_link_libraries(miniapp_host_tests PRIVATE GTest::gtest)
 target_include_directories(miniapp_host_tests PRIVATE .)
@@ -17,6 +18,7 @@ miniapp_executable(miniapp_tests KOKKOS
   dft/dft_test.cpp
   kernels/grid_integration_test.cpp
   kernels/local_hamiltonian_test.cpp
+  comm/divided_test.cpp
   comm/ranks_test.cpp
   harness/planted_errors_test.cpp
   kernels/reduction_test.cpp
@@ -50,18 +52,24 @@ add_test(NAME Build.RefusesFastMath
                  ${PROJECT_SOURCE_DIR}/src/io/report.cpp)
 set_tests_properties(Build.RefusesFastMath PROPERTIES PASS_REGULAR_EXPRESSION "error.*cannot be built with -ffast-math")
 
+if(MINIAPP_WITH_MPI)
+  set(launcher ${MPIEXEC_EXECUTABLE})
+  set(environment OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+                  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+endif()
+
 # An example that is not built with the sanitizers could not link a library that is.
 if(PROJECT_IS_TOP_LEVEL AND NOT MINIAPP_SANITIZE)
   add_test(NAME Package.RunsAndLinksAwayFromTheCheckout
            COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
                    -DFLAGS=${CMAKE_CXX_FLAGS} -DCPACK=${CMAKE_CPACK_COMMAND}
+                   -DMPIEXEC=${launcher} -DMPI_SUFFIX=${MPI_EXECUTABLE_SUFFIX}
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake)
+  set_tests_properties(Package.RunsAndLinksAwayFromTheCheckout PROPERTIES ENVIRONMENT "${environment}")
 endif()
 
 # The suites named OnRanks run again under the launcher, on however few cores there are.
 if(MINIAPP_WITH_MPI)
-  set(environment OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-                  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
   foreach(ranks IN ITEMS 2 3 4)
     add_test(NAME OnRanks.${ranks} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:miniapp_tests>

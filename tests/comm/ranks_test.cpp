@@ -157,12 +157,13 @@ TEST(Tiles, RanksGetEqualWorkFromASlabInVacuum) {
       {{{100, 0, 0}, {0, 20, 0}, {0, 0, 20}}}, {{0.5, {{0, Numbers(13, 1.0)}, {1, Numbers(13, 1.0)}}}}, {}};
   for (int atom = 0; atom < 60; ++atom) slab.atoms.push_back({0, Vector3{20, 10, 10} + dice.vector(10)});
   constexpr GridShape points{200, 40, 40}, shape{4, 8, 8};
+  const PairLayout layout(slab);
   Numbers work(7);
   std::int64_t next = 0;
   for (int rank = 0; rank < 7; ++rank) {
-    const Range own = grid::share_of_tiles(slab, points, shape, true, rank, 7);
+    const Range own = grid::share_of_tiles(slab, layout, {points, shape}, true, rank, 7);
     EXPECT_EQ(std::exchange(next, own.end), own.begin);
-    const grid::Tiling tiling(slab, points, shape, own, true);
+    const grid::Tiling tiling(slab, layout, {points, shape}, own, true);
     for (const grid::Tile& tile : tiling.tiles) work[rank] += tile.rows * (100 + tile.rows);
   }
   EXPECT_EQ(next, 50 * 5 * 5);

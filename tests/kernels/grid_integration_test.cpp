@@ -4,6 +4,7 @@
 #include "miniapp/grid_integration.hpp"
 
 #include "backends/sub_group.hpp"
+#include "comm/collectives.hpp"
 #include "support.hpp"
 #include "workloads/grid_integration/direct.hpp"
 
@@ -374,6 +375,51 @@ TEST(GridIntegration, BadArgumentsAreRefusedByName) {
   EXPECT_TRUE(refuses(set_up([](Structure& s) { s.atoms[1].position[0] = NAN; }), "atom 1"));
   GridIntegration<double> plan({}, problem.structure, problem.grid);
   EXPECT_TRUE(refuses([&] { plan.density(poisoned<double*>(3), poisoned<double*>(210)); }, "3 elements"));
+}
+
+/// The whole plan is the reference, as the tests above hold it to the definitions.
+TEST(GridIntegrationOnRanks, APartGivesTheWholeAnswerInItsBoxAndBlocks) {
+  const Context context{ExecutionSpace(), communicator_of(join_ranks())};
+  std::vector<Problem> all = problems();
+  all.emplace_back(5, Vector3{2, 2, 2}, GridShape{1, 2, 1}, 2);  // It leaves some ranks no point.
+  for (Problem& problem : all) {
+    for_each_variant([&](Variant variant) {
+      GridIntegration<double> plan(context, problem.structure,
+                                   GridPart(context, problem.structure, problem.grid), variant);
+      std::vector<Vector3> positions;
+      for (Atom& atom : problem.structure.atoms) positions.push_back(atom.position = 0.9 * atom.position);
+      plan.move_atoms(positions);
+      const GridPart part = plan.part().value();
+
+      GridIntegration<double> whole({}, problem.structure, problem.grid);
+      const auto whole_rho = poisoned<double*>(problem.v.size()),
+                 whole_h = poisoned<double*>(whole.layout().size());
+      whole.density(to_device<double>(packed(whole.layout(), Problem::density_matrix)), whole_rho);
+      whole.potential_matrix(to_device<double>(problem.v), whole_h);
+      const Numbers all_rho = to_host(whole_rho), all_h = to_host(whole_h);
+
+      const GridPoints box{problem.grid, part.box()};
+      Numbers v, expected_rho, expected_h;
+      for (std::int64_t n = 0; n < box.size(); ++n) {
+        v.push_back(problem.v[box.in_grid(n)]);
+        expected_rho.push_back(all_rho[box.in_grid(n)]);
+      }
+      const PairLayout& layout = part.layout();
+      for (int i = 0; i < std::ssize(positions); ++i) {
+        for (auto pair = layout.first_pair[i]; pair < layout.first_pair[i + 1]; ++pair)
+          std::copy_n(&all_h[whole.layout().find(i, layout.partner[pair])],
+                      layout.offset[pair + 1] - layout.offset[pair], std::back_inserter(expected_h));
+      }
+
+      const auto rho = poisoned<double*>(v.size()), h = poisoned<double*>(layout.size());
+      plan.density(to_device<double>(packed(layout, Problem::density_matrix)), rho);
+      plan.potential_matrix(to_device<double>(v), h);
+      part.add_to_owners(h);
+      part.copy_from_owners(h);
+      EXPECT_LE(absolute_error(to_host(rho), expected_rho), 1e-12 * harness::largest_magnitude(all_rho));
+      EXPECT_LE(absolute_error(to_host(h), expected_h), 1e-12 * harness::largest_magnitude(all_h));
+    });
+  }
 }
 
 }  // namespace

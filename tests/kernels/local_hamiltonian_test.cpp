@@ -2,6 +2,8 @@
 
 #include "miniapp/local_hamiltonian.hpp"
 
+#include "comm/collectives.hpp"
+#include "math/wave_shares.hpp"
 #include "support.hpp"
 #include "workloads/local_hamiltonian/band_checks.hpp"
 
@@ -9,8 +11,13 @@ namespace miniapp::test {
 namespace {
 
 using direct::Complex;
-using workloads::Formula;
 using workloads::HostBands;
+using Formula = std::function<Complex(int band, int g)>;
+
+Numbers reals_of(const std::vector<Complex>& values) {
+  return {reinterpret_cast<const double*>(values.data()),
+          reinterpret_cast<const double*>(values.data() + values.size())};
+}
 
 template <class Real>
 constexpr double tolerance = std::is_same_v<Real, float> ? 1e-5 : 1e-12;
@@ -38,7 +45,7 @@ class Problem {
   Problem(GridShape grid, int band_count, bool real)
       : m_dice(point_count(grid)),
         m_waves(make_waves(grid, real)),
-        m_bands{m_waves, {}},
+        m_bands{m_waves, {}, 0, band_count},
         m_v(m_dice, grid),
         m_bx(m_dice, grid),
         m_by(m_dice, grid),
@@ -54,14 +61,14 @@ class Problem {
   void expect_apply(Variant variant, const std::vector<Context>& ranks = {{}}) {
     const Arrays<Real> a(*this);
     for (const Context& context : ranks)
-      LocalHamiltonian<Real>(context, m_waves, m_bands.count(), variant).apply(a.v, a.in, a.out);
+      LocalHamiltonian<Real>(context, m_waves, m_bands.count, variant).apply(a.v, a.in, a.out);
     expect<Real>("apply", a.out, [&](int b, int g) { return kinetic(b, g) + convolve(m_v, b, g); });
   }
 
   template <class Real>
   void expect_every_form(Variant variant, const Context& context) {
     const Arrays<Real> a(*this);
-    LocalHamiltonian<Real> plan(context, m_waves, m_bands.count(), variant);
+    LocalHamiltonian<Real> plan(context, m_waves, m_bands.count, variant);
     expect_apply<Real>(variant, {context});
     plan.apply_potential(a.v, a.in, a.out);
     expect<Real>("potential", a.out, [&](int b, int g) { return convolve(m_v, b, g); });
@@ -71,7 +78,7 @@ class Problem {
     expect_density(plan, a);
     if (m_waves.real()) return expect_subspace(plan, a);
 
-    const auto overlap = poisoned<Kokkos::complex<Real>**>(m_bands.count(), m_waves.size());
+    const auto overlap = poisoned<Kokkos::complex<Real>**>(m_bands.count, m_waves.size());
     plan.apply_interstitial(a.v, a.bx, a.in, a.out, overlap, a.by);
     expect<Real>("overlap", overlap, [&](int b, int g) { return convolve(m_bx, b, g); });
     expect<Real>("interstitial", a.out, [&](int b, int g) {
@@ -82,7 +89,7 @@ class Problem {
     });
     expect_subspace(plan, a);
 
-    const int rows = m_bands.count() / 2 * 2;
+    const int rows = m_bands.count / 2 * 2;
     const typename LocalHamiltonian<Real>::Output out(a.out.data(), rows, m_waves.size());
     plan.apply_spinors(a.v, {a.bx, a.by, a.bz},
                        typename LocalHamiltonian<Real>::Input(a.in.data(), rows, m_waves.size()), out);
@@ -96,6 +103,40 @@ class Problem {
     });
   }
 
+  /// The rank is given only its own bands, waves and planes.
+  void expect_own_part(const Context& context, int members, Variant variant) const {
+    const BandGroups groups(context.communicator, members);
+    const PlaneWaves waves =
+        share_of(m_waves.cell(), m_waves.grid(), m_waves.real(), {groups.within.rank, members});
+    const Range rows = groups.across.share(m_bands.count), planes = groups.within.share(waves.grid()[0]);
+    std::vector<Complex> own, expected, expected_matrix;
+    for (auto b = static_cast<int>(rows.begin); b < rows.end; ++b) {
+      std::vector<Complex> result(m_waves.size());
+      for (int g = 0; g < m_waves.size(); ++g) result[g] = kinetic(b, g) + convolve(m_v, b, g);
+      for (const int g : numbers_in_whole(waves)) {
+        own.push_back(m_bands[b][g]);
+        expected.push_back(result[g]);
+      }
+      for (int a = 0; a < m_bands.count; ++a)
+        expected_matrix.push_back(direct::inner_product(m_waves, m_bands[a], result));
+    }
+
+    using Plan = LocalHamiltonian<double>;
+    const std::int64_t plane = std::int64_t{waves.grid()[1]} * waves.grid()[2];
+    const auto v = to_device<double>(
+        Numbers(m_v.values.begin() + planes.begin * plane, m_v.values.begin() + planes.end * plane));
+    const auto storage = to_device<Plan::Complex>(own);
+    const Plan::Output in(storage.data(), rows.size(), waves.size()),
+        out = poisoned<Plan::Complex**>(rows.size(), waves.size());
+    const Plan::Matrix matrix("test::matrix", m_bands.count, rows.size());
+    Plan plan(context, groups, waves, in.extent_int(0), variant);
+    plan.apply(v, in, out);
+    plan.subspace_matrix(in, out, matrix);
+    EXPECT_LE(relative_error(reals_of(fetch(out).coefficients), reals_of(expected)), tolerance<double>);
+    EXPECT_LE(relative_error(reals_of(fetch(matrix).coefficients), reals_of(expected_matrix)),
+              tolerance<double>);
+  }
+
  private:
   template <class Real>
   struct Arrays {
@@ -106,8 +147,8 @@ class Problem {
           bz(to_device<Real>(p.m_bz.values)),
           storage(
               to_device<Kokkos::complex<Real>>(converted<Kokkos::complex<double>>(p.m_bands.coefficients))),
-          in(storage.data(), p.m_bands.count(), p.m_waves.size()),
-          out(poisoned<Kokkos::complex<Real>**>(p.m_bands.count(), p.m_waves.size())) {}
+          in(storage.data(), p.m_bands.count, p.m_waves.size()),
+          out(poisoned<Kokkos::complex<Real>**>(p.m_bands.count, p.m_waves.size())) {}
 
     View<Real*> v, bx, by, bz;
     View<Kokkos::complex<Real>*> storage;
@@ -117,15 +158,19 @@ class Problem {
   PlaneWaves make_waves(GridShape grid, bool real) {
     // The cell is in proportion to the grid, so that the sphere fills every axis. Large, it keeps T near V.
     const Cell cell = m_dice.cell({1.0 * grid[0], 1.0 * grid[1], 1.0 * grid[2]});
-    return real ? PlaneWaves::gamma(cell, grid, cutoff_for(cell, grid))
-                : PlaneWaves(cell, grid, cutoff_for(cell, grid), m_dice.vector(1.5));
+    if (!real) m_k = m_dice.vector(1.5);
+    return share_of(cell, grid, real, {0, 1});
+  }
+  PlaneWaves share_of(const Cell& cell, GridShape grid, bool real, PlaneWaves::Share share) const {
+    return real ? PlaneWaves::gamma(cell, grid, cutoff_for(cell, grid), share)
+                : PlaneWaves(cell, grid, cutoff_for(cell, grid), m_k, share);
   }
 
   Complex kinetic(int band, int g) const {
     return std::pow(norm(m_waves.wave_vector(m_waves.miller()[g])), 2) / 2 * m_bands[band][g];
   }
   Complex convolve(const Field& field, int band, int g, int axis = -1) const {
-    return field.spectrum.convolve(m_waves, m_bands[band], g, axis);
+    return field.spectrum.convolve(m_waves, m_bands[band], m_waves.miller()[g], axis);
   }
 
   template <class Array>
@@ -139,19 +184,18 @@ class Problem {
     auto& expected = m_expected[name];
     for (auto n = static_cast<int>(expected.size()); n < std::ssize(out); ++n)
       expected.push_back(formula(n / m_waves.size(), n % m_waves.size()));
-    EXPECT_LE(relative_error(fetch(out).reals(), HostBands{m_waves, expected}.reals()), tolerance<Real>)
-        << name;
+    EXPECT_LE(relative_error(reals_of(fetch(out).coefficients), reals_of(expected)), tolerance<Real>) << name;
   }
 
   template <class Real>
   void expect_density(LocalHamiltonian<Real>& plan, const Arrays<Real>& a) {
-    Numbers occupations(m_bands.count());
+    Numbers occupations(m_bands.count);
     Numbers expected(m_v.values.size());
-    for (int band = 0; band < m_bands.count(); ++band) {
+    for (int band = 0; band < m_bands.count; ++band) {
       occupations[band] = 0.5 * (band % 5);
       for (std::size_t p = 0; p < expected.size(); ++p) {
         expected[p] += occupations[band] *
-                       direct::squared_amplitude(m_waves, m_bands[band], point_at(m_waves.grid(), p)) /
+                       std::norm(direct::amplitude(m_waves, m_bands[band], point_at(m_waves.grid(), p))) /
                        volume(m_waves.cell());
       }
     }
@@ -162,19 +206,22 @@ class Problem {
 
   template <class Real>
   void expect_subspace(LocalHamiltonian<Real>& plan, const Arrays<Real>& a) {
-    const typename LocalHamiltonian<Real>::Matrix matrix("test::matrix", m_bands.count(), m_bands.count());
+    const typename LocalHamiltonian<Real>::Matrix matrix("test::matrix", m_bands.count, m_bands.count);
     harness::Output(matrix).poison(ExecutionSpace());
     plan.subspace_matrix(a.in, a.out, matrix);
     const HostBands out = fetch(a.out);
     HostBands expected{m_waves, {}};
     for (int n = 0; n < std::ssize(matrix); ++n) {
       expected.coefficients.push_back(
-          direct::inner_product(m_waves, m_bands[n % m_bands.count()], out[n / m_bands.count()]));
+          direct::inner_product(m_waves, m_bands[n % m_bands.count], out[n / m_bands.count]));
     }
-    EXPECT_LE(relative_error(fetch(matrix).reals(), expected.reals()), tolerance<Real>) << "subspace";
+    EXPECT_LE(relative_error(reals_of(fetch(matrix).coefficients), reals_of(expected.coefficients)),
+              tolerance<Real>)
+        << "subspace";
   }
 
   Dice m_dice;
+  Vector3 m_k = {};
   PlaneWaves m_waves;
   HostBands m_bands;
   Field m_v, m_bx, m_by, m_bz;
@@ -219,6 +266,31 @@ TEST(LocalHamiltonian, RanksShareTheBands) {
   }
 }
 
+TEST(LocalHamiltonian, AnyNumberOfBandsFillsTheLanes) {
+  for (const int bands : {1, 2, 4, 8, 32, 64}) {
+    SCOPED_TRACE(text(bands, " bands"));
+    Problem problem({9, 6, 8}, bands, false);
+    problem.expect_apply<double>(Variant::portable);
+    problem.expect_apply<float>(Variant::portable);
+  }
+}
+
+TEST(LocalHamiltonianOnRanks, GroupsDivideTheBandsAndTheirMembersTheWavesAndPlanes) {
+  const Context context{ExecutionSpace(), communicator_of(join_ranks())};
+  context.launch->set("dense.panel_elements", 10);
+  // The second grid leaves some members with no stick, and the third some with no plane.
+  for (const auto& [grid, bands] : {std::pair{GridShape{10, 12, 9}, 5}, {{12, 4, 4}, 2}, {{2, 7, 11}, 1}}) {
+    for (const bool real : {false, true}) {
+      const Problem problem(grid, bands, real);
+      for (int members = 1; members <= context.communicator.size; ++members) {
+        if (context.communicator.size % members != 0) continue;
+        SCOPED_TRACE(text(grid[0], " planes, ", members, " members", real ? ", real" : ""));
+        for_each_variant([&](Variant variant) { problem.expect_own_part(context, members, variant); });
+      }
+    }
+  }
+}
+
 TEST(LocalHamiltonian, TheSphereHasAsManyWavesAsAbacusCounts) {
   // The density sphere of a triclinic cell, for which ABACUS 3.8.1 reports 115349 plane waves at 200 Ha.
   const Cell cell{{{9.637603235591, 0.377945224925, -0.283458918694},
@@ -232,6 +304,11 @@ TEST(LocalHamiltonian, BadArgumentsAreRefusedByName) {
   const Cell cell{{{12, 0, 0}, {0, 12, 0}, {0, 0, 6}}};
   EXPECT_TRUE(refuses([&] { PlaneWaves(cell, {64, 58, 64}, 30); }, "needs at least 59 x 59 x 29"));
   const auto waves = PlaneWaves::gamma(cell, {8, 8, 8}, 0.4);
+  EXPECT_TRUE(
+      refuses([&] { LocalHamiltonian<double>({}, PlaneWaves::gamma(cell, {8, 8, 8}, 0.4, {1, 2}), 2); },
+              "not this rank's share"));
+  EXPECT_TRUE(refuses([&] { BandGroups({0, 4}, 3); }, "cannot form band groups of 3"));
+  EXPECT_TRUE(refuses([&] { BandGroups({0, 4}, 2); }, "need a transport"));
   LocalHamiltonian<double> plan({}, waves, 2);
   const auto v = poisoned<double*>(512);
   const auto in = poisoned<Kokkos::complex<double>**>(2, waves.size());

@@ -129,6 +129,11 @@ class Launched(Program):
         return self.call_each(*[arguments] * self.ranks)
 
 
+def launcher_is_open_mpi_4():
+    version = subprocess.run([MPIRUN, "--version"], capture_output=True, text=True, check=True).stdout
+    return bool(re.search(r"\((Open MPI|OpenRTE)\) 4", version))
+
+
 def replace(group, name, value):
     del group[name]
     group[name] = value

@@ -95,17 +95,18 @@ def test_the_results_that_pile_up_are_counted(miniapp):
     if miniapp.has_back_end("Cuda"):
         pytest.skip("CUDA cannot start in a small address space")
     results = miniapp.folder / "results.h5"
-    run = [many_results(miniapp, 12), "--repeat", 1, "--kokkos-num-threads=1"]
+    run = [many_results(miniapp, 30), "--repeat", 1, "--kokkos-num-threads=1"]
     small = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (800 << 20, 800 << 20))}
-    assert miniapp.call(*run, **small).returncode == 0
+    assert miniapp.call(*run, "--only", "c0,c1", "--output", results, **small).returncode == 0
+    results.unlink()
     done = miniapp.call(*run, "--output", results, **small)
     assert (done.returncode, done.stdout, results.exists()) == (3, "", False)
     assert re.search("needs about .* with the results that are kept", done.stderr)
 
-    # The last workload adds to the others' arrays, the file that is made of them all, and its image.
+    # The last workload adds to the others' arrays.
     run = [many_results(miniapp, 4), "--repeat", 1, "--output", results]
     last = miniapp.run(run[0]).report["workloads"][-1]["estimated_bytes"]
-    expected = last + (3 / 4 + 2) * results.stat().st_size
+    expected = last + 3 / 4 * results.stat().st_size
     assert bytes_of_run(miniapp.call(*run, "--dry-run").stdout) == pytest.approx(expected, rel=0.1)
 
 

@@ -4,7 +4,7 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 "$root/tools/build.sh" --tests "$@"
-install_packages gromacs # The tests compare the tools' topologies with grompp's.
+install_packages gromacs iproute2 # The tests compare the tools' topologies with grompp's, and make two hosts.
 install_python_tools test
 cd "$root"
 ctest --test-dir "$(dirname "$(readlink miniapp)")" --output-on-failure --no-tests=error

@@ -15,6 +15,8 @@ class Miniapp(CMakePackage):
     version("main", branch="main")
 
     variant("mpi", default=False, description="Run on several ranks")
+    variant("scalapack", default=True, when="+mpi", description="Divide the SCFs' dense matrices")
+    variant("elpa", default=False, when="+scalapack", description="Solve their eigenproblems with ELPA")
     variant("rocm", default=False, description="Run on AMD's GPUs, with ROCm's libraries")
     variant("sycl", default=False, description="Run on Intel's GPUs, with oneMKL")
     conflicts("+rocm +sycl")
@@ -45,6 +47,9 @@ class Miniapp(CMakePackage):
     depends_on("fmt@9:")
     depends_on("nlohmann-json")
     depends_on("mpi", when="+mpi")
+    depends_on("scalapack", when="+scalapack")
+    depends_on("elpa@2022.11: ~openmp", when="+elpa")
+    depends_on("pkgconfig", type="build", when="+elpa")
     depends_on("googletest@1.12:", type="test")
 
     def cmake_args(self) -> list[str]:
@@ -53,7 +58,11 @@ class Miniapp(CMakePackage):
             self.define("FETCHCONTENT_FULLY_DISCONNECTED", True),
             self.define("FFTW_ROOT", self.spec["fftw"].prefix),
             self.define_from_variant("MINIAPP_WITH_MPI", "mpi"),
+            self.define("MINIAPP_WITH_SCALAPACK", self.spec.satisfies("+scalapack")),
+            self.define("MINIAPP_WITH_ELPA", self.spec.satisfies("+elpa")),
         ]
+        if self.spec.satisfies("+scalapack"):
+            arguments.append(self.define("MINIAPP_SCALAPACK_LIBRARIES", list(self.spec["scalapack"].libs)))
         if self.spec.satisfies("+rocm"):
             arguments.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
         if self.spec.satisfies("+sycl"):

@@ -78,7 +78,7 @@ def test_the_library_page_quotes_every_example_as_it_is():
 def test_the_outputs_on_the_library_page_are_those_that_the_package_test_expects():
     stated = re.findall(r"It prints\s`([^`]+)`", LIBRARY.read_text())
     script = (ROOT / "tests" / "package_test.cmake").read_text()
-    expected = dict(re.findall(r'expect\("([^"]+)" \$\{work\}/examples/(\w+)\)', script))
+    expected = dict(re.findall(r'expect\("([^"]+)" [^"\n]*\$\{work\}/examples/(\w+)\)', script))
     assert [f"{expected.get(line)}.cpp" for line in stated] == [
         name for name, _ in quotations() if name.endswith(".cpp")
     ]

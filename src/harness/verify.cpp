@@ -71,7 +71,9 @@ StoredAnswers::StoredAnswers(const io::Group& workload, const std::map<std::stri
 }
 
 void StoredAnswers::set_aside(std::string_view kept) {
-  if (std::erase_if(m_answers, [&](const auto& answer) { return kept.empty() || !answer.first.starts_with(kept); }) == 0) return;
+  if (std::erase_if(m_answers,
+                    [&](const auto& answer) { return kept.empty() || !answer.first.starts_with(kept); }) == 0)
+    return;
   m_notes.push_back(text("replication changes the results, so the stored answers were not used",
                          m_answers.empty() ? "" : text(", but for the ", kept)));
 }

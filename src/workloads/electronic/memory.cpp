@@ -83,7 +83,8 @@ LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape
   const GridBox largest = std::ranges::max(division.boxes(), {}, points_in);
   for (std::int64_t rank = 0; GridBox common : division.boxes()) {
     const std::int64_t first = std::max<std::int64_t>(common.first[0], grid[0] * rank / ranks);
-    const std::int64_t end = std::min<std::int64_t>(common.first[0] + common.extents[0], grid[0] * ++rank / ranks);
+    const std::int64_t end =
+        std::min<std::int64_t>(common.first[0] + common.extents[0], grid[0] * ++rank / ranks);
     common.extents[0] = static_cast<int>(std::max<std::int64_t>(end - first, 0));
     in_own_slab = std::min(in_own_slab, points_in(common));
   }

@@ -19,7 +19,7 @@ struct LargestPart {
   GridShape box = {};
   double points = 0;
   double in_own_slab = INFINITY;  ///< Every rank's box has at least this many points in that rank's planes.
-  double held = 0, owned = 0;  ///< These count the elements of a matrix.
+  double held = 0, owned = 0;     ///< These count the elements of a matrix.
 
   /// A matrix takes this much to reach its owners, or to come from them.
   double exchanged_bytes() const { return sizeof(double) * (held - owned); }

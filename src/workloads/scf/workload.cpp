@@ -33,7 +33,8 @@ Tolerances bulk_tolerances(const dft::Model& one) {
   constexpr int scatter = 200, energy_scatter = 500;
   const Tolerances usual = usual_tolerances(one);
   if (one.basis == dft::BasisKind::orbitals) return usual;
-  return {energy_scatter * usual.energy, scatter * usual.eigenvalue, scatter * usual.force, scatter * usual.stress};
+  return {energy_scatter * usual.energy, scatter * usual.eigenvalue, scatter * usual.force,
+          scatter * usual.stress};
 }
 
 class ScfWorkload final : public Workload {
@@ -69,22 +70,27 @@ class ScfWorkload final : public Workload {
 
       const auto& strain = derivatives.by_strain;
       const std::vector<double> forces = forces_of(derivatives);
-      const std::vector<double> stress = scaled(full_tensor({strain.begin(), strain.end()}), -1 / volume(model.structure.cell));
+      const std::vector<double> stress =
+          scaled(full_tensor({strain.begin(), strain.end()}), -1 / volume(model.structure.cell));
       const Tolerances usual = usual_tolerances(model);
       run.answer(kernel, "energy", {}, {state.energy}, usual.energy, absolute_error);
       run.answer(kernel, "eigenvalues", {model.bands}, state.eigenvalues, usual.eigenvalue, absolute_error);
-      run.answer(kernel, "forces", {std::ssize(model.structure.atoms), 3}, forces, usual.force, absolute_error);
+      run.answer(kernel, "forces", {std::ssize(model.structure.atoms), 3}, forces, usual.force,
+                 absolute_error);
       run.answer(kernel, "stress", {3, 3}, stress, usual.stress, absolute_error);
       check_bulk(kernel, state, forces, stress);
     });
   }
 
  private:
-  /// The bulk's answers are those of one replica in an endless crystal, so they hold at any large replication.
-  void check_bulk(io::KernelReport& kernel, const dft::GroundState& state, Numbers forces, Numbers stress) const {
+  /// The bulk's answers are those of one replica in an endless crystal, so they hold at any large
+  /// replication.
+  void check_bulk(io::KernelReport& kernel, const dft::GroundState& state, Numbers forces,
+                  Numbers stress) const {
     const Tolerances allowed = bulk_tolerances(m_input.one());
     const double energy = state.energy / static_cast<double>(point_count(m_input.replicas()));
-    const double mean = std::reduce(state.eigenvalues.begin(), state.eigenvalues.end()) / static_cast<double>(state.eigenvalues.size());
+    const double mean = std::reduce(state.eigenvalues.begin(), state.eigenvalues.end()) /
+                        static_cast<double>(state.eigenvalues.size());
     stored().check(kernel, "bulk_energy", {&energy, 1}, allowed.energy, absolute_error);
     stored().check(kernel, "bulk_mean_eigenvalue", {&mean, 1}, allowed.eigenvalue, absolute_error);
     stored().check(kernel, "bulk_forces", forces, allowed.force, absolute_error);

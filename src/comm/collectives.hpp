@@ -15,10 +15,16 @@ inline Communicator communicator_of(const std::shared_ptr<Transport>& transport)
   return {transport->rank(), transport->size(), transport};
 }
 
+/// The result is null only for a rank that is alone.
+inline Transport* required_transport(const Communicator& ranks) {
+  require(ranks.size == 1 || ranks.transport, "ranks that divide a problem's data need a transport");
+  return ranks.transport.get();
+}
+
 /// The result spans the ranks that name the same group, in the order of their places.
 inline Communicator split(const Communicator& ranks, int group, int place) {
-  require(ranks.size == 1 || ranks.transport, "ranks that divide a problem's data need a transport");
-  return ranks.transport ? communicator_of(ranks.transport->split(group, place)) : Communicator();
+  Transport* const transport = required_transport(ranks);
+  return transport ? communicator_of(transport->split(group, place)) : Communicator();
 }
 
 /// The result is the same context, among other ranks.

@@ -52,8 +52,7 @@ void send(const Context& context, const View<const double*>& values, const Side&
 
 Redistribution::Redistribution(const Context& context, const std::vector<Piece>& held, const Locate& locate)
     : m_context(context) {
-  Transport* const transport = context.communicator.transport.get();
-  require(context.communicator.size == 1 || transport, "ranks that divide a problem's data need a transport");
+  Transport* const transport = required_transport(context.communicator);
   std::vector<std::int64_t> firsts(context.communicator.size + 1);
   for (const Piece& piece : held) ++firsts[piece.owner + 1];
   std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());

@@ -8,8 +8,8 @@ namespace {
 
 std::vector<int> even_owners(const Communicator& ranks, int columns) {
   std::vector<int> owners;
-  for (int rank = 0; rank < ranks.size; ++rank)
-    owners.resize(Communicator{rank, ranks.size}.share(columns).end, rank);
+  const std::vector<std::int64_t> firsts = first_of_shares(ranks, columns);
+  for (int rank = 0; rank < ranks.size; ++rank) owners.resize(firsts[rank + 1], rank);
   return owners;
 }
 

@@ -59,6 +59,22 @@ class Transpose {
                {bytes_of(columns), in_columns(first_rows)}, width * sizeof(T));
   }
 
+  // These two go on to, or start from, rows that are not packed.
+
+  template <class T>
+  void to_plain_rows(const std::vector<std::int64_t>& first_rows, const View<T*>& columns,
+                     const View<T*>& packed, T* rows, std::int64_t pitch, int width = 1) const {
+    to_rows(first_rows, columns, packed, width);
+    unpack(packed, rows, own_rows(first_rows), pitch, width);
+  }
+
+  template <class T>
+  void from_plain_rows(const std::vector<std::int64_t>& first_rows, const T* rows, std::int64_t pitch,
+                       const View<T*>& packed, const View<T*>& columns, int width = 1) const {
+    pack(rows, own_rows(first_rows), pitch, packed, width);
+    to_columns(first_rows, packed, columns, width);
+  }
+
   /// Row-major rows are packed. They lie `pitch` elements apart. T is double, or a complex float or double.
   template <class T>
   void pack(const T* rows, std::int64_t count, std::int64_t pitch, const View<T*>& to, int width = 1) const;
@@ -81,8 +97,10 @@ class Transpose {
     return times(first_rows, own_columns());
   }
   std::vector<std::int64_t> in_packed(const std::vector<std::int64_t>& first_rows) const {
-    const int rank = m_context.communicator.rank;
-    return times(m_first_columns, first_rows[rank + 1] - first_rows[rank]);
+    return times(m_first_columns, own_rows(first_rows));
+  }
+  std::int64_t own_rows(const std::vector<std::int64_t>& first_rows) const {
+    return first_rows[m_context.communicator.rank + 1] - first_rows[m_context.communicator.rank];
   }
 
   Context m_context;

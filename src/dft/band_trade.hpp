@@ -43,8 +43,7 @@ class BandTrade {
   View<Complex**> to_group(const Matrix& bands) const {
     if (alone()) return as_complex(bands);
     const std::int64_t rows = rows_of_group(bands.extent_int(0)).size();
-    m_transpose.to_rows(first_rows(bands), flat(as_complex(bands)), m_packed);
-    m_transpose.unpack(m_packed, m_in.data(), rows, m_waves);
+    m_transpose.to_plain_rows(first_rows(bands), flat(as_complex(bands)), m_packed, m_in.data(), m_waves);
     return View<Complex**>(m_in.data(), rows, m_waves);
   }
 
@@ -54,8 +53,7 @@ class BandTrade {
     if (alone()) return write(as_complex(bands));
     const std::int64_t rows = rows_of_group(bands.extent_int(0)).size();
     write(View<Complex**>(m_out.data(), rows, m_waves));
-    m_transpose.pack(m_out.data(), rows, m_waves, m_packed);
-    m_transpose.to_columns(first_rows(bands), m_packed, flat(as_complex(bands)));
+    m_transpose.from_plain_rows(first_rows(bands), m_out.data(), m_waves, m_packed, flat(as_complex(bands)));
   }
 
   /// The result covers the member's planes, and is valid until the next call for a field.

@@ -36,15 +36,13 @@ class StickExchange {
   const Array& planes() const { return m_planes; }
 
   void to_planes() const {
-    if (!m_transpose) return;
-    m_transpose->to_rows(m_first_rows, m_sticks, m_packed, m_width);
-    m_transpose->unpack(m_packed, m_planes.data(), m_rows, m_pitch, m_width);
+    if (m_transpose)
+      m_transpose->to_plain_rows(m_first_rows, m_sticks, m_packed, m_planes.data(), m_pitch, m_width);
   }
 
   void to_sticks() const {
-    if (!m_transpose) return;
-    m_transpose->pack(m_planes.data(), m_rows, m_pitch, m_packed, m_width);
-    m_transpose->to_columns(m_first_rows, m_packed, m_sticks, m_width);
+    if (m_transpose)
+      m_transpose->from_plain_rows(m_first_rows, m_planes.data(), m_pitch, m_packed, m_sticks, m_width);
   }
 
  private:

@@ -275,7 +275,10 @@ TEST(GridIntegration, ForcesAndStressMatchFiniteDifferences) {
 }
 
 TEST(GridIntegration, VariantsAndPrecisionsAgree) {
-  for (const Problem& problem : problems()) {
+  std::vector<Problem> all = problems();
+  // Over 900 orbitals reach a patch of this one, which is more than any GPU keeps on its chip.
+  all.emplace_back(8, Vector3{4, 4, 4}, GridShape{5, 4, 6}, 72);
+  for (const Problem& problem : all) {
     const Outputs expected = run_fresh(problem, Variant::parent);
     for_each_variant([&](Variant variant) {
       expect_same(run_fresh(problem, variant), expected, 1e-11);

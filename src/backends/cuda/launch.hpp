@@ -13,14 +13,6 @@ inline void check_cuda(cudaError_t status, const std::string& what) {
   throw ResourceError(what + ": " + cudaGetErrorString(status));
 }
 
-/// A plan calls this when it is made, to refuse a launch parameter whose blocks this GPU could not launch.
-inline void require_shared_memory(const ExecutionSpace& space, std::size_t bytes,
-                                  const std::string& parameter, int value) {
-  const std::size_t most = space.cuda_device_prop().sharedMemPerBlockOptin;
-  require(bytes <= most, "launch parameter ", parameter, " is ", value, ", which needs ", bytes,
-          " bytes of shared memory, but this GPU gives a block at most ", most);
-}
-
 /// `with_constant` calls launch(std::integral_constant<int, value>), for a value that is one of the Choices.
 template <int... Choices, class Launch>
 void with_constant(int value, const Launch& launch) {

@@ -45,6 +45,7 @@ struct Unpack {
                        point / panel * panel * tile.rows + point % panel;
     for (int row = 0; row < tile.rows && index >= 0; ++row) {
       const RowOwner owner = tiles.row_owners[tile.first_row + row];
+      if (!has_patch(owner.patches, point / patch_points)) continue;
       const int atom = tiles.atoms[tile.first_atom + owner.tile_atom].atom;
       out[(first_orbital[atom] + owner.orbital) * point_count(tiles.grid) + index] += from[row * panel];
     }
@@ -79,7 +80,8 @@ struct GridIntegration<Real>::State {
     context.space.fence("miniapp::grid_integration::arrange");
     store.reset();  // The old store goes first, so that two are never in memory.
     store = std::make_unique<TileStore>(context, structure, layout(),
-                                        GridBlocks{grid, arrangement.tile_shape, box()}, arrangement.fold);
+                                        GridBlocks{grid, arrangement.tile_shape, box()}, arrangement.fold,
+                                        arrangement.patches_per_list);
     steps->tiles = store->view();
     batches.arrange(context.space, *store, *steps, cache_values);
   }
@@ -101,12 +103,17 @@ struct GridIntegration<Real>::State {
             " elements, but its layout has ", layout().size());
   }
 
+  /// These parts are stored when a matrix is to multiply the given ones.
+  unsigned stored_to_multiply(unsigned parts) const {
+    return parts == values && steps->arrangement.values_on_chip ? 0 : parts;
+  }
+
   /// The field receives the sum of D_ij p_i p_j, where p is the value or runs over the gradient's components.
   void contract(const Input& matrix, Parts parts, const Output& field) {
     check_matrix(matrix);
     check_field(field, "the density");
     Kokkos::deep_copy(context.space, field, 0);
-    batches.for_each({parts, 0, true}, [&](const Batch<Real>& batch) {
+    batches.for_each({stored_to_multiply(parts), 0}, [&](const Batch<Real>& batch) {
       steps->load_matrix(batch, matrix, true);
       for (int c = parts == values ? 0 : 1; c < (parts == values ? 1 : first_order_components); ++c) {
         steps->add_field(batch, c, matrix, field);
@@ -204,7 +211,7 @@ void GridIntegration<Real>::orbitals(const View<double**>& value_rows, const Vie
   const auto first_orbital =
       upload(space, "miniapp::grid_integration::first_orbital", state.layout().first_orbital);
   const Steps<Real>& steps = *state.steps;
-  state.batches.for_each({parts, 0, false}, [&](const Batch<Real>& batch) {
+  state.batches.for_each({parts, 0}, [&](const Batch<Real>& batch) {
     for (int c = (parts & values) != 0 ? 0 : 1; c < ((parts & gradients) != 0 ? first_order_components : 1);
          ++c) {
       double* out = c == 0 ? value_rows.data() : gradient_rows.data() + (c - 1) * size;
@@ -228,13 +235,11 @@ void GridIntegration<Real>::potential_matrix(const Input& v, const Output& matri
   state.check_matrix(matrix);
   Kokkos::deep_copy(state.context.space, matrix, 0);
   const double scale = state.point_volume();
-  state.batches.for_each(
-      {meta_gga ? values | gradients : values, 0, state.steps->arrangement.tile_per_thread},
-      [&](const Batch<Real>& batch) {
-        for (int c = 0; c < (meta_gga ? first_order_components : 1); ++c) {
-          state.steps->add_matrix(batch, c, {c == 0 ? v : w, scale}, matrix);
-        }
-      });
+  state.batches.for_each({meta_gga ? values | gradients : values, 0}, [&](const Batch<Real>& batch) {
+    for (int c = 0; c < (meta_gga ? first_order_components : 1); ++c) {
+      state.steps->add_matrix(batch, c, {c == 0 ? v : w, scale}, matrix);
+    }
+  });
 }
 
 template <class Real>
@@ -266,8 +271,9 @@ void GridIntegration<Real>::force_stress(const Input& v, const Input& matrix, co
   const unsigned derivatives = meta_gga ? gradients | hessians : gradients;
   const double scale = 2 * state.point_volume();
   const ForceSums sums{forces, state.stress_rows, -1 / volume(state.structure.cell)};
-  const Needs needs{state.steps->arrangement.like_parent ? multiplied | derivatives : multiplied, components,
-                    true};
+  const Needs needs{
+      state.steps->arrangement.like_parent ? multiplied | derivatives : state.stored_to_multiply(multiplied),
+      components};
   state.batches.for_each(needs, [&](const Batch<Real>& batch) {
     state.steps->load_matrix(batch, matrix, false);
     for (int c = 0; c < components; ++c) {

@@ -157,7 +157,10 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_re
                tiles * (tile_bytes + load.tile_atoms * tile_atom_bytes + load.images * sizeof(Vector3));
            // A tile has an index for each row, and one for each of the n (n + 1) / 2 pairs of its n atoms.
            constexpr int index_bytes = 8;
-           const double indices = tiles * (index_bytes * load.rows +
+           // On a GPU, each patch of points may also list the rows.
+           constexpr int patch_points = 64;
+           const double listed_bytes = parent || on_host ? 0 : sizeof(std::uint16_t) * points / patch_points;
+           const double indices = tiles * ((index_bytes + listed_bytes) * load.rows +
                                            index_bytes / 2.0 * load.tile_atoms * (load.tile_atoms + 1));
            constexpr int reals_per_orbital_point = 14;
            const double per_tile = real * load.rows * (reals_per_orbital_point * points + load.rows);

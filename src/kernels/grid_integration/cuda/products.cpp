@@ -1,203 +1,144 @@
-// The CUDA variant runs the portable steps, with the dense products on the tensor cores. Each warp skips the
-// parts of its square that lie above the diagonal or past the tile's last row.
+// The CUDA variant does the dense products on the tensor cores, and keeps the orbitals on the chip for a
+// density or a force.
 
-#include "kernels/grid_integration/cuda/tensor_cores.hpp"
+#include "kernels/grid_integration/cuda/integrate.hpp"
+#include "kernels/grid_integration/cuda/patch.hpp"
 #include "kernels/grid_integration/native.hpp"
-#include "kernels/grid_integration/portable/device_steps.hpp"
 
 namespace miniapp::grid {
 
 namespace {
 
-#if defined(KOKKOS_ARCH_HOPPER) || defined(KOKKOS_ARCH_BLACKWELL)
-constexpr bool has_tensor_cores = true;
-#else
+#if defined(KOKKOS_ARCH_MAXWELL) || defined(KOKKOS_ARCH_PASCAL) || defined(KOKKOS_ARCH_VOLTA) || \
+    defined(KOKKOS_ARCH_TURING75)
 constexpr bool has_tensor_cores = false;
+#else
+constexpr bool has_tensor_cores = true;
 #endif
 
-static_assert(stage_depth == dense_padding && device_panel == warp_side);
+/// In double precision a patch's orbitals fill most of a multiprocessor's shared memory. In single precision
+/// three fit, and one block multiplies while another evaluates.
+template <class Real>
+constexpr int patch_blocks = sizeof(Real) == sizeof(double) ? 1 : 3;
+template <class Real>
+constexpr int patch_threads = patch_blocks<Real> == 1 ? 256 : 128;
 
-/// A block of 2 x 2 warps integrates a square of a tile's matrix.
-template <class Real, int Stages>
-struct Integrate {
-  static constexpr int warps = 4;
-  static constexpr int threads = warps * warp_threads;
-  static constexpr int blocks_per_sm = 4;
-  static constexpr int rows = 2 * warp_side;
-  static constexpr int stage_size = 2 * rows * depth_pitch;
+/// The lane's two totals gain half of sum_ik D_ik p_i p_k, for places i from `first` up to `end`, and k up
+/// to i and below `depth`. The strips' steps are laid end to end, and each warp takes an equal run of them.
+template <int Stages, class Real>
+__device__ void add_triangle(const Patch<Real>& patch, int first, int end, int depth, double (&totals)[2]) {
+  const Lane& lane = patch.lane;
+  const auto steps_of = [&](int bottom) { return min(bottom, depth) / mma_depth; };
+  int steps = 0;
+  for (int bottom = end; bottom > first; bottom -= strip_rows) steps += steps_of(bottom);
+  const int warps = blockDim.x / warp_threads;
+  int begin = steps * lane.warp / warps, stop = steps * (lane.warp + 1) / warps;
+  for (int bottom = end; stop > 0;
+       begin -= steps_of(bottom), stop -= steps_of(bottom), bottom -= strip_rows) {
+    if (max(begin, 0) >= min(stop, steps_of(bottom))) continue;
+    const int top = bottom - strip_rows;
+    const auto place_of = [&](int r) { return top + r * mma_rows / 2 + lane.g; };
+    RowOwner rows[lane_rows];
+    for (int r = 0; r < lane_rows; ++r) rows[r] = patch.owners[max(place_of(r), first)];
+    StripSums<Real> sums = {};
+    patch.template multiply<Stages>(
+        sums, rows, max(begin, 0), min(stop, steps_of(bottom)),
+        [&](int step) { return step * mma_depth >= top; },
+        [&](int r, int k) { return k < place_of(r) ? Real(1) : (k == place_of(r) ? Real(0.5) : Real(0)); },
+        [&](int step) { return max(step * mma_depth, first) < top + mma_rows; });
 
-  static backend::CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
-    const unsigned blocks = divide_up(batch.most_rows, rows);
-    return {{blocks, blocks, static_cast<unsigned>(batch.tile_count)},
-            threads,
-            tiles.points * sizeof(double) + Stages * stage_size * sizeof(Real)};
-  }
-};
-
-template <class Real, int Stages>
-__global__ void __launch_bounds__(Integrate<Real, Stages>::threads, Integrate<Real, Stages>::blocks_per_sm)
-    integrate(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, double* matrix) {
-  using Shape = Integrate<Real, Stages>;
-  const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
-  const int top = blockIdx.y * Shape::rows;
-  const int left = blockIdx.x * Shape::rows;
-  if (top >= tile.rows || left > top) return;
-
-  extern __shared__ __align__(16) char shared[];
-  auto* weight = reinterpret_cast<double*>(shared);
-  auto* stages = reinterpret_cast<Real*>(weight + tiles.points);
-  for (int point = threadIdx.x; point < tiles.points; point += Shape::threads)
-    weight[point] = weights(tiles, tile, point);
-  orbitals += batch.start(tiles, tile);
-
-  // The squares that are skipped fall to a different one of the SM's schedulers in each block.
-  const int warp = (threadIdx.x / warp_threads + blockIdx.x + blockIdx.z) % Shape::warps;
-  const int down = warp / 2 * warp_side;
-  const int along = warp % 2 * warp_side;
-  const int i = top + down;
-  const int j = left + along;
-  const int top_columns = i < tile.rows ? i + mma_rows - j : 0;
-  const int bottom_columns = i + mma_rows < tile.rows && j <= i ? warp_side : 0;
-  // On the diagonal, one copy serves both operands.
-  const int right_offset = top == left ? 0 : Shape::rows * depth_pitch;
-
-  WarpProduct product;
-  run_pipeline<Stages>(
-      tiles.points / stage_depth,
-      [&](int step, int stage) {
-        const auto fetch = [&](int first_row, int offset) {
-          const Real* from = orbitals + place<device_panel>(tile, first_row, step * stage_depth);
-          start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
-              stages + stage * Shape::stage_size + offset, tile.rows - first_row,
-              [&](int row, int k) { return from + row * device_panel + k; });
-        };
-        fetch(top, 0);
-        if (top != left) fetch(left, right_offset);
-      },
-      [&](int step, int stage) {
-        if (top_columns <= 0) return;
-        const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
-        const Real* rights = stages + stage * Shape::stage_size + right_offset + along * depth_pitch;
-        product.add_stage(
-            [&](int row, int k) { return lefts[row * depth_pitch + k] * weight[step * stage_depth + k]; },
-            [&](int column, int k) { return rights[column * depth_pitch + k]; }, top_columns, bottom_columns);
-      });
-
-  if (top_columns <= 0) return;
-  tiles.add_elements(
-      matrix, tile, product.sum, [&](int r) { return i + WarpProduct::row(r); },
-      [&](int c) { return j + WarpProduct::column(c); });
-}
-
-/// A block of 2 x 4 warps multiplies some rows of the dense matrix into 128 points. Each of the SM's four
-/// schedulers gets one column of warps, and so the same work.
-template <class Real, int Stages>
-struct ApplyMatrix {
-  static constexpr int warps_across = 4;
-  static constexpr int threads = 2 * warps_across * warp_threads;
-  static constexpr int blocks_per_sm = 2;
-  static constexpr int rows = 2 * warp_side;
-  static constexpr int points = warps_across * warp_side;
-  static constexpr int padding_bytes = 32;  ///< The padding avoids bank conflicts.
-  static constexpr int point_pitch = points + padding_bytes / sizeof(Real);
-  static constexpr int stage_size = rows * depth_pitch + stage_depth * point_pitch;
-
-  static backend::CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch) {
-    return {dim3(tiles.points / points, divide_up(batch.most_rows, rows), batch.tile_count), threads,
-            Stages * stage_size * sizeof(Real)};
-  }
-};
-
-template <bool ToField, class Real, int Stages>
-__global__ void __launch_bounds__(ApplyMatrix<Real, Stages>::threads,
-                                  ApplyMatrix<Real, Stages>::blocks_per_sm)
-    apply_matrix(Tiles tiles, Batch<Real> batch, const Real* orbitals, Weights weights, Real* products,
-                 double* field) {
-  using Shape = ApplyMatrix<Real, Stages>;
-  const Tile tile = tiles.tiles[batch.first_tile + blockIdx.z];
-  // The triangle's long rows start first.
-  const int top = (gridDim.y - 1 - blockIdx.y) * Shape::rows;
-  const int left = blockIdx.x * Shape::points;
-  if (top >= tile.rows) return;
-
-  extern __shared__ __align__(16) char shared[];
-  auto* stages = reinterpret_cast<Real*>(shared);
-  const int stride = round_up(tile.rows, dense_padding);
-  const Real* dense = batch.dense_of(tile) + top * stride;
-  orbitals += batch.start(tiles, tile);
-  const int down = threadIdx.x / (Shape::warps_across * warp_threads) * warp_side;
-  const int along = threadIdx.x / warp_threads % Shape::warps_across * warp_side;
-  const int i = top + down;
-
-  WarpProduct product;
-  run_pipeline<Stages>(
-      (ToField ? min(top + Shape::rows, stride) : stride) / stage_depth,
-      [&](int step, int stage) {
-        Real* to = stages + stage * Shape::stage_size;
-        const int first = step * stage_depth;
-        start_copy<Shape::threads, Shape::rows, stage_depth, depth_pitch>(
-            to, tile.rows - top, [&](int row, int k) { return dense + row * stride + first + k; });
-        // Rows past the end meet zeros in the matrix, and need only be finite.
-        start_copy<Shape::threads, stage_depth, Shape::points, Shape::point_pitch>(
-            to + Shape::rows * depth_pitch, stage_depth, [&](int k, int point) {
-              return orbitals + place<device_panel>(tile, min(first + k, tile.rows - 1), left + point);
-            });
-      },
-      [&](int step, int stage) {
-        const auto needed = [&](int row) {
-          return row < tile.rows && (!ToField || step * stage_depth <= row) ? warp_side : 0;
-        };
-        if (needed(i) + needed(i + mma_rows) == 0) return;
-        const Real* lefts = stages + stage * Shape::stage_size + down * depth_pitch;
-        const Real* rights = stages + stage * Shape::stage_size + Shape::rows * depth_pitch + along;
-        product.add_stage([&](int row, int k) { return lefts[row * depth_pitch + k]; },
-                          [&](int point, int k) { return rights[k * Shape::point_pitch + point]; }, needed(i),
-                          needed(i + mma_rows));
-      });
-
-  if (i >= tile.rows) return;
-  struct alignas(2 * sizeof(Real)) Two {
-    Real first, second;
-  };
-  // The warp's points are one panel.
-  const int first = place<device_panel>(tile, i, left + along);
-  const auto for_each_two = [&](const auto& use) {
+    Real columns[2 * blocks_of_points] = {};
 #pragma unroll
-    for (int n = 0; n < lane_rows * lane_columns / 2; ++n) {
-      const int r = n % lane_rows, c = n / lane_rows * 2;
-      if (i + WarpProduct::row(r) < tile.rows)
-        use(first + WarpProduct::row(r) * device_panel + WarpProduct::column(c), product.sum[r] + c, c);
-    }
-  };
-  double columns[lane_columns] = {};
-  if constexpr (ToField) {
-    for_each_two([&](int at, const double* sums, int c) {
-      const Two values = *reinterpret_cast<const Two*>(orbitals + at);
-      columns[c] += sums[0] * values.first;
-      columns[c + 1] += sums[1] * values.second;
-    });
-    // Eight lanes share these eight columns. Each round halves what a lane keeps, until it has one whole sum.
+    for (int r = 0; r < lane_rows; ++r) {
+      if (place_of(r) < first) continue;
+      const auto* values =
+          reinterpret_cast<const Two<Real>*>(patch.values + place_of(r) * patch.pitch) + lane.q;
 #pragma unroll
-    for (int kept = lane_columns / 2; kept > 0; kept /= 2) {
-      const bool upper = (WarpProduct::lane() & lanes_per_row * kept) != 0;
-#pragma unroll
-      for (int c = 0; c < kept; ++c) {
-        columns[c] = (upper ? columns[c + kept] : columns[c]) +
-                     __shfl_xor_sync(all_lanes, upper ? columns[c] : columns[c + kept], lanes_per_row * kept);
+      for (int n = 0; n < blocks_of_points; ++n) {
+        const Two<Real> both = values[n * group_lanes];
+        for (int c = 0; c < 2; ++c) columns[2 * n + c] += sums[r / 2][n][r % 2 * 2 + c] * both.value[c];
       }
     }
-    const std::int64_t index =
-        tiles.field_index(tile, left + along + WarpProduct::column(WarpProduct::lane() / lanes_per_row));
-    if (index >= 0) atomicAdd(field + index, columns[0]);
-  } else {
-    const double weight = weights(tiles, tile, left + along + WarpProduct::lane());
+    // Eight lanes share these columns. Each round halves what a lane keeps, until it has points 8 g + 2 q +
+    // c.
+    static_for<3>([&](auto round) {
+      constexpr int kept = blocks_of_points >> decltype(round)::value;
+      const bool upper = (lane.g & kept / 2) != 0;
 #pragma unroll
-    for (int c = 0; c < lane_columns; ++c)
-      columns[c] = __shfl_sync(all_lanes, weight, WarpProduct::column(c));
-    for_each_two([&](int at, const double* sums, int c) {
-      *reinterpret_cast<Two*>(products + batch.start(tiles, tile) + at) = {
-          static_cast<Real>(columns[c] * sums[0]), static_cast<Real>(columns[c + 1] * sums[1])};
+      for (int c = 0; c < kept; ++c) {
+        const Real low = columns[c], high = columns[c + kept];
+        columns[c] =
+            (upper ? high : low) + __shfl_xor_sync(all_lanes, upper ? low : high, group_lanes * kept / 2);
+      }
     });
+    for (int c = 0; c < 2; ++c) totals[c] += columns[c];
+  }
+}
+
+/// If the rows do not all fit, some stay while the later ones pass by, a strip at a time.
+template <class Real, int Stages>
+__global__ void __launch_bounds__(patch_threads<Real>, patch_blocks<Real>)
+    sum_density(const __grid_constant__ PatchArguments<Real> arguments, double* field) {
+  extern __shared__ __align__(16) char shared[];
+  Patch<Real> patch(arguments, shared);
+  const int rows = patch.list.size, capacity = arguments.capacity;
+  double totals[2] = {};
+  for (int first = 0, staying = 0; first < rows; first += staying) {
+    staying = rows - first <= capacity ? capacity : capacity - strip_rows;
+    for (int next = first, at = 0; next < rows; next += capacity - at, at = staying) {
+      const int count = min(rows - next, capacity - at);
+      patch.fill(next, count, at);
+      add_triangle<Stages>(patch, at, at + round_up(count, mma_depth), staying, totals);
+    }
+  }
+  for (int c = 0; c < 2 && rows > 0; ++c) {
+    const std::int64_t index =
+        patch.tiles.field_index(patch.tile, patch.first_point + 2 * patch.lane.number + c);
+    if (index >= 0) atomicAdd(field + index, 2 * totals[c]);
+  }
+}
+
+/// The warps take turns at halves of strips, two at a time. If the rows do not all fit, the products gain the
+/// terms of some at a time.
+template <class Real, int Stages>
+__global__ void __launch_bounds__(patch_threads<Real>, patch_blocks<Real>)
+    multiply_orbitals(const __grid_constant__ PatchArguments<Real> arguments, Weights weights,
+                      Real* products) {
+  extern __shared__ __align__(16) char shared[];
+  __shared__ Real weight[patch_points];
+  Patch<Real> patch(arguments, shared);
+  const Lane& lane = patch.lane;
+  if (threadIdx.x < patch_points)
+    weight[threadIdx.x] =
+        static_cast<Real>(weights(patch.tiles, patch.tile, patch.first_point + threadIdx.x));
+  const int size = patch.list.size, turn = blockDim.x / warp_threads * mma_rows;
+  for (int first = 0; first < size; first += arguments.capacity) {
+    const int count = min(size - first, arguments.capacity);
+    patch.fill(first, count, 0);
+    for (int bottom = size - lane.warp * mma_rows; bottom > 0; bottom -= 2 * turn) {
+      int numbers[lane_rows];
+      RowOwner rows[lane_rows];
+      for (int r = 0; r < lane_rows; ++r) {
+        const int listed = bottom - (1 - r / 2) * turn - mma_rows + r % 2 * mma_rows / 2 + lane.g;
+        numbers[r] = listed < 0 ? -1 : patch.list.rows[listed];
+        rows[r] = patch.tiles.owner(patch.tile, numbers[r]);
+      }
+      StripSums<Real> sums = {};
+      patch.template multiply<Stages>(
+          sums, rows, 0, divide_up(count, mma_depth), [](int) { return false; },
+          [](int, int) { return Real(1); }, [&](int) { return bottom > turn; });
+#pragma unroll
+      for (int n = 0; n < lane_rows * blocks_of_points; ++n) {
+        const int r = n / blocks_of_points, block = n % blocks_of_points,
+                  point = block * mma_columns + 2 * lane.q;
+        if (numbers[r] < 0) continue;
+        auto* to = reinterpret_cast<Two<Real>*>(
+            products + patch.start + place<device_panel>(patch.tile, numbers[r], patch.first_point + point));
+        Two<Real> both = first == 0 ? Two<Real>{} : *to;
+        for (int c = 0; c < 2; ++c) both.value[c] += weight[point + c] * sums[r / 2][block][r % 2 * 2 + c];
+        *to = both;
+      }
+    }
   }
 }
 
@@ -207,13 +148,10 @@ class CudaSteps final : public DeviceSteps<Real> {
 
  public:
   explicit CudaSteps(const Context& context)
-      : DeviceSteps<Real>(context),
+      : DeviceSteps<Real>(context, 1),
         m_integrate_stages(context.launch->get("grid_integration.integrate_stages", 2, 2, 3)),
         m_apply_stages(context.launch->get("grid_integration.apply_stages", 3, 3, 4)) {
-    // Every GPU that has these tensor cores has room for the deepest pipeline of `integrate`.
-    backend::require_shared_memory(context.space,
-                                   m_apply_stages * ApplyMatrix<Real, 3>::stage_size * sizeof(Real),
-                                   "grid_integration.apply_stages", m_apply_stages);
+    this->arrangement.values_on_chip = true;
   }
 
   Variant variant() const override { return Variant::native; }
@@ -222,27 +160,37 @@ class CudaSteps final : public DeviceSteps<Real> {
     backend::with_constant<2, 3>(m_integrate_stages, [&](auto count) {
       constexpr int stages = decltype(count)::value;
       backend::launch_cuda(this->space(), "miniapp::grid_integration::cuda::integrate",
-                           Integrate<Real, stages>::shape(tiles, batch), integrate<Real, stages>, tiles,
-                           batch, batch.orbitals[component], weights, matrix.data());
+                           Square<Real>::shape(tiles, batch, stages), integrate<Real, stages>, tiles, batch,
+                           batch.orbitals[component], weights, matrix.data());
     });
   }
-  void add_field(const Batch<Real>& batch, int component, In /*matrix*/, Out field) override {
-    apply<true>(batch, component, {}, field.data());
+  void add_field(const Batch<Real>& batch, int component, In matrix, Out field) override {
+    launch("miniapp::grid_integration::cuda::density",
+           m_apply_stages == 3 ? sum_density<Real, 3> : sum_density<Real, 4>, batch, component, matrix,
+           field.data());
   }
-  void multiply(const Batch<Real>& batch, int component, In /*matrix*/, Weights weights) override {
-    apply<false>(batch, component, weights, nullptr);
+  void multiply(const Batch<Real>& batch, int component, In matrix, Weights weights) override {
+    launch("miniapp::grid_integration::cuda::multiply",
+           m_apply_stages == 3 ? multiply_orbitals<Real, 3> : multiply_orbitals<Real, 4>, batch, component,
+           matrix, weights, batch.products[component]);
   }
 
  private:
-  template <bool ToField>
-  void apply(const Batch<Real>& batch, int component, Weights weights, double* field) {
-    backend::with_constant<3, 4>(m_apply_stages, [&](auto count) {
-      constexpr int stages = decltype(count)::value;
-      backend::launch_cuda(this->space(), "miniapp::grid_integration::cuda::apply_matrix",
-                           ApplyMatrix<Real, stages>::shape(tiles, batch),
-                           apply_matrix<ToField, Real, stages>, tiles, batch, batch.orbitals[component],
-                           weights, batch.products[component], field);
-    });
+  template <class Kernel, class... Rest>
+  void launch(const char* label, Kernel kernel, const Batch<Real>& batch, int component, In matrix,
+              const Rest&... rest) const {
+    constexpr int other_bytes = 1536;  // They are the system's, and the kernels' own few.
+    const auto room =
+        static_cast<int>(this->space().cuda_device_prop().sharedMemPerMultiprocessor) / patch_blocks<Real> -
+        other_bytes;
+    const int capacity = std::min(round_up(batch.most_rows, mma_depth),
+                                  room / Patch<Real>::bytes_per_row / mma_depth * mma_depth);
+    backend::launch_cuda(
+        this->space(), label,
+        {dim3(tiles.lists, batch.tile_count), patch_threads<Real>,
+         std::size_t{Patch<Real>::bytes_per_row} * capacity},
+        kernel, PatchArguments<Real>{tiles, batch, batch.orbitals[component], matrix.data(), capacity},
+        rest...);
   }
 
   int m_integrate_stages;

@@ -1,9 +1,11 @@
 #pragma once
 
-// These matrix products run on the FP64 tensor cores. A warp holds 32 x 32 elements of the result, and a
-// block feeds its warps through a ring of shared-memory stages that are filled asynchronously.
-
-#include <cuda_pipeline.h>
+// A warp adds the product of 16 x 8 and 8 x 8 numbers to 16 x 8 sums, on the tensor cores. Lanes go in
+// groups of four. For lane q of group g:
+//
+//   the left operand is  (g, q), (g + 8, q), (g, q + 4), (g + 8, q + 4), as (row, k);
+//   the right operand is (q, g), (q + 4, g), as (k, column);
+//   the sums are         (g, 2 q), (g, 2 q + 1), (g + 8, 2 q), (g + 8, 2 q + 1), as (row, column).
 
 #include "backends/cuda/launch.hpp"
 
@@ -11,102 +13,93 @@ namespace miniapp::grid {
 
 constexpr int warp_threads = 32;
 constexpr unsigned all_lanes = ~0U;
-constexpr int warp_side = 32;
-constexpr int stage_depth = 16;
+constexpr int mma_rows = 16, mma_columns = 8, mma_depth = 8;
+constexpr int group_lanes = 4;
 
-/// One mma instruction has this shape.
-constexpr int mma_rows = 16, mma_columns = 8, mma_depth = 4;
+struct Lane {
+  int warp = static_cast<int>(threadIdx.x / warp_threads);
+  int number = static_cast<int>(threadIdx.x % warp_threads);
+  int g = number / group_lanes;
+  int q = number % group_lanes;
+};
 
-/// This many neighbouring lanes share a row of the result.
-constexpr int lanes_per_row = 4;
+template <class Real, int Count>
+struct Operand {
+  Real value[Count];
 
-/// Each lane holds this part of its warp's square.
-constexpr int lane_rows = 4, lane_columns = 8;
-
-/// A stage's rows that run along the depth are padded so that fragments load without bank conflicts.
-constexpr int depth_padding = 4;
-constexpr int depth_pitch = stage_depth + depth_padding;
-
-class WarpProduct {
- public:
-  /// Element (row(r), column(c)) is sum[r][c].
-  double sum[lane_rows][lane_columns] = {};
-
-  __device__ static int row(int r) { return lane() / lanes_per_row + mma_rows / 2 * r; }
-  __device__ static int column(int c) { return lane() % lanes_per_row * 2 + c % 2 + c / 2 * mma_columns; }
-
-  /// `add_stage` adds one stage of left(row, k) right(column, k). The caller needs only `top_columns` of the
-  /// upper 16 rows and `bottom_columns` of the lower 16.
-  template <class Left, class Right>
-  __device__ void add_stage(const Left& left, const Right& right, int top_columns, int bottom_columns) {
-    constexpr int fragments = warp_side / mma_columns;
-#pragma unroll
-    for (int step = 0; step < stage_depth; step += mma_depth) {
-      const int k = step + lane() % lanes_per_row;
-      double a[fragments];
-      double b[fragments];
-#pragma unroll
-      for (int n = 0; n < fragments; ++n) {
-        a[n] = left(row(n), k);
-        b[n] = right(row(n), k);
-      }
-#pragma unroll
-      for (int n = 0; n < fragments; ++n) {
-        if (mma_columns * n < top_columns) m16n8k4(sum[0] + 2 * n, sum[1] + 2 * n, a[0], a[1], b[n]);
-        if (mma_columns * n < bottom_columns) m16n8k4(sum[2] + 2 * n, sum[3] + 2 * n, a[2], a[3], b[n]);
-      }
-    }
-  }
-
-  __device__ static int lane() { return threadIdx.x % warp_threads; }
-
- private:
-  /// This shape runs at twice the rate of m8n8k4. The plan only chooses this variant where it exists.
-  __device__ static void m16n8k4([[maybe_unused]] double* upper, [[maybe_unused]] double* lower,
-                                 [[maybe_unused]] double a0, [[maybe_unused]] double a1,
-                                 [[maybe_unused]] double b) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile(
-        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-        : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
-        : "d"(a0), "d"(a1), "d"(b));
-#else
-    __trap();
-#endif
+  Operand() = default;
+  template <class Element>
+  __device__ explicit Operand(const Element& element) {
+    for (int n = 0; n < Count; ++n) value[n] = element(n);
   }
 };
 
-/// A block of Threads threads starts copying the first `rows` of Rows x Columns elements to shared memory.
-/// source(row, column) gives an element's address.
-template <int Threads, int Rows, int Columns, int Pitch, class Real, class Source>
-__device__ void start_copy(Real* stage, int rows, const Source& source) {
-  constexpr int copy_bytes = 16;
-  constexpr int per_copy = copy_bytes / sizeof(Real);
-  constexpr int across = Columns / per_copy;
-  static_assert(Threads % across == 0);
-  const int column = threadIdx.x % across * per_copy;
-#pragma unroll
-  for (int first = 0; first < Rows; first += Threads / across) {
-    const int row = first + threadIdx.x / across;
-    if (row < Rows && row < rows)
-      __pipeline_memcpy_async(stage + row * Pitch + column, source(row, column), copy_bytes);
+/// The tensor cores take only 11 bits of a float, so it goes in two parts.
+template <int Count>
+struct Operand<float, Count> {
+  unsigned high[Count], low[Count];
+
+  Operand() = default;
+  template <class Element>
+  __device__ explicit Operand(const Element& element) {
+    constexpr unsigned last_bit = 1 << 13;
+    for (int n = 0; n < Count; ++n) {
+      const float whole = element(n);
+      high[n] = (__float_as_uint(whole) + last_bit / 2) & ~(last_bit - 1);
+      low[n] = __float_as_uint(whole - __uint_as_float(high[n]));
+    }
   }
+};
+
+template <class Real>
+using Left = Operand<Real, 4>;
+template <class Real>
+using Right = Operand<Real, 2>;
+
+// The plan does not choose this variant for a GPU older than Ampere.
+
+__device__ inline void multiply_add([[maybe_unused]] double (&sum)[4], [[maybe_unused]] const Left<double>& a,
+                                    [[maybe_unused]] const Right<double>& b) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
+      : "d"(a.value[0]), "d"(a.value[1]), "d"(a.value[2]), "d"(a.value[3]), "d"(b.value[0]), "d"(b.value[1]));
+#elif __CUDA_ARCH__ >= 800
+  // Ampere has only this shape, which Hopper runs at half the rate.
+#pragma unroll
+  for (int n = 0; n < 4; ++n) {
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+                 : "+d"(sum[n % 2 * 2]), "+d"(sum[n % 2 * 2 + 1])
+                 : "d"(a.value[n]), "d"(b.value[n / 2]));
+  }
+#else
+  __trap();
+#endif
 }
 
-/// The pipeline runs fetch(step, stage) ahead of compute(step, stage) for each step.
-template <int Stages, class Fetch, class Compute>
-__device__ void run_pipeline(int steps, const Fetch& fetch, const Compute& compute) {
-  for (int step = 0; step < Stages - 1; ++step) {
-    if (step < steps) fetch(step, step);
-    __pipeline_commit();
-  }
-  for (int step = 0, stage = 0; step < steps; ++step, stage = stage + 1 == Stages ? 0 : stage + 1) {
-    __pipeline_wait_prior(Stages - 2);
-    __syncthreads();  // This stage has now arrived, and every warp has finished with the one before.
-    if (step + Stages - 1 < steps) fetch(step + Stages - 1, (stage == 0 ? Stages : stage) - 1);
-    __pipeline_commit();
-    compute(step, stage);
-  }
+__device__ inline void add_tf32_product([[maybe_unused]] float (&sum)[4],
+                                        [[maybe_unused]] const unsigned (&a)[4],
+                                        [[maybe_unused]] const unsigned (&b)[2]) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#else
+  __trap();
+#endif
+}
+
+/// Three products of the parts have single precision. The tensor cores round towards zero, which would bias a
+/// long sum, so they start from nothing each time.
+__device__ inline void multiply_add(float (&sum)[4], const Left<float>& a, const Right<float>& b) {
+  float terms[4] = {};
+  add_tf32_product(terms, a.low, b.high);
+  add_tf32_product(terms, a.high, b.low);
+  add_tf32_product(terms, a.high, b.high);
+  for (int n = 0; n < 4; ++n) sum[n] += terms[n];
 }
 
 }  // namespace miniapp::grid

@@ -11,7 +11,6 @@ namespace miniapp::grid {
 struct Needs {
   unsigned parts;
   int products;
-  bool dense;
 };
 
 /// The tiles go in batches that fit a workspace of fixed size, so memory does not grow with the grid.
@@ -24,8 +23,7 @@ class Batches {
     m_store = &store;
     m_steps = &steps;
     const bool per_thread = steps.arrangement.tile_per_thread;
-    const Needs most =
-        adjusted({values | gradients | (per_thread ? 0U : hessians), first_order_components, true});
+    const Needs most = adjusted({values | gradients | (per_thread ? 0U : hessians), first_order_components});
     std::int64_t largest_tile = 0;
     for (int t = 0; t < store.count(); ++t) largest_tile = std::max(largest_tile, elements(most, t, t + 1));
     const std::int64_t budget = steps.arrangement.batch_bytes / std::int64_t{sizeof(Real)};
@@ -43,7 +41,7 @@ class Batches {
     if (!cache_values) return;
     m_cache = allocate<Real*>(space, "miniapp::grid_integration::cache",
                               store.list().back().first_row * steps.tiles.points);
-    for_each({values, 0, false}, [](const Batch<Real>&) {});
+    for_each({values, 0}, [](const Batch<Real>&) {});
     m_cache_filled = true;
   }
 
@@ -54,7 +52,8 @@ class Batches {
     const Needs needs = adjusted(wanted);
     const auto run = [&](int first, int end, Real* memory) {
       const Batch<Real> batch = lay_out(needs, first, end, memory);
-      if (!m_cache_filled || needs.parts != values) m_steps->evaluate(batch, needs.parts);
+      if (needs.parts != 0 && (!m_cache_filled || needs.parts != values))
+        m_steps->evaluate(batch, needs.parts);
       work(batch);
     };
     if (m_steps->arrangement.tile_per_thread) {
@@ -73,9 +72,9 @@ class Batches {
   }
 
  private:
-  /// The parent has no dense matrices, but always a second array for its separate passes.
+  /// The parent always has a second array for its separate passes.
   Needs adjusted(Needs needs) const {
-    return m_steps->arrangement.like_parent ? Needs{needs.parts, std::max(needs.products, 1), false} : needs;
+    return m_steps->arrangement.like_parent ? Needs{needs.parts, std::max(needs.products, 1)} : needs;
   }
 
   static bool stores(Needs needs, int component) {
@@ -90,9 +89,8 @@ class Batches {
   std::int64_t elements(Needs needs, int first, int end) const {
     int arrays = needs.products;
     for (int c = 0; c < component_count; ++c) arrays += stores(needs, c) ? 1 : 0;
-    const auto& tiles = m_store->list();
-    return arrays * array_size(first, end) +
-           (needs.dense ? tiles[end].first_dense - tiles[first].first_dense : 0);
+    const std::int64_t rows = m_steps->arrangement.tile_per_thread ? m_store->list()[first].rows : 0;
+    return arrays * array_size(first, end) + rows * round_up(rows, dense_padding);
   }
 
   Batch<Real> lay_out(Needs needs, int first, int end, Real* memory) const {
@@ -104,7 +102,6 @@ class Batches {
     batch.atom_count = static_cast<int>(tiles[end].first_atom - batch.first_atom);
     batch.first_row = tiles[first].first_row;
     batch.row_count = tiles[end].first_row - batch.first_row;
-    batch.first_dense = tiles[first].first_dense;
     for (int t = first; t < end; ++t) {
       batch.most_rows = std::max(batch.most_rows, tiles[t].rows);
       batch.most_atoms = std::max(batch.most_atoms, tiles[t].atoms);

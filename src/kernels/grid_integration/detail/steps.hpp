@@ -34,8 +34,10 @@ struct Arrangement {
   int panel;
   bool fold;             ///< It means the same as in Tiling.
   bool tile_per_thread;  ///< Each batch is one tile, and host threads call the steps side by side.
-  bool like_parent;      ///< No matrix is dense, and every derivative that a force needs is stored.
+  bool like_parent;      ///< Every derivative that a force needs is stored.
   std::int64_t batch_bytes;
+  int patches_per_list = 0;     ///< It means the same as in TileStore.
+  bool values_on_chip = false;  ///< `add_field` and `multiply` evaluate the values, if the batch has none.
 };
 
 /// Every operation is made of these steps, each of which acts on one batch. A variant implements them.
@@ -54,9 +56,9 @@ class Steps {
   /// `add_matrix` adds the sum over points of p_i weight p_j, for one component p, to a matrix.
   virtual void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) = 0;
 
-  /// `load_matrix` expands a sparse matrix into `dense`. `add_field` needs a triangle of it, and `multiply`
-  /// needs all of it.
-  virtual void load_matrix(const Batch<Real>& batch, In matrix, bool triangle) = 0;
+  /// A variant may expand the sparse matrix here. `add_field` needs a triangle of it, and `multiply` needs
+  /// all of it.
+  virtual void load_matrix(const Batch<Real>& /*batch*/, In /*matrix*/, bool /*triangle*/) {}
 
   /// `add_field` adds sum_ij D_ij p_i p_j to a field.
   virtual void add_field(const Batch<Real>& batch, int component, In matrix, Out field) = 0;
@@ -74,6 +76,7 @@ template <class Real>
 std::unique_ptr<Steps<Real>> make_portable_steps(const Context& context);
 
 constexpr int most_tile_points = 1024;
+static_assert(most_tile_points <= patch_points * std::numeric_limits<Patches>::digits);
 
 inline GridShape look_up_tile_shape(const Context& context, GridShape shape, int multiple) {
   for (int a = 0; a < 3; ++a)

@@ -7,6 +7,48 @@ namespace miniapp::grid {
 
 namespace {
 
+/// Atoms that reach few patches get the first rows, so that whole blocks of rows are zero in most patches.
+void find_patches(const ExecutionSpace& space, const Tiles& tiles, const Unmanaged<TileAtom*>& atoms) {
+  const RangePolicy each_atom(space, 0, atoms.size());
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::find_patches", each_atom, KOKKOS_LAMBDA(std::int64_t v) {
+        const TileAtom tile_atom = atoms(v);
+        unsigned patches = 0;
+        for (int point = 0; point < tiles.points; ++point) {
+          if (!has_patch(patches, point / patch_points) && tiles.reaches(tile_atom, point))
+            patches |= 1U << point / patch_points;
+        }
+        atoms(v).patches = static_cast<Patches>(patches);
+      });
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::order_rows", each_atom, KOKKOS_LAMBDA(std::int64_t v) {
+        const auto key = [&](std::int64_t w) {
+          return Kokkos::popcount(atoms(w).patches) * (all_patches + 1) + atoms(w).patches;
+        };
+        const Tile& tile = tiles.tiles[atoms(v).tile];
+        int row = 0;
+        for (std::int64_t w = tile.first_atom; w < tile.first_atom + tile.atoms; ++w)
+          row += key(w) < key(v) || (key(w) == key(v) && w < v) ? atoms(w).orbitals : 0;
+        atoms(v).row = row;
+      });
+}
+
+void list_rows(const ExecutionSpace& space, const Tiles& tiles, int count, std::uint16_t* rows, int* sizes) {
+  for_each_in_rows(
+      "miniapp::grid_integration::list_rows", space, count, tiles.lists,
+      KOKKOS_LAMBDA(std::int64_t t, int list) {
+        const Tile tile = tiles.tiles[t];
+        const int patches = tiles.points / patch_points / tiles.lists;
+        const unsigned wanted = ((1U << patches) - 1) << list * patches;
+        int size = 0;
+        for (int row = 0; row < tile.rows; ++row) {
+          if ((tiles.owner(tile, row).patches & wanted) != 0)
+            rows[tile.first_row * tiles.lists + list * tile.rows + size++] = static_cast<std::uint16_t>(row);
+        }
+        sizes[t * tiles.lists + list] = size;
+      });
+}
+
 /// `index_matrix` looks up, once per geometry, where each atom's rows and pairs lie in a matrix.
 void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t atoms,
                   const PairLayout& layout, RowOwner* row_owners, std::int64_t* pair_offsets) {
@@ -18,9 +60,9 @@ void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t 
         const TileAtom tile_atom = tiles.atoms[v];
         const Tile& tile = tiles.tiles[tile_atom.tile];
         const auto early = static_cast<int>(v - tile.first_atom);
-        for (int n = 0; n < tile_atom.orbitals; ++n) {
-          row_owners[tile.first_row + tile_atom.row + n] = {early, static_cast<std::int16_t>(n),
-                                                            static_cast<std::int16_t>(tile_atom.orbitals)};
+        for (std::uint16_t n = 0; n < tile_atom.orbitals; ++n) {
+          row_owners[tile.first_row + tile_atom.row + n] = {static_cast<std::uint16_t>(early), n,
+                                                            tile_atom.orbitals, tile_atom.patches};
         }
         // Both the tile's atoms and the atom's partners are in order, so one pass matches them.
         std::int64_t pair = first_pair(tile_atom.atom);
@@ -52,13 +94,9 @@ KOKKOS_INLINE_FUNCTION std::int64_t orbitals_at(const Tiles& tiles, const Tile& 
   int counted_atom = -1;
   for (int v = 0; v < tile.atoms; ++v) {
     const TileAtom& tile_atom = tiles.atoms[tile.first_atom + v];
-    for (int image = 0; image < tile_atom.images && tile_atom.atom != counted_atom; ++image) {
-      double d[3];
-      tiles.displacement(tile_atom.first_image + image, point, d);
-      if (dot(d, d) >= tiles.species[tile_atom.species].cutoff_squared) continue;
-      orbitals += tile_atom.orbitals;
-      counted_atom = tile_atom.atom;
-    }
+    if (tile_atom.atom == counted_atom || !tiles.reaches(tile_atom, point, 0)) continue;
+    orbitals += tile_atom.orbitals;
+    counted_atom = tile_atom.atom;
   }
   return orbitals;
 }
@@ -66,7 +104,7 @@ KOKKOS_INLINE_FUNCTION std::int64_t orbitals_at(const Tiles& tiles, const Tile& 
 }  // namespace
 
 TileStore::TileStore(const Context& context, const Structure& structure, const PairLayout& layout,
-                     const GridBlocks& blocks, bool fold)
+                     const GridBlocks& blocks, bool fold, int patches_per_list)
     : m_species(context.space, structure.species) {
   const ExecutionSpace& space = context.space;
   const auto& [grid, shape, box] = blocks;
@@ -95,14 +133,21 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
   m_row_owners = allocate<RowOwner*>(space, "miniapp::grid_integration::row_owners", m_list.back().first_row);
   m_pair_offsets =
       allocate<std::int64_t*>(space, "miniapp::grid_integration::pair_offsets", m_list.back().first_pair);
+  const int lists = patches_per_list == 0 ? 0 : points / patch_points / patches_per_list;
+  m_listed_rows = allocate<std::uint16_t*>(space, "miniapp::grid_integration::listed_rows",
+                                           m_list.back().first_row * lists);
+  m_list_sizes = allocate<int*>(space, "miniapp::grid_integration::list_sizes", m_list.size() * lists);
 
   m_view = {box.extents,          points,
             m_tiles.data(),       m_atoms.data(),
             m_images.data(),      m_species.tables.data(),
             m_row_owners.data(),  m_pair_offsets.data(),
             m_point_steps.data(), m_point_offsets.data(),
-            m_species.top_l};
+            m_species.top_l,      lists,
+            m_listed_rows.data(), m_list_sizes.data()};
+  if (lists > 0) find_patches(space, m_view, m_atoms);
   index_matrix(space, m_view, m_list.back().first_atom, layout, m_row_owners.data(), m_pair_offsets.data());
+  if (lists > 0) list_rows(space, m_view, count(), m_listed_rows.data(), m_list_sizes.data());
 }
 
 double TileStore::count_products(const Context& context) const {

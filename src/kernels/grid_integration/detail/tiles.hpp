@@ -11,13 +11,32 @@ namespace miniapp::grid {
 
 /// A row of a tile belongs to one of the tile's atoms, and to one of that atom's orbitals.
 struct alignas(8) RowOwner {
-  int tile_atom;
-  std::int16_t orbital;
-  std::int16_t orbitals;
+  std::uint16_t tile_atom, orbital, orbitals;
+  Patches patches;
+};
+
+KOKKOS_FORCEINLINE_FUNCTION bool has_patch(unsigned patches, int patch) {
+  return (patches >> patch & 1) != 0;
+}
+
+/// A list numbers the rows that reach some consecutive patches of a tile, in order.
+struct RowList {
+  const std::uint16_t* rows;
+  int size;
+};
+
+/// An element's block starts at -1 if there is none.
+struct Element {
+  std::int64_t block;
+  int within;
 };
 
 /// A point lies this many steps from its tile's corner along each axis. The fourth byte is padding.
 using PointSteps = std::array<std::uint8_t, 4>;
+
+/// Whatever leaves points out adds this fraction to a squared cutoff, which covers any difference in rounding
+/// from the test that the evaluation makes.
+constexpr double cutoff_margin = 1e-12;
 
 struct Tiles {
   GridShape grid;  ///< Fields lie on a box of these extents.
@@ -31,6 +50,14 @@ struct Tiles {
   const PointSteps* point_steps;
   const double* point_offsets;  ///< [axis][point], from the corner
   int top_l;                    ///< No orbital has a higher l.
+  int lists;                    ///< A tile has this many lists of rows.
+  const std::uint16_t* listed_rows;
+  const int* list_sizes;
+
+  KOKKOS_FORCEINLINE_FUNCTION RowList row_list(int tile, int list) const {
+    return {listed_rows + tiles[tile].first_row * lists + list * tiles[tile].rows,
+            list_sizes[std::int64_t{tile} * lists + list]};
+  }
 
   /// The result is the place of a tile's point in a field, or -1 if the point overhangs the grid.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_index(const Tile& tile, int point) const {
@@ -46,45 +73,65 @@ struct Tiles {
     for (int a = 0; a < 3; ++a) d[a] = T(images[image][a]) + load<T>(point_offsets + a * points + point);
   }
 
+  KOKKOS_INLINE_FUNCTION bool reaches(const TileAtom& tile_atom, int point,
+                                      double margin = cutoff_margin) const {
+    for (int image = 0; image < tile_atom.images; ++image) {
+      double d[3];
+      displacement(tile_atom.first_image + image, point, d);
+      if (dot(d, d) < species[tile_atom.species].cutoff_squared * (1 + margin)) return true;
+    }
+    return false;
+  }
+
   /// The result is the offset of the matrix block of a tile's atoms `early` <= `late`, or -1 if they do not
   /// overlap.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t block(const Tile& tile, int early, int late) const {
     return pair_offsets[tile.first_pair + late * (late + 1) / 2 + early];
   }
 
-  /// The result is the offset of the matrix element of two rows of a folded tile, or -1 if there is none.
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t element(const Tile& tile, RowOwner early, RowOwner late) const {
-    const std::int64_t offset = block(tile, early.tile_atom, late.tile_atom);
-    return offset < 0 ? offset : offset + early.orbital * late.orbitals + late.orbital;
+  /// The result is the matrix element of two rows, in either order.
+  KOKKOS_FORCEINLINE_FUNCTION Element element(const Tile& tile, RowOwner a, RowOwner b) const {
+    return element(pair_offsets + tile.first_pair, a, b);
+  }
+  /// Loops call this for many pairs of a few rows, and can keep all that depends on one row alone.
+  KOKKOS_FORCEINLINE_FUNCTION static Element element(const std::int64_t* blocks, RowOwner a, RowOwner b) {
+    const unsigned i = a.tile_atom, j = b.tile_atom;
+    const unsigned in_order = j * (j + 1) / 2 + i, reversed = i * (i + 1) / 2 + j;
+    const int forwards = a.orbital * b.orbitals + b.orbital, backwards = b.orbital * a.orbitals + a.orbital;
+    return {blocks[i <= j ? in_order : reversed], i <= j ? forwards : backwards};
   }
 
-  /// `add_elements` atomically adds sums[r][c] to element (row(r), column(c)) of a symmetric matrix, wherever
-  /// that lies in the tile's lower triangle. The look-ups for a row come before its additions, so that they
+  /// Teams pad a tile with rows before the first, which reach no patch.
+  KOKKOS_FORCEINLINE_FUNCTION RowOwner owner(const Tile& tile, int row) const {
+    return row < 0 ? RowOwner{} : row_owners[tile.first_row + row];
+  }
+
+  /// `add_elements` atomically adds sum(r, c) to element (row(r), column(c)) of a symmetric matrix, wherever
+  /// that lies in the tile's upper triangle. The look-ups for a row come before its additions, so that they
   /// overlap.
-  template <class Sum, int Rows, int Columns, class Row, class Column>
-  KOKKOS_FORCEINLINE_FUNCTION void add_elements(double* matrix, const Tile& tile,
-                                                const Sum (&sums)[Rows][Columns], const Row& row,
-                                                const Column& column) const {
-    const auto owner = [&](int index) {
-      return row_owners[tile.first_row + Kokkos::min(index, tile.rows - 1)];
-    };
-    RowOwner early[Columns];
-    RowOwner late[Rows];
-    for (int c = 0; c < Columns; ++c) early[c] = owner(column(c));
-    for (int r = 0; r < Rows; ++r) late[r] = owner(row(r));
+  template <int Rows, int Columns, class Sum, class Row, class Column>
+  KOKKOS_FORCEINLINE_FUNCTION void add_elements(double* matrix, const Tile& tile, const Sum& sum,
+                                                const Row& row, const Column& column) const {
+    RowOwner down[Rows];
+    RowOwner along[Columns];
+    for (int r = 0; r < Rows; ++r) down[r] = owner(tile, row(r));
+    for (int c = 0; c < Columns; ++c) along[c] = owner(tile, column(c));
     MINIAPP_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      std::int64_t at[Columns];
-      MINIAPP_UNROLL
-      for (int c = 0; c < Columns; ++c)
-        at[c] = row(r) < tile.rows && column(c) <= row(r) ? element(tile, early[c], late[r]) : -1;
+      Element at[Columns];
       MINIAPP_UNROLL
       for (int c = 0; c < Columns; ++c) {
-        if (at[c] < 0) continue;
-        Kokkos::atomic_add(matrix + at[c], sums[r][c]);
-        if (early[c].tile_atom != late[r].tile_atom || column(c) == row(r)) continue;
+        const bool meet = row(r) <= column(c) && (down[r].patches & along[c].patches) != 0;
+        at[c] = meet ? element(tile, down[r], along[c]) : Element{-1, 0};
+      }
+      MINIAPP_UNROLL
+      for (int c = 0; c < Columns; ++c) {
+        if (at[c].block < 0) continue;
+        double* to = matrix + at[c].block + at[c].within;
+        Kokkos::atomic_add(to, sum(r, c));
         // An atom's own block is stored whole.
-        Kokkos::atomic_add(matrix + at[c] + (row(r) - column(c)) * (late[r].orbitals - 1), sums[r][c]);
+        if (down[r].tile_atom == along[c].tile_atom && row(r) != column(c))
+          Kokkos::atomic_add(to + (column(c) - row(r)) * (down[r].orbitals - 1), sum(r, c));
       }
     }
   }
@@ -125,35 +172,33 @@ struct Batch {
   int atom_count;
   std::int64_t first_row;
   std::int64_t row_count;
-  std::int64_t first_dense;
 
   // Each of these holds tile after tile, as [point / Panel][row][point % Panel].
   Real* orbitals[component_count];
   /// Each is a matrix times the orbitals' component of the same number.
   Real* products[first_order_components];
-  Real* dense;  ///< [tile][row][padded row]
+  Real* dense;  ///< A host thread has its tile's matrix here, as [row][padded row].
 
   /// A tile starts at this offset in `orbitals` and `products`.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t start(const Tiles& tiles, const Tile& tile) const {
     return (tile.first_row - first_row) * tiles.points;
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Real* dense_of(const Tile& tile) const {
-    return dense + (tile.first_dense - first_dense);
   }
 };
 
 /// A row and point lie at this offset from the start of their tile.
 template <int Panel>
 KOKKOS_FORCEINLINE_FUNCTION int place(const Tile& tile, int row, int point) {
-  return (point / Panel * tile.rows + row) * Panel + point % Panel;
+  const unsigned at = point;  // It is divided by a shift.
+  return (static_cast<int>(at / Panel) * tile.rows + row) * Panel + static_cast<int>(at % Panel);
 }
 
 /// The store builds a tiling, and owns its copy in the execution space's memory.
 class TileStore {
  public:
-  /// The context's ranks share the blocks.
+  /// The context's ranks share the blocks. Unless `patches_per_list` is 0, the store finds each atom's
+  /// patches, gives the first rows to the atoms that reach fewest, and lists the rows.
   TileStore(const Context& context, const Structure& structure, const PairLayout& layout,
-            const GridBlocks& blocks, bool fold);
+            const GridBlocks& blocks, bool fold, int patches_per_list);
 
   const Tiles& view() const { return m_view; }
   /// The list is on the host. Its last tile only holds the totals.
@@ -171,6 +216,8 @@ class TileStore {
   View<Vector3*> m_images;
   View<RowOwner*> m_row_owners;
   View<std::int64_t*> m_pair_offsets;
+  View<std::uint16_t*> m_listed_rows;
+  View<int*> m_list_sizes;
   View<PointSteps*> m_point_steps;
   View<double*> m_point_offsets;
   Tiles m_view{};

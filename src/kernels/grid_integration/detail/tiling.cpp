@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/host_loops.hpp"
+#include "core/require.hpp"
 
 namespace miniapp::grid {
 
@@ -89,6 +90,9 @@ Tiling::Tiling(const Structure& structure, const PairLayout& layout, const GridB
     const Count count = std::exchange(counts[t], {});
     first_image[t + 1] = first_image[t] + count.images;
     if (count.images == 0) continue;
+    constexpr int most_rows = 1 << 15;
+    require(count.rows <= most_rows, count.rows, " orbitals reach one tile of the grid, and the limit is ",
+            most_rows, ": use a finer grid, or smaller tiles");
     const auto place = point_at(blocks.counts(), owned.begin + t);
     for (int a = 0; a < 3; ++a) tile.corner[a] = place[a] * blocks.shape[a];
     tile.atoms = count.atoms;
@@ -98,26 +102,27 @@ Tiling::Tiling(const Structure& structure, const PairLayout& layout, const GridB
     tile.first_atom += tile.atoms;
     tile.first_row += tile.rows;
     tile.first_pair += std::int64_t{tile.atoms} * (tile.atoms + 1) / 2;
-    tile.first_dense += std::int64_t{tile.rows} * round_up(tile.rows, dense_padding);
   }
   tile.atoms = tile.rows = 0;
   tiles.push_back(tile);
 
   images = large_vector<Vector3>(first_image.back());
   atoms = large_vector<TileAtom>(tile.first_atom);
-  for_each_image(structure, layout, blocks, owned,
-                 [&](std::int64_t t, int atom, const Vector3& displacement) {
-                   const Count before = counts[t];
-                   const std::int64_t image = first_image[t] + before.images;
-                   const std::int64_t tile_atom = tiles[listed[t]].first_atom + before.atoms;
-                   const int species = structure.atoms[atom].species;
-                   images[image] = displacement;
-                   if (counts[t].add(atom, orbitals[species], fold)) {
-                     atoms[tile_atom] = {listed[t], atom, species, before.rows, orbitals[species], 1, image};
-                   } else {
-                     ++atoms[tile_atom - 1].images;
-                   }
-                 });
+  for_each_image(
+      structure, layout, blocks, owned, [&](std::int64_t t, int atom, const Vector3& displacement) {
+        const Count before = counts[t];
+        const std::int64_t image = first_image[t] + before.images;
+        const std::int64_t tile_atom = tiles[listed[t]].first_atom + before.atoms;
+        const int species = structure.atoms[atom].species;
+        images[image] = displacement;
+        if (counts[t].add(atom, orbitals[species], fold)) {
+          atoms[tile_atom] = {
+              listed[t],   atom, species, before.rows, static_cast<std::uint16_t>(orbitals[species]),
+              all_patches, 1,    image};
+        } else {
+          ++atoms[tile_atom - 1].images;
+        }
+      });
 }
 
 Range share_of_tiles(const Structure& structure, const PairLayout& layout, const GridBlocks& blocks,

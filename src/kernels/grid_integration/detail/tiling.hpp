@@ -12,6 +12,12 @@ namespace miniapp::grid {
 /// A dense matrix over a tile's rows has its own rows padded to a multiple of this.
 constexpr int dense_padding = 16;
 
+/// A patch is a compact run of a tile's points. Most atoms at the rim of a tile miss some of its patches.
+constexpr int patch_points = 64;
+/// Bit n is clear only if the orbitals are zero throughout patch n.
+using Patches = std::uint16_t;
+constexpr Patches all_patches = std::numeric_limits<Patches>::max();
+
 struct Tile {
   int corner[3];  ///< The corner is the tile's first point in the box.
   int atoms;
@@ -19,8 +25,7 @@ struct Tile {
   // The rest are sums over the earlier tiles.
   std::int64_t first_atom;
   std::int64_t first_row;
-  std::int64_t first_pair;   ///< It counts pairs of atoms a >= b.
-  std::int64_t first_dense;  ///< It counts the elements of padded dense matrices.
+  std::int64_t first_pair;  ///< It counts pairs of atoms a >= b.
 };
 
 /// A TileAtom is an atom whose orbitals reach a tile. A tile lists them in order of atom number.
@@ -29,7 +34,8 @@ struct TileAtom {
   int atom;
   int species;
   int row;  ///< The atom's first orbital has this row of the tile.
-  int orbitals;
+  std::uint16_t orbitals;
+  Patches patches;
   int images;
   std::int64_t first_image;
 };

@@ -1,180 +1,278 @@
-// The portable variant does its dense products on a GPU here. A team computes 64 x 64 elements from operands
-// that it stages in scratch memory, and each of its threads keeps 8 x 4 of them in registers.
+// The portable variant does its dense products on a GPU here. A tile's rows are padded at the front, where
+// the atoms that reach fewest points are, so that whatever a team can leave out is its first rows.
 
-#include "backends/launch_bounds.hpp"
-#include "backends/unroll.hpp"
-#include "kernels/grid_integration/portable/device_steps.hpp"
+#include "kernels/grid_integration/portable/team_product.hpp"
 
 namespace miniapp::grid {
 
 namespace {
 
-constexpr int side = 64;
-constexpr int stage_depth = dense_padding;
-constexpr int threads = 128;
-constexpr int teams_per_multiprocessor = 4;
-using Policy = backend::BoundedTeams<threads, teams_per_multiprocessor>;
-
 template <class Real>
-struct BlockProduct {
-  static constexpr int rows = 8;
-  static constexpr int columns = 4;
-  static constexpr int across = side / columns;  // This many threads share a row.
-  // The pitch is odd, so that transposing into scratch is free of bank conflicts.
-  static constexpr int pitch = side + 1;
-  static constexpr int staged = stage_depth * pitch;
+KOKKOS_FORCEINLINE_FUNCTION Two<Real> two_or_zeros(bool present, const Real* from) {
+  return present ? *reinterpret_cast<const Two<Real>*>(from) : Two<Real>{};
+}
 
-  const Team& team;
-  Real* scratch;
-  int thread;
-  Real sum[rows][columns] = {};
+/// A team integrates one square of the upper triangle of a tile's matrix.
+template <class Real>
+struct Integrate {
+  using Product = TeamProduct<Real, team_rows>;
 
-  static Policy policy(const ExecutionSpace& space, std::int64_t count) {
-    return Policy(space, static_cast<int>(count), threads)
-        .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Real>(2 * staged)));
+  Tiles tiles;
+  Batch<Real> batch;
+  const Real* orbitals;
+  Weights weights;
+  double* matrix;
+
+  KOKKOS_FUNCTION int squares() const {
+    const int across = divide_up(batch.most_rows, team_rows);
+    return across * (across + 1) / 2;
   }
 
-  KOKKOS_FUNCTION explicit BlockProduct(const Team& member)
-      : team(member), scratch(take_scratch<Real>(member, 2 * staged)), thread(member.team_rank()) {}
+  void launch(const ExecutionSpace& space) const {
+    const std::size_t scratch = scratch_bytes<Real>(tiles.points) + scratch_bytes<Patches>(team_rows);
+    Kokkos::parallel_for("miniapp::grid_integration::portable::integrate",
+                         Product::policy(space, std::int64_t{batch.tile_count} * squares(), scratch), *this);
+  }
 
-  KOKKOS_FORCEINLINE_FUNCTION int row(int n) const { return thread / across * rows + n; }
-  KOKKOS_FORCEINLINE_FUNCTION int column(int n) const { return thread % across + n * across; }
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Tile tile = tiles.tiles[batch.first_tile + team.league_rank() / squares()];
+    const Corner corner = square_of(tile, team.league_rank() % squares(), team_rows);
+    const int top = corner.top, left = corner.left;
+    if (top + team_rows <= 0) return;
 
-  /// `multiply` sums left(row, k) right(column, k) over k, for the first `height` rows. The left operand is
-  /// contiguous in k; the right is too, or else in its column.
-  template <bool RightAlongK, class Left, class Right>
-  KOKKOS_FORCEINLINE_FUNCTION void multiply(int height, int depth, const Left& left, const Right& right) {
-    constexpr int loads = side * stage_depth / threads;
-    Real* lefts = scratch;
-    Real* rights = scratch + staged;
-    for (int first = 0; first < depth; first += stage_depth) {
+    Product product(team);
+    const int thread = team.team_rank();
+    Real* weight = take_scratch<Real>(team, tiles.points);
+    auto* patches = take_scratch<Patches>(team, team_rows);
+    for (int point = thread; point < tiles.points; point += team_rows)
+      weight[point] = static_cast<Real>(weights(tiles, tile, point));
+    patches[thread] = tiles.owner(tile, top + thread).patches;
+
+    // A thread fetches two points of one row in each group.
+    const int own_row = thread / (team_depth / 2), own_k = thread % (team_depth / 2) * 2;
+    constexpr int right_bits = std::numeric_limits<Patches>::digits;
+    unsigned own_patches[row_groups];  // The left row's are below the right's.
+    for (int n = 0; n < row_groups; ++n) {
+      own_patches[n] = tiles.owner(tile, top + n * row_group + own_row).patches |
+                       unsigned{tiles.owner(tile, left + n * row_group + own_row).patches} << right_bits;
+    }
+    team.team_barrier();
+    // Four bits for each patch count the leading groups of rows that are zero there.
+    constexpr int count_bits = 4;
+    std::uint64_t zero_groups = 0;
+    unsigned reached = 0;
+    for (int group = 0; group < row_groups; ++group) {
+      for (int row = 0; row < row_group; ++row) reached |= patches[group * row_group + row];
+      for (int patch = 0; patch < tiles.points / patch_points; ++patch)
+        zero_groups += static_cast<std::uint64_t>(!has_patch(reached, patch)) << count_bits * patch;
+    }
+
+    const Real* start = orbitals + batch.start(tiles, tile);
+    Two<Real> fetched[2][row_groups];
+    const auto fetch = [&](int step) {
+      const int point = step * team_depth + own_k;
+      const Real* from[] = {start + place<device_panel>(tile, top + own_row, point),
+                            start + place<device_panel>(tile, left + own_row, point)};
+      const unsigned bit = 1U << step / (patch_points / team_depth);
+      MINIAPP_UNROLL
+      for (int n = 0; n < 2 * row_groups; ++n) {
+        fetched[n % 2][n / 2] = two_or_zeros((own_patches[n / 2] & bit << n % 2 * right_bits) != 0,
+                                             from[n % 2] + n / 2 * row_group * device_panel);
+      }
+    };
+    const auto put = [&](int step, const auto& stage) {
+      const Real own_weights[] = {weight[step * team_depth + own_k], weight[step * team_depth + own_k + 1]};
+      MINIAPP_UNROLL
+      for (int n = 0; n < 2 * row_groups; ++n) {
+        const int k = own_k + n % 2, entry = (n / 2 * row_group + own_row) / 2;
+        stage.left(k)[entry].value[own_row % 2] = fetched[0][n / 2].value[n % 2];
+        stage.right(k)[entry].value[own_row % 2] = fetched[1][n / 2].value[n % 2] * own_weights[n % 2];
+      }
+    };
+    product.clear();
+    product.run(0, tiles.points / team_depth, fetch, put, [&](int step, const auto& stage) {
+      const auto first_group = static_cast<int>(
+          (zero_groups >> step / (patch_points / team_depth) * count_bits) % (1 << count_bits));
+      top == left ? product.template add<true>(stage, first_group)
+                  : product.template add<false>(stage, first_group);
+    });
+    tiles.add_elements<Product::side, Product::side>(
+        matrix, tile, [&](int r, int c) { return double{product.sum[r][c]}; },
+        [&](int r) { return top + product.row(r); }, [&](int c) { return left + product.column(c); });
+  }
+};
+
+constexpr int patches_per_list = 2;
+
+/// A team multiplies the matrix into the orbitals that reach two patches, a strip of rows at a time, and
+/// reads it straight from its blocks. With `ToField`, it sums the lower triangle's product against the
+/// orbitals.
+template <bool ToField, class Real>
+struct ApplyMatrix {
+  static constexpr int points = patches_per_list * patch_points;
+  using Product = TeamProduct<Real, points>;
+  static constexpr int window = 2 * points;     ///< Scratch memory describes this many of the listed rows.
+  static constexpr int shares = row_group / 2;  ///< This many threads have a part of each point's sum.
+
+  Tiles tiles;
+  Batch<Real> batch;
+  const Real* orbitals;
+  const double* matrix;
+  Weights weights;
+  Real* products;
+  double* field;
+
+  struct ListedRow {
+    RowOwner owner;
+    int number;
+  };
+
+  /// These belong to one team.
+  struct Work {
+    const Team& team;
+    Tile tile;
+    RowList list;
+    int first_point;
+    std::int64_t start;
+    ListedRow* rows;
+    double* per_point;  ///< They are the field's sums, as [share][point], or else the weights.
+  };
+
+  void launch(const ExecutionSpace& space) const {
+    const std::size_t scratch = scratch_bytes<ListedRow>(window) + scratch_bytes<double>(shares * points);
+    Kokkos::parallel_for("miniapp::grid_integration::portable::apply_matrix",
+                         Product::policy(space, std::int64_t{batch.tile_count} * tiles.lists, scratch),
+                         *this);
+  }
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const int t = batch.first_tile + team.league_rank() / tiles.lists,
+              list = team.league_rank() % tiles.lists;
+    Product product(team);
+    auto* rows = take_scratch<ListedRow>(team, window);
+    const Work work{team,
+                    tiles.tiles[t],
+                    tiles.row_list(t, list),
+                    list * points,
+                    batch.start(tiles, tiles.tiles[t]),
+                    rows,
+                    take_scratch<double>(team, shares * points)};
+    const int thread = team.team_rank(), point = work.first_point + thread;
+    for (int share = 0; share < (ToField ? shares : 1); ++share)
+      work.per_point[share * points + thread] = ToField ? 0 : weights(tiles, work.tile, point);
+
+    for (int top = work.list.size - team_rows; top + team_rows > 0; top -= team_rows) {
+      product.clear();
+      const int depth = ToField ? top + team_rows : work.list.size;
+      for (int end = depth; end > 0; end -= window) multiply(work, product, top, end - window);
+      finish_strip(work, product, top);
+    }
+    if constexpr (ToField) {
+      team.team_barrier();
+      double total = 0;
+      for (int share = 0; share < shares; ++share) total += work.per_point[share * points + thread];
+      if (const std::int64_t index = tiles.field_index(work.tile, point); index >= 0)
+        field[index] += 2 * total;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION ListedRow listed(const Work& work, int index) const {
+    const int number = index < 0 ? -1 : work.list.rows[index];
+    return {tiles.owner(work.tile, number), number};
+  }
+
+  /// The product gains the terms of one window of the listed rows, which starts at `first`.
+  KOKKOS_FORCEINLINE_FUNCTION void multiply(const Work& work, Product& product, int top, int first) const {
+    const int thread = work.team.team_rank();
+    for (int n = thread; n < window; n += points) work.rows[n] = listed(work, first + n);
+    // A thread fetches one row's elements, and two points' orbitals, for half of a stage.
+    constexpr int loads = team_depth / 2;
+    const int own = thread % team_rows, own_k = thread / team_rows * loads;
+    const int i = top + own, point = work.first_point + 2 * own;
+    const RowOwner owner = listed(work, i).owner;
+    const Real* at_point = orbitals + work.start + place<device_panel>(work.tile, 0, point);
+    work.team.team_barrier();
+
+    double elements[loads];
+    Two<Real> values[loads];
+    const auto fetch = [&](int step) {
+      Element at[loads];
       MINIAPP_UNROLL
       for (int n = 0; n < loads; ++n) {
-        const int k = thread % stage_depth;
-        const int i = thread / stage_depth + n * (threads / stage_depth);
-        const int right_k = RightAlongK ? k : thread / side + n * (threads / side);
-        const int j = RightAlongK ? i : thread % side;
-        lefts[k * pitch + i] = left(i, first + k);
-        rights[right_k * pitch + j] = right(j, first + right_k);
+        const ListedRow other = work.rows[step * team_depth + own_k + n];
+        at[n] = tiles.element(work.tile, owner, other.owner);
+        values[n] = two_or_zeros(has_patch(other.owner.patches, point / patch_points),
+                                 at_point + other.number * device_panel);
       }
-      team.team_barrier();
-      if (row(0) < height) {
-        MINIAPP_UNROLL
-        for (int k = 0; k < stage_depth; ++k) {
-          for (int r = 0; r < rows; ++r) {
-            for (int c = 0; c < columns; ++c)
-              sum[r][c] += lefts[k * pitch + row(r)] * rights[k * pitch + column(c)];
-          }
+      MINIAPP_UNROLL
+      for (int n = 0; n < loads; ++n) {
+        const int k = first + step * team_depth + own_k + n;
+        const bool needed = k >= 0 && (ToField ? k : 0) <= i && at[n].block >= 0;
+        elements[n] = needed ? matrix[at[n].block + at[n].within] : 0;
+      }
+    };
+    const auto put = [&](int step, const auto& stage) {
+      MINIAPP_UNROLL
+      for (int n = 0; n < loads; ++n) {
+        const bool diagonal = ToField && first + step * team_depth + own_k + n == i;
+        stage.left(own_k + n)[own / 2].value[own % 2] =
+            static_cast<Real>(diagonal ? elements[n] / 2 : elements[n]);
+        stage.right(own_k + n)[own] = values[n];
+      }
+    };
+    product.run(Kokkos::max(-first, 0) / team_depth, window / team_depth, fetch, put,
+                [&](int step, const auto& stage) {
+                  const int first_row = ToField ? Kokkos::max(first + step * team_depth, 0) : 0;
+                  product.template add<false>(stage, Kokkos::max(first_row - top, 0) / row_group);
+                });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish_strip(const Work& work, const Product& product, int top) const {
+    ListedRow rows[Product::side];
+    for (int r = 0; r < Product::side; ++r) rows[r] = listed(work, top + product.row(r));
+    MINIAPP_UNROLL
+    for (int c = 0; c < Product::side; c += 2) {
+      const int point = work.first_point + product.column(c);
+      double* per_point = work.per_point + (ToField ? product.down * points : 0) + product.column(c);
+      Two<Real> both{};
+      if (!ToField) both = {{static_cast<Real>(per_point[0]), static_cast<Real>(per_point[1])}};
+      MINIAPP_UNROLL
+      for (int r = 0; r < Product::side; ++r) {
+        const bool present = has_patch(rows[r].owner.patches, point / patch_points);
+        const std::int64_t at = work.start + place<device_panel>(work.tile, rows[r].number, point);
+        if constexpr (ToField) {
+          const Two<Real> values = two_or_zeros(present, orbitals + at);
+          for (int n = 0; n < 2; ++n) both.value[n] += product.sum[r][c + n] * values.value[n];
+        } else if (present) {
+          *reinterpret_cast<Two<Real>*>(products + at) = {
+              {both.value[0] * product.sum[r][c], both.value[1] * product.sum[r][c + 1]}};
         }
       }
-      team.team_barrier();
+      for (int n = 0; n < 2 && ToField; ++n) per_point[n] += both.value[n];
     }
   }
 };
 
-/// Rows reads a tile's orbitals by row and point. Rows past the end repeat the last, and are never used.
-template <class Real>
-struct Rows {
-  const Real* __restrict__ start;
-  const Tile& tile;
-
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(int row, int point) const {
-    return start[place<device_panel>(tile, Kokkos::min(row, tile.rows - 1), point)];
-  }
-};
-
-template <class Real>
-void integrate(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, int component,
-               Weights weights, double* matrix) {
-  const int blocks = divide_up(batch.most_rows, side);
-  auto policy = BlockProduct<Real>::policy(space, std::int64_t{batch.tile_count} * blocks * blocks);
-  policy.set_scratch_size(0, Kokkos::PerTeam(policy.scratch_size(0) + scratch_bytes<Real>(tiles.points)));
-  Kokkos::parallel_for(
-      "miniapp::grid_integration::portable::integrate", policy, KOKKOS_LAMBDA(const Team& team) {
-        const Tile tile = tiles.tiles[batch.first_tile + team.league_rank() / (blocks * blocks)];
-        const int top = team.league_rank() / blocks % blocks * side;
-        const int left = team.league_rank() % blocks * side;
-        if (top >= tile.rows || left > top) return;
-
-        BlockProduct<Real> block(team);
-        Real* weight = take_scratch<Real>(team, tiles.points);
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tiles.points), [&](int point) {
-          weight[point] = static_cast<Real>(weights(tiles, tile, point));
-        });
-        team.team_barrier();
-        const Rows<Real> orbitals{batch.orbitals[component] + batch.start(tiles, tile), tile};
-        block.template multiply<true>(
-            tile.rows - top, tiles.points, [&](int i, int point) { return orbitals(top + i, point); },
-            [&](int j, int point) { return weight[point] * orbitals(left + j, point); });
-        tiles.add_elements(
-            matrix, tile, block.sum, [&](int r) { return top + block.row(r); },
-            [&](int c) { return left + block.column(c); });
-      });
-}
-
-/// The kernel multiplies the dense matrix into the orbitals. With a `field`, it sums the triangle's product
-/// against the orbitals.
-template <bool ToField, class Real>
-void apply_matrix(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, int component,
-                  Weights weights, double* field) {
-  using Block = BlockProduct<Real>;
-  const int down = divide_up(batch.most_rows, side);
-  const int along = tiles.points / side;
-  Kokkos::parallel_for(
-      "miniapp::grid_integration::portable::apply_matrix",
-      Block::policy(space, std::int64_t{batch.tile_count} * down * along), KOKKOS_LAMBDA(const Team& team) {
-        const Tile tile = tiles.tiles[batch.first_tile + team.league_rank() / (down * along)];
-        const int top = team.league_rank() / along % down * side;
-        const int left = team.league_rank() % along * side;
-        if (top >= tile.rows) return;
-
-        Block block(team);
-        const int stride = round_up(tile.rows, dense_padding);
-        const Real* __restrict__ dense = batch.dense_of(tile);
-        const Rows<Real> orbitals{batch.orbitals[component] + batch.start(tiles, tile), tile};
-        block.template multiply<false>(
-            tile.rows - top, ToField ? Kokkos::min(top + side, stride) : stride,
-            [&](int i, int k) { return dense[Kokkos::min(top + i, tile.rows - 1) * stride + k]; },
-            [&](int point, int k) { return orbitals(k, left + point); });
-
-        MINIAPP_UNROLL
-        for (int c = 0; c < Block::columns; ++c) {
-          const int point = left + block.column(c);
-          const std::int64_t index = tiles.field_index(tile, point);
-          const auto weight = static_cast<Real>(ToField ? 0 : weights(tiles, tile, point));
-          double total = 0;
-          MINIAPP_UNROLL
-          for (int r = 0; r < Block::rows; ++r) {
-            const int i = top + block.row(r);
-            if (i >= tile.rows) break;
-            if (ToField) {
-              total += block.sum[r][c] * orbitals(i, point);
-            } else {
-              batch.products[component][batch.start(tiles, tile) + place<device_panel>(tile, i, point)] =
-                  weight * block.sum[r][c];
-            }
-          }
-          if (ToField && index >= 0 && top + block.row(0) < tile.rows)
-            Kokkos::atomic_add(field + index, total);
-        }
-      });
-}
-
 template <class Real>
 class PortableSteps final : public DeviceSteps<Real> {
+  using DeviceSteps<Real>::tiles;
+
  public:
-  using DeviceSteps<Real>::DeviceSteps;
+  explicit PortableSteps(const Context& context) : DeviceSteps<Real>(context, patches_per_list) {}
 
   Variant variant() const override { return Variant::portable; }
 
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
-    integrate(this->space(), this->tiles, batch, component, weights, matrix.data());
+    Integrate<Real>{tiles, batch, batch.orbitals[component], weights, matrix.data()}.launch(this->space());
   }
-  void add_field(const Batch<Real>& batch, int component, In /*matrix*/, Out field) override {
-    apply_matrix<true>(this->space(), this->tiles, batch, component, {}, field.data());
+  void add_field(const Batch<Real>& batch, int component, In matrix, Out field) override {
+    ApplyMatrix<true, Real>{tiles, batch, batch.orbitals[component], matrix.data(), {}, nullptr, field.data()}
+        .launch(this->space());
   }
-  void multiply(const Batch<Real>& batch, int component, In /*matrix*/, Weights weights) override {
-    apply_matrix<false>(this->space(), this->tiles, batch, component, weights, nullptr);
+  void multiply(const Batch<Real>& batch, int component, In matrix, Weights weights) override {
+    ApplyMatrix<false, Real>{
+        tiles, batch, batch.orbitals[component], matrix.data(), weights, batch.products[component], nullptr}
+        .launch(this->space());
   }
 };
 

@@ -17,7 +17,7 @@ int look_up_vector_length(const Context& context) {
   return length;
 }
 
-/// Each atom has a team, whose threads share out the points.
+/// Each atom has a team, whose threads share out the points of the patches that it reaches.
 template <unsigned Stored, class Real>
 void evaluate_atoms(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch) {
   Kokkos::parallel_for(
@@ -28,43 +28,8 @@ void evaluate_atoms(const ExecutionSpace& space, int threads, const Tiles& tiles
         const Tile tile = tiles.tiles[tile_atom.tile];
         const SpeciesTable species = tiles.species[tile_atom.species];
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tiles.points), [&](int point) {
-          evaluate_atom<Stored, device_panel, double>(tiles, batch, tile, tile_atom, species, point);
-        });
-      });
-}
-
-/// A team per atom fills that atom's rows, with its threads over the columns.
-template <class Real>
-void expand_blocks(const ExecutionSpace& space, int threads, const Tiles& tiles, const Batch<Real>& batch,
-                   const double* matrix, bool triangle) {
-  Kokkos::parallel_for(
-      "miniapp::grid_integration::expand_blocks", teams(space, batch.atom_count, threads),
-      KOKKOS_LAMBDA(const Team& team) {
-        const std::int64_t v = batch.first_atom + team.league_rank();
-        const TileAtom tile_atom = tiles.atoms[v];
-        const Tile tile = tiles.tiles[tile_atom.tile];
-        const auto own = static_cast<int>(v - tile.first_atom);
-        const int stride = round_up(tile.rows, dense_padding);
-        const int columns =
-            triangle ? Kokkos::min(stride, round_up(tile_atom.row + tile_atom.orbitals, triangle_padding))
-                     : stride;
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, columns), [&](int j) {
-          std::int64_t first = -1;
-          int step = 1;
-          if (j < (triangle ? tile_atom.row + tile_atom.orbitals : tile.rows)) {
-            const RowOwner other = tiles.row_owners[tile.first_row + j];
-            const RowOwner top{own, 0, static_cast<std::int16_t>(tile_atom.orbitals)};
-            first =
-                other.tile_atom <= own ? tiles.element(tile, other, top) : tiles.element(tile, top, other);
-            if (other.tile_atom > own) step = other.orbitals;
-          }
-          const double* __restrict__ from = matrix + first;
-          Real* __restrict__ to = batch.dense_of(tile) + tile_atom.row * stride + j;
-          for (int n = 0; n < tile_atom.orbitals; ++n) {
-            const int i = tile_atom.row + n;
-            const int factor = triangle ? static_cast<int>(j <= i) + static_cast<int>(j < i) : 1;
-            to[n * stride] = first < 0 ? 0 : static_cast<Real>(factor * from[n * step]);
-          }
+          if (has_patch(tile_atom.patches, point / patch_points))
+            evaluate_atom<Stored, device_panel, double>(tiles, batch, tile, tile_atom, species, point);
         });
       });
 }
@@ -77,8 +42,8 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
   const int per_team = threads / vector_length;
   Kokkos::parallel_for(
       "miniapp::grid_integration::forces",
-      backend::BoundedTeams<most_threads>(space, divide_up(batch.atom_count, per_team), per_team,
-                                          vector_length),
+      backend::BoundedTeams<most_threads, MetaGga ? 0 : 2>(space, divide_up(batch.atom_count, per_team),
+                                                           per_team, vector_length),
       KOKKOS_LAMBDA(const Team& team) {
         const int v = team.league_rank() * per_team + team.team_rank();
         if (v >= batch.atom_count) return;
@@ -89,8 +54,9 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
         Kokkos::parallel_reduce(
             Kokkos::ThreadVectorRange(team, tiles.points),
             [&](int point, Totals& partial) {
-              add_atom_forces<MetaGga, device_panel, HighestL>(tiles, batch, tile, tile_atom, species, point,
-                                                               partial.value);
+              if (has_patch(tile_atom.patches, point / patch_points))
+                add_atom_forces<MetaGga, device_panel, HighestL>(tiles, batch, tile, tile_atom, species,
+                                                                 point, partial.value);
             },
             Kokkos::Sum<Totals>(totals));
         Kokkos::single(Kokkos::PerThread(team), [&] {
@@ -102,7 +68,7 @@ void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, 
 }  // namespace
 
 template <class Real>
-DeviceSteps<Real>::DeviceSteps(const Context& context)
+DeviceSteps<Real>::DeviceSteps(const Context& context, int patches_per_list)
     : m_space(context.space),
       m_team_size(context.launch->get("grid_integration.team_size", 128, 64, most_threads, 64)),
       m_vector_length(look_up_vector_length(context)) {
@@ -114,7 +80,8 @@ DeviceSteps<Real>::DeviceSteps(const Context& context)
                        .fold = true,
                        .tile_per_thread = false,
                        .like_parent = false,
-                       .batch_bytes = look_up_batch_bytes(context, default_batch_mib)};
+                       .batch_bytes = look_up_batch_bytes(context, default_batch_mib),
+                       .patches_per_list = patches_per_list};
 }
 
 template <class Real>
@@ -122,11 +89,6 @@ void DeviceSteps<Real>::evaluate(const Batch<Real>& batch, unsigned parts) {
   with_parts(parts, [&](auto stored) {
     evaluate_atoms<decltype(stored)::value>(m_space, m_team_size, this->tiles, batch);
   });
-}
-
-template <class Real>
-void DeviceSteps<Real>::load_matrix(const Batch<Real>& batch, In matrix, bool triangle) {
-  expand_blocks(m_space, m_team_size, this->tiles, batch, matrix.data(), triangle);
 }
 
 template <class Real>

@@ -8,19 +8,32 @@ namespace miniapp::grid {
 /// A row is stored in runs of this many points, which a sub-group reads side by side.
 constexpr int device_panel = backend::sub_group_size;
 
-/// The dense products read a triangle in blocks of this many columns.
-constexpr int triangle_padding = 64;
+/// Two neighbouring numbers move in one instruction.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Two {
+  Real value[2];
+};
+
+struct Corner {
+  int top, left;
+};
+
+/// Squares cover the upper triangle of a tile's matrix, and are numbered from its last row and column. So the
+/// padding is at the front, with the atoms that reach fewest points, and a square can leave out its first
+/// rows.
+KOKKOS_INLINE_FUNCTION Corner square_of(const Tile& tile, int number, int side) {
+  int up = 0;
+  while (number > up) number -= ++up;
+  return {tile.rows - (up + 1) * side, tile.rows - (number + 1) * side};
+}
 
 /// On a GPU, the portable and native variants share every step but the dense products.
 template <class Real>
 class DeviceSteps : public Steps<Real> {
  public:
-  explicit DeviceSteps(const Context& context);
+  DeviceSteps(const Context& context, int patches_per_list);
 
   void evaluate(const Batch<Real>& batch, unsigned parts) override;
-  /// The triangle is the lower one, doubled off the diagonal, with zeros up to the next multiple of
-  /// `triangle_padding` columns.
-  void load_matrix(const Batch<Real>& batch, In matrix, bool triangle) override;
   void add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) override;
 
  protected:

@@ -229,9 +229,8 @@ class HostSteps final : public Steps<Real> {
           nearest = Kokkos::min(nearest, dot(d, d));
         }
       }
-      // The margin covers any difference in rounding from the same test in add_forces.
-      constexpr double margin = 1e-12;
-      if (all_at_most(Pack<double>(tiles.species[tile_atom.species].cutoff_squared * (1 + margin)), nearest))
+      if (all_at_most(Pack<double>(tiles.species[tile_atom.species].cutoff_squared * (1 + cutoff_margin)),
+                      nearest))
         continue;
       for (int n = 0; n < tile_atom.orbitals; ++n) rows.push_back(tile_atom.row + n);
     }

@@ -20,10 +20,14 @@ if(MINIAPP_WITH_ELPA)
   set_source_files_properties(${process_grid} PROPERTIES COMPILE_DEFINITIONS MINIAPP_WITH_ELPA COMPILE_OPTIONS "${elpa_headers}")
 endif()
 list(TRANSFORM for_the_program REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+if(NOT MINIAPP_ON_DEVICE)
+  set(small_product host/small_product.cpp)
+  list(APPEND backend_dense_libraries BLAS::BLAS)
+endif()
 
 miniapp_folder(
   USES core
-  SOURCES variants.cpp host/blas_threads.cpp host/linux.cpp host/processor.cpp host/rapl.cpp ${process_grid}
+  SOURCES variants.cpp host/blas_threads.cpp host/linux.cpp host/processor.cpp host/rapl.cpp ${process_grid} ${small_product}
   KOKKOS_SOURCES ${sources})
 target_link_libraries(${folder_target} PRIVATE ${backend_fft_libraries} ${backend_dense_libraries} ${for_the_program})
 list(LENGTH backend_native_families native_families)

@@ -6,14 +6,13 @@
 #include "backends/sub_group.hpp"
 #include "kernels/grid_integration/detail/steps.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
+#include "kernels/grid_integration/parent/pairs.hpp"
 
 namespace miniapp::grid {
 
 namespace {
 
-constexpr int tile_side = 4;
-constexpr int tile_points = tile_side * tile_side * tile_side;
-constexpr int block_threads = 64;
+using namespace parent;
 
 /// The force and stress kernels reduce by shuffles alone: a team is one thread whose vector is one warp.
 /// A device with narrower sub-groups takes the lanes in several passes.
@@ -39,108 +38,6 @@ struct Point {
   const Tile& tile;
   int number;
   std::int64_t start;  ///< The point's rows start here.
-};
-
-/// A Pair is two images that reach one tile, with their block of a matrix.
-struct Pair {
-  const TileAtom& a;
-  const TileAtom& b;
-  std::int64_t block;
-  std::int64_t start;  ///< The tile's rows start here.
-  int stride;          ///< Consecutive points are this far apart.
-
-  KOKKOS_FUNCTION std::int64_t element(int i, int j) const {
-    return block + (a.atom <= b.atom ? i * b.orbitals + j : j * a.orbitals + i);
-  }
-};
-
-/// The launch calls product(team, pair) for the ordered pairs of images; with `upper`, only for those whose
-/// atoms are in order. A GPU has a team per pair. A CPU has a thread per tile, which then owns that tile's
-/// arrays.
-template <class Real, class Product>
-struct ForEachPair {
-  Tiles tiles;
-  Batch<Real> batch;
-  bool upper;
-  Product product;
-
-  void launch(const std::string& label, const ExecutionSpace& space) const {
-    const std::int64_t count = on_host ? batch.tile_count : std::int64_t{batch.atom_count} * batch.most_atoms;
-    Kokkos::parallel_for(label, teams(space, count, block_threads), *this);
-  }
-
-  KOKKOS_FUNCTION void visit(const Team& team, const Tile& tile, int a, int b) const {
-    const TileAtom& first = tiles.atoms[tile.first_atom + a];
-    const TileAtom& second = tiles.atoms[tile.first_atom + b];
-    if (upper && first.atom > second.atom) return;
-    const std::int64_t block = tiles.block(tile, Kokkos::min(a, b), Kokkos::max(a, b));
-    if (block >= 0) product(team, Pair{first, second, block, batch.start(tiles, tile), tile.rows});
-  }
-
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    if constexpr (on_host) {
-      const Tile& tile = tiles.tiles[batch.first_tile + team.league_rank()];
-      for (int ab = 0; ab < tile.atoms * tile.atoms; ++ab)
-        visit(team, tile, ab / tile.atoms, ab % tile.atoms);
-    } else {
-      const std::int64_t v = batch.first_atom + team.league_rank() / batch.most_atoms;
-      const Tile& tile = tiles.tiles[tiles.atoms[v].tile];
-      const int b = team.league_rank() % batch.most_atoms;
-      if (b < tile.atoms) visit(team, tile, static_cast<int>(v - tile.first_atom), b);
-    }
-  }
-};
-
-/// The integral adds the sum over points of left(i) right(j) to block(i, j).
-template <class Real>
-struct PairIntegral {
-  const Real* left;
-  const Real* right;
-  double* matrix;
-
-  KOKKOS_FUNCTION void operator()(const Team& team, const Pair& pair) const {
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, pair.a.orbitals * pair.b.orbitals), [&](int ij) {
-      const Real* x = left + pair.start + pair.a.row + ij / pair.b.orbitals;
-      const Real* y = right + pair.start + pair.b.row + ij % pair.b.orbitals;
-      constexpr int chains = 4;  // The sums are independent, so that their additions overlap.
-      Real sums[chains] = {};
-      for (int p = 0; p < tile_points; p += chains) {
-        for (int n = 0; n < chains; ++n) sums[n] += x[(p + n) * pair.stride] * y[(p + n) * pair.stride];
-      }
-      Kokkos::atomic_add(matrix + pair.block + ij, double{(sums[0] + sums[1]) + (sums[2] + sums[3])});
-    });
-  }
-};
-
-/// The product adds the sum over i of in(point, i) block(i, j) to out(point, j).
-template <class Real>
-struct PairProduct {
-  const Real* in;
-  const double* matrix;
-  Real* out;
-  bool upper;  ///< If it is set, a pair of different atoms stands for both orders.
-
-  KOKKOS_FUNCTION void operator()(const Team& team, const Pair& pair) const {
-    const Real factor = upper && pair.a.atom != pair.b.atom ? 2 : 1;
-    constexpr int run = on_host ? 16 : 4;  // This many points share each load of the block.
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile_points / run * pair.b.orbitals), [&](int item) {
-      const int j = item % pair.b.orbitals;
-      const std::int64_t first = pair.start + item / pair.b.orbitals * run * pair.stride;
-      Real sums[run] = {};
-      for (int i = 0; i < pair.a.orbitals; ++i) {
-        const auto element = static_cast<Real>(matrix[pair.element(i, j)]);
-        for (int n = 0; n < run; ++n) sums[n] += in[first + n * pair.stride + pair.a.row + i] * element;
-      }
-      for (int n = 0; n < run; ++n) {
-        Real* to = out + first + n * pair.stride + pair.b.row + j;
-        if constexpr (on_host) {
-          *to += factor * sums[n];
-        } else {
-          Kokkos::atomic_add(to, factor * sums[n]);
-        }
-      }
-    });
-  }
 };
 
 template <unsigned Stored, class Real>
@@ -284,20 +181,16 @@ class ParentSteps final : public Steps<Real> {
 
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
     scale_points(m_space, tiles, batch, weights, batch.orbitals[component], batch.products[0]);
-    ForEachPair<Real, PairIntegral<Real>>{
-        tiles, batch, true, {batch.products[0], batch.orbitals[component], matrix.data()}}
-        .launch("miniapp::grid_integration::parent::pair_integrals", m_space);
+    integrate_pairs<Real>(m_space, tiles, batch, batch.products[0], batch.orbitals[component], matrix.data());
   }
 
-  void load_matrix(const Batch<Real>& /*batch*/, In /*matrix*/, bool /*triangle*/) override {}
-
   void add_field(const Batch<Real>& batch, int component, In matrix, Out field) override {
-    multiply_pairs(batch, {batch.orbitals[component], matrix.data(), batch.products[0], true});
+    apply(batch, component, matrix, batch.products[0], true);
     dot_points(m_space, tiles, batch, batch.products[0], batch.orbitals[component], field.data());
   }
 
   void multiply(const Batch<Real>& batch, int component, In matrix, Weights weights) override {
-    multiply_pairs(batch, {batch.orbitals[component], matrix.data(), batch.products[component], false});
+    apply(batch, component, matrix, batch.products[component], false);
     scale_points(m_space, tiles, batch, weights, batch.products[component], batch.products[component]);
   }
 
@@ -307,10 +200,9 @@ class ParentSteps final : public Steps<Real> {
   }
 
  private:
-  void multiply_pairs(const Batch<Real>& batch, const PairProduct<Real>& product) {
-    Kokkos::deep_copy(m_space, View<Real*>(product.out, batch.row_count * tile_points), 0);
-    ForEachPair<Real, PairProduct<Real>>{tiles, batch, product.upper, product}.launch(
-        "miniapp::grid_integration::parent::pair_products", m_space);
+  void apply(const Batch<Real>& batch, int component, In matrix, Real* out, bool upper) {
+    Kokkos::deep_copy(m_space, View<Real*>(out, batch.row_count * tile_points), 0);
+    multiply_pairs<Real>(m_space, tiles, batch, batch.orbitals[component], matrix.data(), out, upper);
   }
 
   ExecutionSpace m_space;

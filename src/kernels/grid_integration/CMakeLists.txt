@@ -7,4 +7,4 @@ endif()
 miniapp_family(
   USES core comm backends math kernels/reduction
   SOURCES detail/tiling.cpp
-  KOKKOS_SOURCES plan.cpp detail/tiles.cpp parent/pair_products.cpp ${of_processor})
+  KOKKOS_SOURCES plan.cpp detail/tiles.cpp parent/steps.cpp ${of_processor})

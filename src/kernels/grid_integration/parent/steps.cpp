@@ -2,9 +2,10 @@
 // image has its own rows. Orbitals go to global memory as [point][row], and each pair of images is a small
 // product of its own.
 
+#include "kernels/grid_integration/detail/steps.hpp"
+
 #include "backends/launch_bounds.hpp"
 #include "backends/sub_group.hpp"
-#include "kernels/grid_integration/detail/steps.hpp"
 #include "kernels/grid_integration/detail/tile_atom.hpp"
 #include "kernels/grid_integration/parent/pairs.hpp"
 

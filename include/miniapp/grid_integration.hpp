@@ -6,11 +6,13 @@
 
 namespace miniapp {
 
-/// This plan integrates atom-centred orbitals over a periodic real-space grid at the Gamma point, as in
-/// ABACUS.
+/// This plan integrates atom-centred orbitals over a periodic real-space grid, as in ABACUS.
 ///
 /// Below, p_i is orbital i summed over its periodic images, and <f> is the sum of f over the grid times the
 /// volume per point. Units are Hartree atomic units. Matrices are symmetric and laid out by `layout()`.
+///
+/// That is the Gamma point's form. If the plan has a part made with Sampling::multi_k, i and j run over each
+/// image on its own, and matrices are blocks (I, J, R). Only `orbitals` still sums the images.
 ///
 /// Real is the type of the orbitals and of the products within one tile of the grid. Sums over tiles are
 /// always double. A rank owns a range of tiles: its results are their contribution, and ranks' results add

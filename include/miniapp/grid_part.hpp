@@ -11,7 +11,8 @@ namespace miniapp {
 /// All ranks give the same structure, and make each call that takes a structure or a matrix together.
 class GridPart {
  public:
-  GridPart(const Context& context, const Structure& structure, GridShape grid);
+  GridPart(const Context& context, const Structure& structure, GridShape grid,
+           Sampling sampling = Sampling::gamma);
 
   /// The result has the same boxes, for other positions or another cell.
   GridPart moved_to(const Structure& structure) const;

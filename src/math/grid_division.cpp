@@ -25,8 +25,8 @@ struct Cut {
 };
 
 /// The overlap of two atoms' spheres lies within a ball about its middle.
-struct Overlap {
-  Overlap(const Structure& structure, const Neighbour& pair) {
+struct Ball {
+  Ball(const Structure& structure, const Neighbour& pair) {
     const auto cutoff = [&](int atom) { return structure.species[structure.atoms[atom].species].cutoff(); };
     const double a = cutoff(pair.from), b = cutoff(pair.to), d = norm(pair.displacement);
     const double share = d > 0 ? std::clamp((d * d + a * a - b * b) / (2 * d * d), 0.0, 1.0) : 0;
@@ -150,7 +150,7 @@ int GridDivision::owner(const GridShape& point) const {
   return first;
 }
 
-HeldPairs::HeldPairs(const Structure& structure, const GridDivision& division, int rank) {
+HeldPairs::HeldPairs(const Structure& structure, const GridDivision& division, int rank, Sampling sampling) {
   const GridShape grid = division.grid();
   const GridBox box = division.boxes()[rank];
   const Cell steps = grid_steps(structure.cell, grid), dual_steps = dual(steps);
@@ -179,21 +179,30 @@ HeldPairs::HeldPairs(const Structure& structure, const GridDivision& division, i
   for (const auto& [species, position] : structure.atoms)
     near.push_back(reaches(position, structure.species[species].cutoff()));
 
-  std::vector<std::vector<int>> owners_by_atom(near.size());
-  layout = layout_of_pairs(structure, [&](int atom, const NeighbourSearch& search) {
-    std::vector<int> partners;
-    if (!near[atom]) return partners;
-    Neighbour first_image{-1, -1, {}};
-    for (const Neighbour& image : search.around(atom, atom)) {
-      if (image.to != first_image.to) first_image = image;
-      if (!near[image.to] || (!partners.empty() && partners.back() == image.to)) continue;
-      if (const Overlap overlap(structure, image); !reaches(overlap.middle, overlap.radius)) continue;
-      partners.push_back(image.to);
-      owners_by_atom[atom].push_back(whole ? rank : owner_of(Overlap(structure, first_image).middle));
+  std::vector<std::vector<std::pair<int, std::int64_t>>> by_atom(near.size());
+  const auto choose = [&](int atom, std::vector<Overlap>& overlaps) {
+    std::vector<Overlap> held;
+    std::int64_t name = std::int64_t{atom} << std::numeric_limits<int>::digits;
+    Neighbour first_image{};
+    for (const Overlap& overlap : overlaps) {
+      if (overlap.first_of_block) {
+        first_image = overlap.image;
+        ++name;
+      }
+      if (!near[overlap.image.to] || (!held.empty() && by_atom[atom].back().second == name)) continue;
+      if (const Ball ball(structure, overlap.image); !reaches(ball.middle, ball.radius)) continue;
+      held.push_back(overlap);
+      by_atom[atom].emplace_back(whole ? rank : owner_of(Ball(structure, first_image).middle), name);
     }
-    return partners;
-  });
-  for (const std::vector<int>& some : owners_by_atom) owners.insert(owners.end(), some.begin(), some.end());
+    overlaps = std::move(held);
+  };
+  layout = layout_of_pairs(structure, sampling, [&](int atom) -> bool { return near[atom]; }, choose);
+  for (const auto& pairs : by_atom) {
+    for (const auto& [owner, name] : pairs) {
+      owners.push_back(owner);
+      names.push_back(name);
+    }
+  }
 }
 
 }  // namespace miniapp

@@ -26,10 +26,12 @@ class GridDivision {
 /// A rank holds the block of each pair of atoms whose orbitals may overlap within its box. The block's owner
 /// is the rank whose box has the middle of that overlap.
 struct HeldPairs {
-  HeldPairs(const Structure& structure, const GridDivision& division, int rank);
+  HeldPairs(const Structure& structure, const GridDivision& division, int rank,
+            Sampling sampling = Sampling::gamma);
 
   PairLayout layout;
-  std::vector<int> owners;  ///< per pair
+  std::vector<int> owners;          ///< per pair
+  std::vector<std::int64_t> names;  ///< They ascend, and all the ranks that hold a pair give it the same one.
 };
 
 }  // namespace miniapp

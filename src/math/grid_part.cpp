@@ -3,40 +3,35 @@
 #include "comm/redistribution.hpp"
 #include "math/grid_division.hpp"
 #include "math/lattice.hpp"
-#include "math/pair_elements.hpp"
 #include "math/structure.hpp"
 
 namespace miniapp {
 
 namespace {
 
-/// Ranks name a block by its two atoms.
 Redistribution copies_of_blocks(const Context& context, const HeldPairs& held) {
-  const PairLayout& layout = held.layout;
-  const std::int64_t atoms = atom_count(layout);
+  const std::vector<std::int64_t>& offsets = held.layout.offset;
   std::vector<Redistribution::Piece> copies;
-  for (std::int64_t atom = 0; atom < atoms; ++atom) {
-    for (std::int64_t pair = layout.first_pair[atom]; pair < layout.first_pair[atom + 1]; ++pair) {
-      if (held.owners[pair] == context.communicator.rank) continue;
-      copies.push_back({held.owners[pair], static_cast<int>(layout.offset[pair + 1] - layout.offset[pair]),
-                        atom * atoms + layout.partner[pair], layout.offset[pair]});
-    }
+  for (std::size_t pair = 0; pair < held.owners.size(); ++pair) {
+    if (held.owners[pair] == context.communicator.rank) continue;
+    copies.push_back({held.owners[pair], static_cast<int>(offsets[pair + 1] - offsets[pair]),
+                      held.names[pair], offsets[pair]});
   }
   return {context, copies, [&](std::int64_t name) {
-            const std::int64_t offset =
-                layout.find(static_cast<int>(name / atoms), static_cast<int>(name % atoms));
-            require(offset >= 0, "the ranks were given different structures");
-            return offset;
+            const auto found = std::ranges::lower_bound(held.names, name);
+            require(found != held.names.end() && *found == name, "the ranks were given different structures");
+            return offsets[found - held.names.begin()];
           }};
 }
 
 }  // namespace
 
 struct GridPart::State {
-  State(const Context& given_context, const Structure& structure, GridDivision given_division)
+  State(const Context& given_context, const Structure& structure, GridDivision given_division,
+        Sampling sampling)
       : context(given_context),
         division(std::move(given_division)),
-        held(structure, division, context.communicator.rank),
+        held(structure, division, context.communicator.rank, sampling),
         copies(copies_of_blocks(context, held)) {}
 
   void check(const View<double*>& matrix) const {
@@ -50,17 +45,17 @@ struct GridPart::State {
   Redistribution copies;
 };
 
-GridPart::GridPart(const Context& context, const Structure& structure, GridShape grid) {
+GridPart::GridPart(const Context& context, const Structure& structure, GridShape grid, Sampling sampling) {
   validate(grid);
   validate(structure);
-  m_state =
-      std::make_shared<State>(context, structure, GridDivision(structure, grid, context.communicator.size));
+  m_state = std::make_shared<State>(context, structure,
+                                    GridDivision(structure, grid, context.communicator.size), sampling);
 }
 
 GridPart GridPart::moved_to(const Structure& structure) const {
   validate(structure);
   GridPart moved = *this;
-  moved.m_state = std::make_shared<State>(m_state->context, structure, m_state->division);
+  moved.m_state = std::make_shared<State>(m_state->context, structure, m_state->division, layout().sampling);
   return moved;
 }
 

@@ -22,8 +22,8 @@ class NeighbourSearch {
   /// The search keeps a reference to the structure.
   NeighbourSearch(const Structure& structure, const Reach& reach);
 
-  /// `around` lists an atom's neighbours from atom `first` on, in order of atom. An atom is its own
-  /// neighbour, at a displacement of exactly zero. Threads may call this side by side.
+  /// `around` lists an atom's neighbours from atom `first` on, in order of atom and then of lattice vector.
+  /// An atom is its own neighbour, at a displacement of exactly zero. Threads may call this side by side.
   std::vector<Neighbour> around(int atom, int first = 0) const;
 
  private:

@@ -7,12 +7,23 @@ namespace miniapp {
 
 /// The search finds the atoms whose orbitals overlap. It keeps a reference to the structure.
 NeighbourSearch overlap_search(const Structure& structure);
-/// The result lists, in order, the atoms J >= I that atom I overlaps.
-std::vector<int> all_partners(int atom, const NeighbourSearch& overlapping);
 
-/// Threads call this side by side, to choose from all of an atom's partners.
-using PartnersOf = std::function<std::vector<int>(int atom, const NeighbourSearch& overlapping)>;
-PairLayout layout_of_pairs(const Structure& structure, const PartnersOf& partners_of);
+/// An overlap of atom I with an image of atom J >= I belongs to the block (I, J, R).
+struct Overlap {
+  Neighbour image;
+  GridShape lattice_vector;
+  bool first_of_block;  ///< At the Gamma point, one block has all the images.
+};
+
+/// The result lists an atom's overlaps in the order of its blocks.
+std::vector<Overlap> overlaps_of(int atom, const Structure& structure, const NeighbourSearch& overlapping,
+                                 Sampling sampling);
+
+/// Threads call this side by side, to keep one of an atom's overlaps for each block that is wanted.
+using ChooseBlocks = std::function<void(int atom, std::vector<Overlap>& overlaps)>;
+/// Only the atoms that are wanted(atom) have rows of blocks.
+PairLayout layout_of_pairs(const Structure& structure, Sampling sampling,
+                           const std::function<bool(int)>& wanted, const ChooseBlocks& choose);
 
 inline std::int64_t atom_count(const PairLayout& layout) { return std::ssize(layout.first_pair) - 1; }
 
@@ -25,10 +36,11 @@ void for_each_element(const PairLayout& layout, Range atoms, const Wanted& wante
     for (std::int64_t pair = layout.first_pair[a]; pair < layout.first_pair[a + 1]; ++pair) {
       if (!wanted(pair)) continue;
       const int b = layout.partner[pair];
+      const int multiplicity = a == b && layout.lattice_vector[pair] == GridShape{} ? 1 : 2;
       std::int64_t offset = layout.offset[pair];
       for (auto i = layout.first_orbital[a]; i < layout.first_orbital[a + 1]; ++i) {
         for (auto j = layout.first_orbital[b]; j < layout.first_orbital[b + 1]; ++j)
-          visit(offset++, i, j, a == b ? 1 : 2);
+          visit(offset++, i, j, multiplicity);
       }
     }
   }

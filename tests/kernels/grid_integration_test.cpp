@@ -3,6 +3,8 @@
 
 #include "miniapp/grid_integration.hpp"
 
+#include <numeric>
+
 #include "backends/sub_group.hpp"
 #include "comm/collectives.hpp"
 #include "support.hpp"
@@ -58,7 +60,7 @@ std::vector<Problem> problems() {
 }
 
 /// The elements of a symmetric matrix in a layout's order.
-Numbers packed(const PairLayout& layout, const direct::Orbitals::Matrix& element) {
+Numbers packed(const PairLayout& layout, const std::function<double(std::int64_t, std::int64_t)>& element) {
   Numbers values;
   for (int a = 0; a + 1 < std::ssize(layout.first_pair); ++a) {
     for (auto pair = layout.first_pair[a]; pair < layout.first_pair[a + 1]; ++pair) {
@@ -363,6 +365,69 @@ TEST(GridIntegration, TheLayoutHoldsExactlyTheOverlappingPairs) {
       EXPECT_EQ(layout.find(i, j) >= 0,
                 nearest < structure.species[a.species].cutoff() + structure.species[b.species].cutoff());
     }
+  }
+}
+
+TEST(GridIntegration, AMultiKLayoutHoldsEachOverlapOrItsTranspose) {
+  const Structure structure = problems()[0].structure;
+  const PairLayout layout(structure, Sampling::multi_k);
+  constexpr int reach = 6, side = 2 * reach + 1;
+  std::size_t pairs = 0;
+  for (int j = 0; j < std::ssize(structure.atoms); ++j) {
+    for (int n = 0; n < (j + 1) * side * side * side; ++n) {
+      const int i = n % (j + 1);
+      GridShape r = point_at({side, side, side}, n / (j + 1));
+      for (int& cells : r) cells -= reach;
+      const Atom &a = structure.atoms[i], &b = structure.atoms[j];
+      const bool overlap = norm(b.position + combine(r, structure.cell) - a.position) <
+                           structure.species[a.species].cutoff() + structure.species[b.species].cutoff();
+      const bool stored = overlap && (i < j || r >= GridShape{});
+      EXPECT_EQ(layout.find_image(i, j, r) >= 0, stored);
+      pairs += stored ? 1 : 0;
+    }
+  }
+  EXPECT_EQ(layout.partner.size(), pairs);
+}
+
+/// The matrix is held to its definition, and the density to the matrix, whose adjoint it is.
+TEST(GridIntegrationOnRanks, MultiKBlocksMatchTheirDefinition) {
+  const Context context{ExecutionSpace(), communicator_of(join_ranks())};
+  for (const Problem& problem : {problems()[0], problems()[1]}) {
+    const direct::Orbitals orbitals(problem.structure, Sampling::multi_k);
+    const GridPart part(context, problem.structure, problem.grid, Sampling::multi_k);
+    const PairLayout& layout = part.layout();
+    const GridPoints box{problem.grid, part.box()};
+    Numbers v, expected, d(layout.size());
+    for (std::int64_t n = 0; n < box.size(); ++n) v.push_back(problem.v[box.in_grid(n)]);
+    std::vector<std::int64_t> places;
+    double trace = 0;
+    for (int i = 0; i < std::ssize(problem.structure.atoms); ++i) {
+      for (auto pair = layout.first_pair[i]; pair < layout.first_pair[i + 1]; ++pair) {
+        const int j = layout.partner[pair];
+        const GridShape r = layout.lattice_vector[pair];
+        if (i == j && r == GridShape{}) continue;
+        places.push_back(layout.offset[pair] + layout.orbitals(j) + 2);
+        expected.push_back(
+            orbitals.potential_element(i, 1, j, 2, r, {problem.grid}, [&](auto n) { return problem.v[n]; }));
+        d[places.back()] = std::sin(i + 2 * j + 3 * r[0] + 5 * r[1] + 7 * r[2]);
+        trace += part.owns(pair) ? 2 * d[places.back()] * expected.back() : 0;
+      }
+    }
+    trace = total_of_ranks(context, trace);
+    for_each_variant([&](Variant variant) {
+      GridIntegration<double> plan(context, problem.structure, part, variant);
+      const auto h = poisoned<double*>(layout.size()), rho = poisoned<double*>(v.size());
+      plan.potential_matrix(to_device<double>(v), h);
+      part.add_to_owners(h);
+      part.copy_from_owners(h);
+      Numbers found;
+      for (const Numbers all = to_host(h); const std::int64_t place : places) found.push_back(all[place]);
+      EXPECT_LE(relative_error(found, expected), 1e-11);
+      plan.density(to_device<double>(d), rho);
+      EXPECT_NEAR(total_of_ranks(context, problem.weight() * std::inner_product(v.begin(), v.end(),
+                                                                                to_host(rho).begin(), 0.0)),
+                  trace, 1e-11 * std::abs(trace));
+    });
   }
 }
 

@@ -79,9 +79,9 @@ struct GridIntegration<Real>::State {
     const Arrangement& arrangement = steps->arrangement;
     context.space.fence("miniapp::grid_integration::arrange");
     store.reset();  // The old store goes first, so that two are never in memory.
-    store = std::make_unique<TileStore>(context, structure, layout(),
-                                        GridBlocks{grid, arrangement.tile_shape, box()}, arrangement.fold,
-                                        arrangement.patches_per_list);
+    store = std::make_unique<TileStore>(
+        context, structure, layout(), GridBlocks{grid, arrangement.tile_shape, box()},
+        arrangement.fold && layout().sampling == Sampling::gamma, arrangement.patches_per_list);
     steps->tiles = store->view();
     batches.arrange(context.space, *store, *steps, cache_values);
   }

@@ -15,8 +15,8 @@ namespace {
 /// own atoms at all the replicas of that point.
 class OrbitalCensus {
  public:
-  OrbitalCensus(const Structure& structure, GridShape grid, GridShape replicas)
-      : m_structure(structure), m_grid(grid), m_replicas(replicas) {
+  OrbitalCensus(const Structure& structure, GridShape grid, GridShape replicas, Sampling sampling)
+      : m_structure(structure), m_grid(grid), m_replicas(replicas), m_sampling(sampling) {
     double cutoff = 0;
     for (const Species& species : structure.species) cutoff = std::max(cutoff, species.cutoff());
     const Vector3 reach = reach_in_steps(dual(structure.cell), cutoff);
@@ -39,7 +39,8 @@ class OrbitalCensus {
         const Species& species = m_structure.species[m_structure.atoms[atom].species];
         const int count = species.orbitals();
         const auto reach_point = [&](std::int64_t point, const Vector3&) {
-          if (std::exchange(last_atom[point - first], atom) != atom) orbitals[point - first] += count;
+          if (std::exchange(last_atom[point - first], atom) != atom || m_sampling == Sampling::multi_k)
+            orbitals[point - first] += count;
         };
         for_each_point_near(m_whole_cell, {m_whole_grid}, m_structure.atoms[atom].position, species.cutoff(),
                             reach_point, {first, first + area});
@@ -59,13 +60,15 @@ class OrbitalCensus {
  private:
   const Structure& m_structure;
   GridShape m_grid, m_replicas, m_whole_grid{};
+  Sampling m_sampling;
   Cell m_whole_cell{};
 };
 
 }  // namespace
 
-double orbital_products(const Structure& structure, GridShape grid, GridShape replicas, Transport* ranks) {
-  const OrbitalCensus census(structure, grid, replicas);
+double orbital_products(const Structure& structure, GridShape grid, GridShape replicas, Transport* ranks,
+                        Sampling sampling) {
+  const OrbitalCensus census(structure, grid, replicas, sampling);
   const auto in_planes = [&](Range planes) {
     double products = 0;
     for (auto plane = planes.begin; plane < planes.end; ++plane) {

@@ -69,7 +69,8 @@ BandSizes::BandSizes(const Cell& cell, GridShape grid, double cutoff, double ban
       stick_points(grid[0] * sticks_within(cell, cutoff) / members_of_group),
       members(members_of_group) {}
 
-LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape replicas, int ranks) {
+LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape replicas, int ranks,
+                         Sampling sampling) {
   const Cell steps = grid_steps(one_replica.cell, grid);
   Structure empty;
   for (int a = 0; a < 3; ++a) {
@@ -125,8 +126,9 @@ LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape
       }
       const double elements =
           copies * atoms[s] * first.orbitals() * atoms[t] * one_replica.species[t].orbitals() / 2;
-      // In a small cell a pair's block stands for several images, of which any may reach the box.
-      const double pairs = std::min(copies, images);
+      // At the Gamma point of a small cell a pair's block stands for several images, of which any may reach
+      // the box.
+      const double pairs = sampling == Sampling::gamma ? std::min(copies, images) : images;
       all += elements * pairs;
       held += elements * pairs * (1 - std::pow(std::max(0.0, 1 - images_in_box / images), images / pairs));
     }
@@ -135,8 +137,8 @@ LargestPart::LargestPart(const Structure& one_replica, GridShape grid, GridShape
 }
 
 Memory grid_integration_memory(const Settings& settings, const Structure& one_replica, GridShape grid,
-                               GridShape replicas, bool cache_values) {
-  const LargestPart part(one_replica, grid, replicas, settings.ranks);
+                               GridShape replicas, bool cache_values, Sampling sampling) {
+  const LargestPart part(one_replica, grid, replicas, settings.ranks, sampling);
   // Every rank lists all the atoms several times, and has a buffer for each way that blocks travel.
   constexpr int bytes_per_atom = 250;
   const auto copies = static_cast<double>(point_count(replicas));
@@ -151,7 +153,7 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_re
            const auto points = static_cast<double>(point_count(shape));
            double tiles = 1;
            for (int a = 0; a < 3; ++a) tiles *= divide_up(part.box[a], shape[a]);
-           const TileLoad load(one_replica, grid, shape, copies, !parent);
+           const TileLoad load(one_replica, grid, shape, copies, !parent && sampling == Sampling::gamma);
 
            const double lists =
                tiles * (tile_bytes + load.tile_atoms * tile_atom_bytes + load.images * sizeof(Vector3));

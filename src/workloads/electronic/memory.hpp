@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "harness/memory.hpp"
-#include "miniapp/structure.hpp"
+#include "miniapp/pair_layout.hpp"
 
 namespace miniapp::workloads {
 
@@ -14,7 +14,8 @@ double sticks_within(const Cell& cell, double cutoff);
 
 /// This estimates the largest of the ranks' GridParts, if the atoms are spread evenly.
 struct LargestPart {
-  LargestPart(const Structure& one_replica, GridShape grid, GridShape replicas, int ranks);
+  LargestPart(const Structure& one_replica, GridShape grid, GridShape replicas, int ranks,
+              Sampling sampling = Sampling::gamma);
 
   GridShape box = {};
   double points = 0;
@@ -27,7 +28,7 @@ struct LargestPart {
 
 /// The estimate covers the plan and its part.
 Memory grid_integration_memory(const Settings& settings, const Structure& one_replica, GridShape grid,
-                               GridShape replicas, bool cache_values);
+                               GridShape replicas, bool cache_values, Sampling sampling = Sampling::gamma);
 
 /// Real bands keep half of the sphere, so a complex and a real band together have this many coefficients for
 /// each plane wave.

@@ -37,9 +37,10 @@ inline std::vector<AdjointProjections> adjoint_projections(const Context& contex
   std::vector<AdjointProjections> projections(one.forms);
 
   fill(matrix, [&](std::vector<double>& elements) {
-    for_each_element(layout, atoms, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int) {
-      elements[offset] = random.uniform(d.pair_index(i, j));
-    });
+    d.for_each(layout, atoms, DensityMatrix::every_pair,
+               [&](std::int64_t offset, const MatrixElement& element, int) {
+                 elements[offset] = random.uniform(d.index(element));
+               });
   });
   const auto integral_with = [&](Numbers potential) {
     return total_of_ranks(context, point_volume * inner_product(potential, download(space, field)));
@@ -57,9 +58,10 @@ inline std::vector<AdjointProjections> adjoint_projections(const Context& contex
   const auto trace_with_d = [&] {
     const std::vector<double> elements = download(space, matrix);
     long double sum = 0;
-    for_each_element(layout, atoms, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int times) {
-      sum += times * d(i, j) * elements[offset];
-    });
+    d.for_each(layout, atoms, DensityMatrix::every_pair,
+               [&](std::int64_t offset, const MatrixElement& element, int times) {
+                 sum += times * d(element) * elements[offset];
+               });
     return total_of_ranks(context, static_cast<double>(sum) / point_volume);
   };
   plan.potential_matrix(field, matrix);

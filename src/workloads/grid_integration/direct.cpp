@@ -25,7 +25,8 @@ double polar_factor(int l, int m, double theta) {
   return norm * std::pow(-std::sin(theta), m) * std::ldexp(derivative, -l);
 }
 
-Orbitals::Orbitals(const Structure& structure) : m_structure(structure), m_dual(dual(structure.cell)) {
+Orbitals::Orbitals(const Structure& structure, Sampling sampling)
+    : m_structure(structure), m_sampling(sampling), m_dual(dual(structure.cell)) {
   for (const Species& species : structure.species) {
     auto& shells = m_shells.emplace_back();
     for (const auto& [l, values] : species.functions) {
@@ -46,7 +47,8 @@ double Orbitals::single_image(int species, int n, const Vector3& d) const {
   return radial * polar * std::sqrt(2.0) * (m > 0 ? std::cos(azimuth) : std::sin(azimuth));
 }
 
-double Orbitals::value(int atom, int n, const Vector3& r, const Vector3& step) const {
+template <class Visit>
+void Orbitals::for_each_image(int atom, const Vector3& r, const Visit& visit) const {
   const auto& [species, position] = m_structure.atoms[atom];
   const double cutoff = m_structure.species[species].cutoff();
   const Vector3 fraction = project(m_dual, r - position);
@@ -56,49 +58,71 @@ double Orbitals::value(int atom, int n, const Vector3& r, const Vector3& step) c
   const auto last = [&](int a) {
     return static_cast<int>(std::floor(fraction[a] + cutoff * norm(m_dual[a])));
   };
-  double sum = 0;
   for (int i = first(0); i <= last(0); ++i) {
     for (int j = first(1); j <= last(1); ++j) {
       for (int k = first(2); k <= last(2); ++k) {
         const Vector3 d = r - position - combine(GridShape{i, j, k}, m_structure.cell);
-        if (norm(d) < cutoff) sum += single_image(species, n, d + step);
+        if (norm(d) < cutoff) visit(GridShape{i, j, k}, d);
       }
     }
   }
+}
+
+double Orbitals::value(int atom, int n, const Vector3& r) const {
+  double sum = 0;
+  for_each_image(atom, r, [&](GridShape, const Vector3& d) {
+    sum += single_image(m_structure.atoms[atom].species, n, d);
+  });
   return sum;
 }
 
-double Orbitals::quadratic_form(const Matrix& d, const std::function<double(int, int)>& component) const {
-  std::vector<std::pair<std::int64_t, double>> present;
+double Orbitals::quadratic_form(const Matrix& d, const Vector3& r,
+                                const std::function<double(int, int, const Vector3&)>& component) const {
+  struct Term {
+    std::int64_t orbital;
+    GridShape cell;
+    double value;
+  };
+  std::vector<Term> terms;
   std::int64_t index = 0;
   for (int atom = 0; atom < std::ssize(m_structure.atoms); ++atom) {
-    for (int n = 0; n < std::ssize(m_shells[m_structure.atoms[atom].species]); ++n, ++index) {
-      if (const double p = component(atom, n); p != 0) present.emplace_back(index, p);
+    const int species = m_structure.atoms[atom].species;
+    for (int n = 0; n < std::ssize(m_shells[species]); ++n, ++index) {
+      for_each_image(atom, r, [&](GridShape cell, const Vector3& displacement) {
+        if (m_sampling == Sampling::multi_k)
+          terms.push_back({index, cell, 0});
+        else if (terms.empty() || terms.back().orbital != index)
+          terms.push_back({index, {}, 0});
+        terms.back().value += component(species, n, displacement);
+      });
     }
   }
   double sum = 0;
-  for (const auto& [i, p] : present) {
-    for (const auto& [j, q] : present) sum += d(i, j) * p * q;
+  for (const auto& [i, from, p] : terms) {
+    for (const auto& [j, to, q] : terms)
+      sum += d(i, j, {to[0] - from[0], to[1] - from[1], to[2] - from[2]}) * p * q;
   }
   return sum;
 }
 
 double Orbitals::density(const Matrix& d, const Vector3& r) const {
-  return quadratic_form(d, [&](int atom, int n) { return value(atom, n, r); });
+  return quadratic_form(d, r, std::bind_front(&Orbitals::single_image, this));
 }
 
 double Orbitals::kinetic_density(const Matrix& d, const Vector3& r) const {
   constexpr double h = 1e-6;  // The central differences take this step, in bohr.
   double sum = 0;
+  // The step is added to each image's displacement, so that it keeps its digits however far the atom is from
+  // the origin.
   for (const Vector3& step : Cell{{{h, 0, 0}, {0, h, 0}, {0, 0, h}}}) {
-    sum += quadratic_form(d, [&](int atom, int n) {
-      return (value(atom, n, r, step) - value(atom, n, r, -1 * step)) / (2 * h);
+    sum += quadratic_form(d, r, [&](int species, int n, const Vector3& at) {
+      return (single_image(species, n, at + step) - single_image(species, n, at - step)) / (2 * h);
     });
   }
   return sum;
 }
 
-double Orbitals::potential_element(int a, int m, int b, int n, const GridPoints& points,
+double Orbitals::potential_element(int a, int m, int b, int n, GridShape cell, const GridPoints& points,
                                    const std::function<double(std::int64_t)>& potential) const {
   const Atom& atom = m_structure.atoms[a];
   const double cutoff = m_structure.species[atom.species].cutoff();
@@ -106,6 +130,10 @@ double Orbitals::potential_element(int a, int m, int b, int n, const GridPoints&
   const bool thin = std::ranges::max(reach_in_steps(m_dual, cutoff)) > 1;
   std::unordered_map<std::int64_t, double> known;
   const auto other_at = [&](std::int64_t index, const Vector3& r) {
+    if (m_sampling == Sampling::multi_k) {
+      const auto& [species, position] = m_structure.atoms[b];
+      return single_image(species, n, r - position - combine(cell, m_structure.cell));
+    }
     if (!thin) return value(b, n, r);
     const auto [entry, is_new] = known.try_emplace(index);
     if (is_new) entry->second = value(b, n, r);

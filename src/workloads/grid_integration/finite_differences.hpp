@@ -30,14 +30,14 @@ class FiniteDifferences {
       : m_meta_gga(meta_gga), m_volume(volume(one.system.structure.cell)) {
     const dft::System& system = one.system;
     draw_directions(system.structure.atoms.size(), random);
+    const Structure wrapped = brought_into_cell(system.structure);
     const auto total = [&](double own) { return total_of_ranks(context, own); };
     std::vector<bool> is_crossing(one.v.size());
     for (const CutoffPoint& point : crossing) is_crossing[point.index] = true;
 
     double magnitude = 0;
     const auto energy = [&](double motion, double strain) {
-      const Energy own =
-          smooth_energy(context, one, part, displaced(system.structure, motion, strain), is_crossing);
+      const Energy own = smooth_energy(context, one, part, displaced(wrapped, motion, strain), is_crossing);
       magnitude = own.magnitude;
       return total(own.sum);
     };
@@ -99,7 +99,7 @@ class FiniteDifferences {
                        const Structure& structure, const std::vector<bool>& is_crossing) const {
     GridIntegration<double> plan(context, structure, part.moved_to(structure));
     const auto d = upload(context.space, "miniapp::workload::grid_integration::matrix",
-                          one.matrix.packed(plan.layout()));
+                          one.matrix.packed(plan.layout(), m_moves));
     const auto field =
         allocate<double*>(context.space, "miniapp::workload::grid_integration::field", one.v.size());
     const double point_volume = m_volume / static_cast<double>(point_count(part.grid()));
@@ -139,14 +139,18 @@ class FiniteDifferences {
     return predicted_by(download(space, forces), download(space, stress));
   }
 
-  /// The atoms are first brought into the cell, where their positions have digits to spare for the step.
-  Structure displaced(Structure structure, double motion, double strain) const {
+  /// In the cell, the atoms' positions have digits to spare for the step.
+  Structure brought_into_cell(Structure structure) {
     const Cell inverse = dual(structure.cell);
     for (Atom& atom : structure.atoms) {
-      Vector3 cells = project(inverse, atom.position);
-      for (double& count : cells) count = std::floor(count);
-      atom.position = atom.position - combine(cells, structure.cell);
+      std::ranges::transform(project(inverse, atom.position), m_moves.emplace_back().begin(),
+                             [](double cells) { return -static_cast<int>(std::floor(cells)); });
+      atom.position = atom.position + combine(m_moves.back(), structure.cell);
     }
+    return structure;
+  }
+
+  Structure displaced(Structure structure, double motion, double strain) const {
     const auto& e = m_strain;
     const Cell upper{{{e[0], e[1], e[2]}, {0, e[3], e[4]}, {0, 0, e[5]}}};
     for (Vector3& row : structure.cell) row = row + strain * project(upper, row);
@@ -160,6 +164,7 @@ class FiniteDifferences {
 
   bool m_meta_gga;
   double m_volume;
+  std::vector<GridShape> m_moves;  ///< These lattice vectors bring the atoms into the cell.
   std::vector<double> m_motion;
   std::vector<double> m_strain;
   Slopes m_slopes{}, m_scales{1, 1};

@@ -12,50 +12,8 @@ namespace miniapp::workloads {
 namespace {
 
 constexpr std::int64_t atoms_at_a_time = 16;
-/// A seeded density matrix is this diagonal, plus noise of this amplitude.
-constexpr double diagonal = 0.35, noise_amplitude = 0.02;
 
 }  // namespace
-
-DensityMatrix::DensityMatrix(const io::Group& group, std::int64_t orbitals, std::uint64_t seed)
-    : m_orbitals(orbitals), m_random(Random{seed}.stream(density_matrix_stream)) {
-  if (!group.has("density_matrix")) return;
-  m_given = group.array("density_matrix", {orbitals, orbitals}).values;
-  constexpr double symmetry_tolerance = 1e-6;
-  const double allowed = symmetry_tolerance * largest_magnitude(m_given);
-  for (std::int64_t i = 0; i < orbitals; ++i) {
-    for (std::int64_t j = 0; j < i; ++j) {
-      group.require(std::abs(m_given[i * orbitals + j] - m_given[j * orbitals + i]) <= allowed,
-                    "density_matrix", "is not symmetric in row ", i, ", column ", j);
-    }
-  }
-}
-
-std::int64_t DensityMatrix::pair_index(std::int64_t i, std::int64_t j) const {
-  return std::min(i % m_orbitals, j % m_orbitals) * m_orbitals + std::max(i % m_orbitals, j % m_orbitals);
-}
-
-double DensityMatrix::operator()(std::int64_t i, std::int64_t j) const {
-  if (!m_given.empty()) return m_given[pair_index(i, j)];
-  return (i % m_orbitals == j % m_orbitals ? diagonal : 0) +
-         noise_amplitude * m_random.uniform(pair_index(i, j));
-}
-
-std::vector<double> DensityMatrix::packed(const PairLayout& layout) const {
-  auto elements = large_vector<double>(layout.size());
-  const auto fill = [&](Range atoms) {
-    for_each_element(layout, atoms, [&](std::int64_t offset, std::int64_t i, std::int64_t j, int) {
-      elements[offset] = (*this)(i, j);
-    });
-  };
-  for_ranges(atom_count(layout), fill, atoms_at_a_time);
-  return elements;
-}
-
-double DensityMatrix::largest_in_rows(Range rows) const {
-  if (m_given.empty()) return diagonal + noise_amplitude;
-  return largest_magnitude(Numbers(m_given).subspan(rows.begin * m_orbitals, rows.size() * m_orbitals));
-}
 
 GridProblem::GridProblem(const ElectronicInput& input, const dft::System& system, Part part,
                          const DensityMatrix& matrix, std::uint64_t seed)
@@ -65,7 +23,7 @@ GridProblem::GridProblem(const ElectronicInput& input, const dft::System& system
       m_matrix(matrix),
       m_seed(seed),
       m_window(input.window_for(m_part.box)),
-      m_direct(m_system.structure) {}
+      m_direct(m_system.structure, matrix.sampling()) {}
 
 std::vector<double> GridProblem::packed_matrix() const {
   std::vector<double> packed = m_matrix.packed(m_part.layout);
@@ -110,10 +68,10 @@ std::vector<double> GridProblem::matrix_projections(Numbers matrix) const {
   const auto replicas = static_cast<double>(point_count(m_input.replicas()));
   const auto part = [&](Range atoms) {
     Projections projections(m_seed);
-    for_each_element(m_part.layout, atoms, m_part.owns,
-                     [&](std::int64_t offset, std::int64_t i, std::int64_t j, int times) {
-                       projections.add(m_matrix.pair_index(i, j), times * matrix[offset] / replicas);
-                     });
+    m_matrix.for_each(m_part.layout, atoms, m_part.owns,
+                      [&](std::int64_t offset, const MatrixElement& element, int times) {
+                        projections.add(m_matrix.index(element), times * matrix[offset] / replicas);
+                      });
     return projections.sums();
   };
   const auto add = [](std::vector<double> a, const std::vector<double>& b) {
@@ -149,14 +107,17 @@ GridProblem::Sample GridProblem::sample_matrix(const std::vector<double>& potent
     const auto a = static_cast<int>(random.below(std::ssize(structure.atoms), 0));
     const auto i = static_cast<int>(random.below(layout.orbitals(a), 1));
     // The first element is on the diagonal, where the largest ones lie.
-    const std::vector<int> partners = all_partners(a, search);
-    const int b = partners[n == 0 ? 0 : random.below(std::ssize(partners), 2)];
+    std::vector<Overlap> blocks = overlaps_of(a, structure, search, layout.sampling);
+    std::erase_if(blocks, [](const Overlap& overlap) { return !overlap.first_of_block; });
+    const Overlap& chosen = blocks[n == 0 ? 0 : random.below(std::ssize(blocks), 2)];
+    const int b = chosen.image.to;
     const int j = n == 0 ? i : static_cast<int>(random.below(layout.orbitals(b), 3));
-    const std::int64_t block = layout.find(a, b);
+    const std::int64_t block = layout.find_image(a, b, chosen.lattice_vector);
     const bool owned =
         block >= 0 && m_part.owns(std::ranges::lower_bound(layout.offset, block) - layout.offset.begin());
     sample.indices.push_back(owned ? block + std::int64_t{i} * layout.orbitals(b) + j : -1);
-    sample.values.push_back(m_direct.potential_element(a, i, b, j, {m_system.grid, m_part.box}, v));
+    sample.values.push_back(
+        m_direct.potential_element(a, i, b, j, chosen.lattice_vector, {m_system.grid, m_part.box}, v));
   }
   add_up_ranks(m_part.ranks, sample.values);
   return sample;
@@ -180,12 +141,14 @@ GridProblem::Sample GridProblem::sample_density(bool kinetic) const {
     sample.indices.push_back(own.find(point));
   }
   sample.values.resize(sample_size);
+  const auto d = [&](std::int64_t i, std::int64_t j, GridShape r) {
+    return m_matrix(m_matrix.in_one_replica(i, j, r));
+  };
   const auto evaluate = [&](Range some) {
     for (auto n = some.begin; n < some.end; ++n) {
       if (sample.indices[n] < 0) continue;
       const Vector3 r = combine(point_at(grid, own.in_grid(sample.indices[n])), steps);
-      sample.values[n] = kinetic ? m_direct.kinetic_density(std::cref(m_matrix), r)
-                                 : m_direct.density(std::cref(m_matrix), r);
+      sample.values[n] = kinetic ? m_direct.kinetic_density(d, r) : m_direct.density(d, r);
     }
   };
   for_ranges(sample_size, evaluate, 1);

@@ -4,28 +4,10 @@
 #include "harness/verify.hpp"
 #include "miniapp/pair_layout.hpp"
 #include "workloads/electronic/input.hpp"
+#include "workloads/grid_integration/density_matrix.hpp"
 #include "workloads/grid_integration/direct.hpp"
 
 namespace miniapp::workloads {
-
-/// The density matrix is the user's, or a seeded one. All replicas of two orbitals have the same element, so
-/// replication repeats the density and the forces.
-class DensityMatrix {
- public:
-  DensityMatrix(const io::Group& group, std::int64_t orbitals, std::uint64_t seed);
-
-  /// The index numbers the unordered pair of orbitals within one replica.
-  std::int64_t pair_index(std::int64_t i, std::int64_t j) const;
-  double operator()(std::int64_t i, std::int64_t j) const;
-  std::vector<double> packed(const PairLayout& layout) const;
-  /// No element in these rows of one replica is larger than the result.
-  double largest_in_rows(Range rows) const;
-
- private:
-  std::int64_t m_orbitals;
-  Random m_random;
-  std::vector<double> m_given;
-};
 
 /// The problem holds a rank's part of a grid_integration workload on the host, and says what its outputs
 /// should be. All ranks call each function that reads an output or takes a sample together.

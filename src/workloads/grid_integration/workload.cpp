@@ -34,11 +34,11 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
         m_input(group, read_replicas(group, settings)),
         m_orbitals(first_orbitals(m_input.system().structure).back()),
         m_seed(read_seed(group)),
-        m_matrix(group, m_orbitals, m_seed),
+        m_matrix(group, m_orbitals, m_seed, m_input.replicas()),
         m_given_w(m_input.read_field(group, "meta_gga_potential")),
         m_meta_gga(group.flag("meta_gga", !m_given_w.empty())),
         m_cache(group.flag("cache_orbitals", false)) {
-    group.allow_attributes({"kind", "grid", "seed", "meta_gga", "cache_orbitals", "replicate"});
+    group.allow_attributes({"kind", "grid", "seed", "meta_gga", "multi_k", "cache_orbitals", "replicate"});
     limit_orbital_work(m_input.system().structure, m_input.system().grid);
     const auto forces = 3 * std::ssize(m_input.system().structure.atoms);
     std::map<std::string, std::int64_t> answers{{"energy", 1},
@@ -58,9 +58,11 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
 
   io::Problem problem() const override {
     const GridShape grid = m_input.grid();
-    return {{"atoms", {m_input.atoms()}},
-            {"orbitals", {m_orbitals * point_count(m_input.replicas())}},
-            {"grid", {grid.begin(), grid.end()}}};
+    io::Problem sizes{{"atoms", {m_input.atoms()}},
+                      {"orbitals", {m_orbitals * point_count(m_input.replicas())}},
+                      {"grid", {grid.begin(), grid.end()}}};
+    if (m_matrix.sampling() == Sampling::multi_k) sizes["multi_k"] = {1};
+    return sizes;
   }
 
   Memory peak_memory() const override {
@@ -77,8 +79,10 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     // The plans for finite differences and adjoints are gone before the timed one is made.
     Settings untimed;
     untimed.ranks = m_settings.ranks;
-    const Memory differences = grid_integration_memory(untimed, structure, grid, {1, 1, 1}, false);
-    const Memory timed = grid_integration_memory(m_settings, structure, grid, m_input.replicas(), m_cache);
+    const Memory differences =
+        grid_integration_memory(untimed, structure, grid, {1, 1, 1}, false, m_matrix.sampling());
+    const Memory timed = grid_integration_memory(m_settings, structure, grid, m_input.replicas(), m_cache,
+                                                 m_matrix.sampling());
     return arrays +
            Memory{std::max(differences.device, timed.device), std::max(differences.host, timed.host)};
   }
@@ -100,7 +104,7 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
   void run_as(Run& run) const {
     const ExecutionSpace& space = run.space();
     const dft::System system = dft::replicated(m_input.system(), m_input.replicas());
-    const GridPart part(run.context(), system.structure, system.grid);
+    const GridPart part(run.context(), system.structure, system.grid, m_matrix.sampling());
     const GridProblem problem(
         m_input, system, {run.ranks(), part.box(), part.layout(), std::bind_front(&GridPart::owns, part)},
         m_matrix, m_seed);
@@ -123,8 +127,8 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
                   problem.sample_matrix(one_v),
                   problem.sample_density(false),
                   m_meta_gga ? problem.sample_density(true) : GridProblem::Sample()};
-    shared.products =
-        orbital_products(m_input.system().structure, m_input.system().grid, m_input.replicas(), run.ranks());
+    shared.products = orbital_products(m_input.system().structure, m_input.system().grid, m_input.replicas(),
+                                       run.ranks(), m_matrix.sampling());
     prepare_checks(shared);
 
     const auto make = [&](Variant variant) {
@@ -174,7 +178,8 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
   };
 
   LargestPart largest_part() const {
-    return {m_input.system().structure, m_input.system().grid, m_input.replicas(), m_settings.ranks};
+    return {m_input.system().structure, m_input.system().grid, m_input.replicas(), m_settings.ranks,
+            m_matrix.sampling()};
   }
 
   /// The result is empty unless there are meta-GGA forms. `v` covers the same points.
@@ -200,8 +205,9 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
     Context untimed;  // The report lists only the launch parameters of timed plans.
     untimed.space = s.run.space();
     untimed.communicator = s.run.context().communicator;
-    const GridPart part =
-        point_count(m_input.replicas()) == 1 ? s.part : GridPart(untimed, system.structure, system.grid);
+    const GridPart part = point_count(m_input.replicas()) == 1
+                              ? s.part
+                              : GridPart(untimed, system.structure, system.grid, m_matrix.sampling());
     const GridPoints points{system.grid, part.box()};
     const GridBox& window = s.problem.window().box;
     const bool known = points.box.first == window.first && points.box.extents == window.extents;

@@ -32,7 +32,7 @@ using Out = Unmanaged<double*>;
 struct Arrangement {
   GridShape tile_shape;
   int panel;
-  bool fold;             ///< It means the same as in Tiling.
+  bool fold;             ///< It means the same as in Tiling, and applies at the Gamma point.
   bool tile_per_thread;  ///< Each batch is one tile, and host threads call the steps side by side.
   bool like_parent;      ///< Every derivative that a force needs is stored.
   std::int64_t batch_bytes;

@@ -50,13 +50,17 @@ void list_rows(const ExecutionSpace& space, const Tiles& tiles, int count, std::
 }
 
 /// `index_matrix` looks up, once per geometry, where each atom's rows and pairs lie in a matrix.
-void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t atoms,
+void index_matrix(const ExecutionSpace& space, const Tiles& tiles, const std::vector<GridShape>& atom_cells,
                   const PairLayout& layout, RowOwner* row_owners, std::int64_t* pair_offsets) {
   const auto first_pair = upload(space, "miniapp::grid_integration::first_pair", layout.first_pair);
   const auto partner = upload(space, "miniapp::grid_integration::partner", layout.partner);
+  const auto lattice_vector =
+      upload(space, "miniapp::grid_integration::lattice_vector", layout.lattice_vector);
+  const auto cells = upload(space, "miniapp::grid_integration::cells", atom_cells);
   const auto offset = upload(space, "miniapp::grid_integration::offset", layout.offset);
   Kokkos::parallel_for(
-      "miniapp::grid_integration::index_matrix", RangePolicy(space, 0, atoms), KOKKOS_LAMBDA(std::int64_t v) {
+      "miniapp::grid_integration::index_matrix", RangePolicy(space, 0, cells.size()),
+      KOKKOS_LAMBDA(std::int64_t v) {
         const TileAtom tile_atom = tiles.atoms[v];
         const Tile& tile = tiles.tiles[tile_atom.tile];
         const auto early = static_cast<int>(v - tile.first_atom);
@@ -69,9 +73,14 @@ void index_matrix(const ExecutionSpace& space, const Tiles& tiles, std::int64_t 
         const std::int64_t last = first_pair(tile_atom.atom + 1) - 1;
         for (int late = early; late < tile.atoms; ++late) {
           const int atom = tiles.atoms[tile.first_atom + late].atom;
-          while (pair < last && partner(pair) < atom) ++pair;
-          pair_offsets[tile.first_pair + late * (late + 1) / 2 + early] =
-              partner(pair) == atom ? offset(pair) : -1;
+          const auto lead = [&] {
+            int ahead = partner(pair) - atom;
+            for (int a = 0; a < 3 && ahead == 0; ++a)
+              ahead = lattice_vector(pair)[a] - (cells(tile.first_atom + late)[a] - cells(v)[a]);
+            return ahead;
+          };
+          while (pair < last && lead() < 0) ++pair;
+          pair_offsets[tile.first_pair + late * (late + 1) / 2 + early] = lead() == 0 ? offset(pair) : -1;
         }
       });
   space.fence("miniapp::grid_integration::index_matrix");
@@ -96,7 +105,7 @@ KOKKOS_INLINE_FUNCTION std::int64_t orbitals_at(const Tiles& tiles, const Tile& 
     const TileAtom& tile_atom = tiles.atoms[tile.first_atom + v];
     if (tile_atom.atom == counted_atom || !tiles.reaches(tile_atom, point, 0)) continue;
     orbitals += tile_atom.orbitals;
-    counted_atom = tile_atom.atom;
+    if (!tiles.multi_k) counted_atom = tile_atom.atom;
   }
   return orbitals;
 }
@@ -138,15 +147,23 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
                                            m_list.back().first_row * lists);
   m_list_sizes = allocate<int*>(space, "miniapp::grid_integration::list_sizes", m_list.size() * lists);
 
-  m_view = {box.extents,          points,
-            m_tiles.data(),       m_atoms.data(),
-            m_images.data(),      m_species.tables.data(),
-            m_row_owners.data(),  m_pair_offsets.data(),
-            m_point_steps.data(), m_point_offsets.data(),
-            m_species.top_l,      lists,
-            m_listed_rows.data(), m_list_sizes.data()};
+  m_view = {box.extents,
+            points,
+            m_tiles.data(),
+            m_atoms.data(),
+            m_images.data(),
+            m_species.tables.data(),
+            m_row_owners.data(),
+            m_pair_offsets.data(),
+            m_point_steps.data(),
+            m_point_offsets.data(),
+            layout.sampling == Sampling::multi_k,
+            m_species.top_l,
+            lists,
+            m_listed_rows.data(),
+            m_list_sizes.data()};
   if (lists > 0) find_patches(space, m_view, m_atoms);
-  index_matrix(space, m_view, m_list.back().first_atom, layout, m_row_owners.data(), m_pair_offsets.data());
+  index_matrix(space, m_view, tiling.cells, layout, m_row_owners.data(), m_pair_offsets.data());
   if (lists > 0) list_rows(space, m_view, count(), m_listed_rows.data(), m_list_sizes.data());
 }
 

@@ -49,6 +49,7 @@ struct Tiles {
   const std::int64_t* pair_offsets;
   const PointSteps* point_steps;
   const double* point_offsets;  ///< [axis][point], from the corner
+  bool multi_k;                 ///< Each image has matrix blocks of its own.
   int top_l;                    ///< No orbital has a higher l.
   int lists;                    ///< A tile has this many lists of rows.
   const std::uint16_t* listed_rows;

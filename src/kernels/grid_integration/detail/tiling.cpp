@@ -10,8 +10,8 @@ namespace miniapp::grid {
 
 namespace {
 
-/// `for_each_image` calls visit(tile, atom, displacement) for each image that reaches each owned tile. One
-/// thread visits a tile, atom by atom.
+/// `for_each_image` calls visit(tile, atom, displacement, cell) for each image that reaches each owned tile.
+/// One thread visits a tile, in order of atom and cell.
 template <class Visit>
 void for_each_image(const Structure& structure, const PairLayout& layout, const GridBlocks& blocks,
                     Range owned, const Visit& visit) {
@@ -25,15 +25,25 @@ void for_each_image(const Structure& structure, const PairLayout& layout, const 
   for_ranges(
       owned.size(),
       [&](Range some) {
+        std::vector<std::pair<std::int64_t, Vector3>> reached;
         for (const int atom : held) {
           const double cutoff = structure.species[structure.atoms[atom].species].cutoff();
           const Vector3 centre = project(dual_steps, structure.atoms[atom].position);
-          const auto visit_if_reached = [&](std::int64_t tile, const auto& spans) {
+          reached.clear();
+          const auto keep_if_reached = [&](std::int64_t tile, const auto& spans) {
             if (may_reach(steps, spans, centre, cutoff))
-              visit(tile - owned.begin, atom, combine(corner_of(spans) - centre, steps));
+              reached.emplace_back(tile - owned.begin, corner_of(spans));
           };
-          blocks.for_each_near(centre, reach_in_steps(dual_steps, cutoff), visit_if_reached,
+          blocks.for_each_near(centre, reach_in_steps(dual_steps, cutoff), keep_if_reached,
                                {owned.begin + some.begin, owned.begin + some.end});
+          // The search moves the tile by lattice vectors, which is to move the atom the other way.
+          for (auto found = reached.rbegin(); found != reached.rend(); ++found) {
+            const auto& [tile, corner] = *found;
+            GridShape cell{};
+            for (int a = 0; a < 3; ++a)
+              cell[a] = -static_cast<int>(std::floor((corner[a] - blocks.box.first[a]) / blocks.grid[a]));
+            visit(tile, atom, combine(corner - centre, steps), cell);
+          }
         }
       },
       tiles_per_task);
@@ -68,7 +78,7 @@ std::vector<Count> count_images(const Structure& structure, const PairLayout& la
                                 const GridBlocks& blocks, Range tiles, bool fold) {
   const std::vector<int> orbitals = orbitals_by_species(structure);
   std::vector<Count> counts(tiles.size());
-  for_each_image(structure, layout, blocks, tiles, [&](std::int64_t t, int atom, const Vector3&) {
+  for_each_image(structure, layout, blocks, tiles, [&](std::int64_t t, int atom, const Vector3&, GridShape) {
     counts[t].add(atom, orbitals[structure.atoms[atom].species], fold);
   });
   return counts;
@@ -108,8 +118,10 @@ Tiling::Tiling(const Structure& structure, const PairLayout& layout, const GridB
 
   images = large_vector<Vector3>(first_image.back());
   atoms = large_vector<TileAtom>(tile.first_atom);
+  cells = large_vector<GridShape>(tile.first_atom);
   for_each_image(
-      structure, layout, blocks, owned, [&](std::int64_t t, int atom, const Vector3& displacement) {
+      structure, layout, blocks, owned,
+      [&](std::int64_t t, int atom, const Vector3& displacement, GridShape cell) {
         const Count before = counts[t];
         const std::int64_t image = first_image[t] + before.images;
         const std::int64_t tile_atom = tiles[listed[t]].first_atom + before.atoms;
@@ -119,6 +131,7 @@ Tiling::Tiling(const Structure& structure, const PairLayout& layout, const GridB
           atoms[tile_atom] = {
               listed[t],   atom, species, before.rows, static_cast<std::uint16_t>(orbitals[species]),
               all_patches, 1,    image};
+          if (layout.sampling == Sampling::multi_k) cells[tile_atom] = cell;
         } else {
           ++atoms[tile_atom - 1].images;
         }

@@ -28,7 +28,7 @@ struct Tile {
   std::int64_t first_pair;  ///< It counts pairs of atoms a >= b.
 };
 
-/// A TileAtom is an atom whose orbitals reach a tile. A tile lists them in order of atom number.
+/// A TileAtom is an atom whose orbitals reach a tile. A tile lists them in order of atom, then of cell.
 struct TileAtom {
   int tile;
   int atom;
@@ -50,6 +50,8 @@ struct Tiling {
   std::vector<Tile> tiles;  ///< Only tiles with atoms are listed. An extra one at the end holds the totals.
   std::vector<TileAtom> atoms;
   std::vector<Vector3> images;  ///< Each is the displacement from an image to its tile's corner.
+  /// Each TileAtom lies this many lattice vectors from its atom's position. They are zero at the Gamma point.
+  std::vector<GridShape> cells;
 };
 
 /// The result is a rank's range of tiles. All ranks get about the same work, however unevenly the atoms fill

@@ -17,14 +17,16 @@ struct Pair {
   KOKKOS_FUNCTION Pair(const Tiles& tiles, const Tile& tile, int first, int second, bool upper)
       : a(tiles.atoms[tile.first_atom + first]),
         b(tiles.atoms[tile.first_atom + second]),
-        transposed(a.atom > b.atom),
+        own(tiles.multi_k ? first == second : a.atom == b.atom),
+        transposed(!own && first > second),
         block(upper && transposed
                   ? -1
                   : tiles.block(tile, Kokkos::min(first, second), Kokkos::max(first, second))),
-        factor(upper && a.atom != b.atom ? 2 : 1) {}
+        factor(upper && !own ? 2 : 1) {}
 
   const TileAtom& a;
   const TileAtom& b;
+  bool own;            ///< If it is set, the block is on the diagonal, and is stored whole.
   bool transposed;     ///< If it is set, the block's rows are b's orbitals.
   std::int64_t block;  ///< It is -1 if there is none.
   int factor;          ///< The pair stands for this many orders.
@@ -37,8 +39,8 @@ template <class Real>
 void integrate_pairs(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch,
                      const Real* left, const Real* right, double* matrix);
 
-/// Each out(point, j) gains the sum over i of in(point, i) block(i, j). With `upper`, a pair of different
-/// atoms is taken once, and doubled.
+/// Each out(point, j) gains the sum over i of in(point, i) block(i, j). With `upper`, a pair off the
+/// diagonal is taken once, and doubled.
 template <class Real>
 void multiply_pairs(const ExecutionSpace& space, const Tiles& tiles, const Batch<Real>& batch, const Real* in,
                     const double* matrix, Real* out, bool upper);

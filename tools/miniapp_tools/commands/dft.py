@@ -64,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dt", type=positive, default=0.5, metavar="FS", help="md's time step (default: 0.5)")
     add("--temperature", type=temperature, default=300.0, metavar="K", help="at md's start (default: 300)")
     add("--all-forms", action="store_true", help="add the meta-GGA, or the spin, LAPW and density, kernels")
+    add("--multi-k", action="store_true", help="give grid_integration a block for each lattice vector")
     add("--answers", action="store_true", help="store NumPy's answers, which is slow for dozens of atoms")
     add("-o", "--output", type=Path, required=True, metavar="FILE.h5")
 
@@ -108,14 +109,20 @@ def run(arguments: argparse.Namespace) -> int:
     needs, default_ecut = KINDS[arguments.kind]
     if arguments.smearing and Needs.PSEUDOPOTENTIAL not in needs:
         raise InputError("--smearing is for lcao_scf, pw_scf and md")
+    if arguments.multi_k and arguments.kind != "grid_integration":
+        raise InputError("--multi-k is for grid_integration")
     system = read_system(arguments.structure, arguments.species_dir, needs)
     cutoff = (arguments.ecut or default_ecut) / 2
     shape = arguments.grid or fast_grid(system.cell, cutoff)
     workload = Workload({"kind": arguments.kind, "grid": shape}, system)
     if arguments.kind == "grid_integration":
         workload.attributes.update(meta_gga=int(arguments.all_forms))
+        if arguments.multi_k:
+            workload.attributes.update(multi_k=1)
         if arguments.answers:
-            workload.answers = grid.answers(system, shape, meta_gga=arguments.all_forms)
+            workload.answers = grid.answers(
+                system, shape, meta_gga=arguments.all_forms, multi_k=arguments.multi_k
+            )
     elif arguments.kind == "local_hamiltonian":
         bands = add_bands(workload, system, cutoff, arguments.bands)
         workload.attributes.update(forms="all" if arguments.all_forms else "basic")

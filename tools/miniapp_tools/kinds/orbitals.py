@@ -9,6 +9,7 @@ from scipy.interpolate import CubicSpline
 from scipy.special import sph_harm_y
 
 from ..model import Floats, Integers, System
+from .seeded import LatticeVector
 
 
 def radial_spline(values: Floats, spacing: float, l: int) -> CubicSpline:
@@ -70,6 +71,12 @@ def shell(spline: CubicSpline, l: int, d: Floats, order: int) -> list[Floats]:
 
 def images(cell: Floats, centre: Floats, radius: float, points: Floats) -> Iterator[tuple[Integers, Floats]]:
     """For each periodic image of the centre: the points within the radius, and their displacements."""
+    return ((near, d) for _, near, d in images_with_cells(cell, centre, radius, points))
+
+
+def images_with_cells(
+    cell: Floats, centre: Floats, radius: float, points: Floats
+) -> Iterator[tuple[LatticeVector, Integers, Floats]]:
     inverse = np.linalg.inv(cell)
     fractions, reach = (points - centre) @ inverse, radius * np.linalg.norm(inverse, axis=0)
     low, high = np.ceil(fractions.min(axis=0) - reach), np.floor(fractions.max(axis=0) + reach)
@@ -77,7 +84,7 @@ def images(cell: Floats, centre: Floats, radius: float, points: Floats) -> Itera
         d = points - (centre + np.array(shift) @ cell)
         near = np.flatnonzero(np.einsum("pa,pa->p", d, d) < radius**2)
         if near.size:
-            yield near, d[near]
+            yield shift, near, d[near]
 
 
 def grid_points(cell: Floats, grid: list[int]) -> Floats:

@@ -12,6 +12,13 @@ AT_A_TIME = 2**13  # So many numbers fit in the cache.
 STEP = 0x9E3779B97F4A7C15
 DENSITY_DIAGONAL, DENSITY_SPREAD = 0.35, 0.02
 
+LatticeVector = tuple[int, ...]
+HOME = (0, 0, 0)
+
+
+def opposite(r: LatticeVector) -> LatticeVector:
+    return tuple(-cells for cells in r)
+
 
 @lru_cache(maxsize=2)
 def steps(count: int) -> NDArray[np.uint64]:
@@ -41,13 +48,23 @@ def uniform(seed: int, stream: int, count: int, first: int = 0) -> Floats:
     return to_uniform(bits(stream_seed(seed, stream), count, first))
 
 
-def symmetric(seed: int, stream: int, size: int) -> Floats:
-    square = uniform(seed, stream, size * size).reshape(size, size)
-    return np.triu(square) + np.triu(square, 1).T
+def mirrored(forward: Floats, backward: Floats, r: LatticeVector) -> Floats:
+    """The block at R of a symmetric matrix, from the upper triangles at R and -R."""
+    return np.triu(forward, 0 if r >= HOME else 1) + np.triu(backward, 1 if r >= HOME else 0).T
 
 
-def density_matrix(seed: int, size: int) -> Floats:
-    return DENSITY_DIAGONAL * np.eye(size) + DENSITY_SPREAD * symmetric(seed, 0, size)
+def symmetric(seed: int, stream: int, size: int, r: LatticeVector = HOME) -> Floats:
+    """The block at lattice vector R of a symmetric matrix."""
+
+    def square(vector: LatticeVector) -> Floats:
+        block = int.from_bytes(bytes(cells % 256 for cells in vector), "big")
+        return uniform(seed, stream, size * size, block * size * size).reshape(size, size)
+
+    return mirrored(square(r), square(opposite(r)), r)
+
+
+def density_matrix(seed: int, size: int, r: LatticeVector = HOME) -> Floats:
+    return DENSITY_DIAGONAL * (r == HOME) * np.eye(size) + DENSITY_SPREAD * symmetric(seed, 0, size, r)
 
 
 def projections(seed: int, values: Floats, first: int = 0) -> Floats:
@@ -61,8 +78,8 @@ def projections(seed: int, values: Floats, first: int = 0) -> Floats:
     return sums
 
 
-def matrix_projections(seed: int, matrix: Floats) -> Floats:
-    return np.array([(symmetric(seed, k + 1, len(matrix)) * matrix).sum() for k in range(PROJECTIONS)])
+def matrix_projections(seed: int, matrix: Floats, r: LatticeVector = HOME) -> Floats:
+    return np.array([(symmetric(seed, k + 1, len(matrix), r) * matrix).sum() for k in range(PROJECTIONS)])
 
 
 def column_sums(seed: int, rows: int, width: int) -> Floats:

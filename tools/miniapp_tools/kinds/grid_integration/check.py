@@ -36,8 +36,11 @@ def check(audit: Audit) -> None:
     group, system = audit.input, load_system(audit.input)
     points, orbitals = group.whole_numbers("grid", 3), system.orbital_count
     given = audit.given(
-        {"potential": (*points,), "meta_gga_potential": (*points,), "density_matrix": (orbitals, orbitals)}
+        {"potential": (*points,), "meta_gga_potential": (*points,), "lattice_vectors": (None, 3)}
     )
+    multi_k = bool(group.whole_number("multi_k", "lattice_vectors" in given))
+    blocks = (len(given.get("lattice_vectors", ())),) if multi_k else ()
+    given |= audit.given({"density_matrix": (*blocks, orbitals, orbitals)})
     meta_gga = bool(group.whole_number("meta_gga", "meta_gga_potential" in given))
 
     shapes: dict[str, Shape] = {"electrons": (), "energy": ()}
@@ -50,7 +53,9 @@ def check(audit: Audit) -> None:
         }
     # A false size fails before any work.
     audit.result("forces", (audit.copy_count * len(system.positions), 3))
-    solve = partial(grid.answers, system, points, group.whole_number("seed", 1), meta_gga, given)
+    solve = partial(
+        grid.answers, system, points, group.whole_number("seed", 1), meta_gga, given, multi_k=multi_k
+    )
     expected, origin = audit.answers(shapes, solve)
     compare_sums(
         audit,

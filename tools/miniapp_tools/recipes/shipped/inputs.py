@@ -29,6 +29,18 @@ def grid_workload(system: System, cutoff: float, meta_gga: bool) -> Workload:
     return Workload(attributes, system, grid.answers(system, shape, meta_gga=meta_gga))
 
 
+def multi_k_workload() -> Workload:
+    """Ice X has the cuprite structure, in a cube so small that an orbital reaches several cells."""
+    side = 2.78  # Angstrom
+    fractions = np.array([[0, 0, 0], [2, 2, 2], [1, 1, 1], [1, 3, 3], [3, 1, 3], [3, 3, 1]]) / 4
+    # At rest the forces would be zero by symmetry.
+    positions = side * fractions + 0.04 * np.sin(np.arange(fractions.size)).reshape(-1, 3)
+    ice = make_system(side * np.eye(3), positions, np.array([8, 8, 1, 1, 1, 1]))
+    shape = fast_grid(ice.cell, 10.0)
+    attributes = {"kind": "grid_integration", "grid": shape, "meta_gga": 1, "multi_k": 1}
+    return Workload(attributes, ice, grid.answers(ice, shape, meta_gga=True, multi_k=True))
+
+
 def electronic_workloads(system: System, cutoff: float, bands: int, every_form: bool) -> dict[str, Workload]:
     shape = fast_grid(system.cell, cutoff)
     local = {"cutoff": cutoff, "bands": bands, "k_point": K_POINT, "forms": "all" if every_form else "basic"}
@@ -61,6 +73,7 @@ def main_job(system: System, step: BondedStep) -> dict[str, Workload]:
 def other_forms(system: System, step: BondedStep) -> dict[str, Workload]:
     return {
         **electronic_workloads(system, cutoff=10.0, bands=8, every_form=True),
+        "multi_k": multi_k_workload(),
         "constraints": constraints_workload(step, order=6, iterations=2, replicate=[4, 4, 4]),
         "or": reduction_workload("or", 2**22),
         **{f"sum_{name}": reduction_workload("sum", 2**22, type=name) for name in ("int", "single", "fixed")},

@@ -3,7 +3,7 @@
 
 #include "backends/cuda/launch.hpp"
 #include "kernels/local_hamiltonian/native.hpp"
-#include "kernels/local_hamiltonian/portable/two_stage.hpp"
+#include "kernels/local_hamiltonian/portable/line_transform.hpp"
 
 namespace miniapp::local {
 

@@ -5,7 +5,7 @@
 
 #include "core/pack.hpp"
 #include "core/threads.hpp"
-#include "kernels/local_hamiltonian/portable/two_stage.hpp"
+#include "kernels/local_hamiltonian/portable/line_transform.hpp"
 
 namespace miniapp::local {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/local_hamiltonian/portable/fused.hpp"
+#include "kernels/local_hamiltonian/portable/fused_sticks.hpp"
 #include "kernels/local_hamiltonian/portable/stick_exchange.hpp"
 
 namespace miniapp::local {

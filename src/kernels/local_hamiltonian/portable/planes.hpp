@@ -4,7 +4,7 @@
 // back.
 
 #include "backends/fft.hpp"
-#include "kernels/local_hamiltonian/portable/fused.hpp"
+#include "kernels/local_hamiltonian/portable/fused_sticks.hpp"
 
 namespace miniapp::local {
 

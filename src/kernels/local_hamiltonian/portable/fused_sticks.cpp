@@ -1,7 +1,7 @@
 // A team takes a few neighbouring lines through both stages in scratch memory. Neighbouring threads have
 // neighbouring lines, so every access is contiguous.
 
-#include "kernels/local_hamiltonian/portable/two_stage.hpp"
+#include "kernels/local_hamiltonian/portable/line_transform.hpp"
 
 namespace miniapp::local {
 

@@ -8,7 +8,7 @@
 // never sorted.
 
 #include "backends/unroll.hpp"
-#include "kernels/local_hamiltonian/portable/fused.hpp"
+#include "kernels/local_hamiltonian/portable/fused_sticks.hpp"
 #include "math/butterflies.hpp"
 
 namespace miniapp::local {

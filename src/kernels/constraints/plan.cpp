@@ -2,7 +2,7 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "kernels/constraints/detail/coupled.hpp"
+#include "kernels/constraints/detail/slot_solver.hpp"
 #include "kernels/constraints/portable/small_groups.hpp"
 #include "miniapp/reduction.hpp"
 

@@ -1,4 +1,4 @@
-#include "kernels/constraints/detail/coupled.hpp"
+#include "kernels/constraints/detail/slot_solver.hpp"
 
 #include "backends/sub_group.hpp"
 #include "kernels/constraints/detail/coupled_kernel.hpp"

@@ -17,14 +17,22 @@ using Bounds = Kokkos::LaunchBounds<TeamsPerMultiprocessor == 0 ? 0 : MostThread
 
 template <unsigned MostThreads, unsigned TeamsPerMultiprocessor = 0>
 using BoundedTeams = Kokkos::TeamPolicy<ExecutionSpace, Bounds<MostThreads, TeamsPerMultiprocessor>>;
-template <unsigned MostThreads>
-using BoundedRange =
-    Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>, Bounds<MostThreads, 0>>;
 
 /// This is `teams` with such a promise.
 template <unsigned MostThreads>
 BoundedTeams<MostThreads> bounded_teams(const ExecutionSpace& space, std::int64_t count, int threads) {
   return {space, static_cast<int>(count), on_host ? 1 : threads};
+}
+
+/// A compiler works out early, and keeps in registers, whatever it will need again. That includes all that
+/// follows from a thread's rank, since Kokkos loops over the league. What follows from this copy is worked
+/// out afresh.
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION Word afresh(Word number) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(number));
+#endif
+  return number;
 }
 
 }  // namespace miniapp::backend

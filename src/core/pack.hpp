@@ -93,6 +93,15 @@ KOKKOS_FORCEINLINE_FUNCTION bool all_at_most(const T& a, const T& b) {
 }
 
 template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T zero_if_at_most(const T& x, const T& limit) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return x <= limit ? 0 : x;
+  } else {
+    return condition(x <= limit, T(0), x);
+  }
+}
+
+template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T dot(const T (&a)[3], const T (&b)[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }

@@ -20,10 +20,6 @@ class RadialTables {
     m_pieces = upload(space, "miniapp::radial_tables", pieces);
   }
 
-  /// The splines lie end to end, each `length()` pieces long.
-  const View<Cubic*>& pieces() const { return m_pieces; }
-  int length() const { return m_length; }
-
   /// The result is the value, with its derivative in r^2 / 2. That derivative times the vector is the
   /// gradient.
   KOKKOS_INLINE_FUNCTION Dual<1> operator()(int function, double r) const {
@@ -39,7 +35,7 @@ class RadialTables {
  private:
   double m_inverse_spacing;
   int m_length = 0;
-  View<Cubic*> m_pieces;
+  View<Cubic*> m_pieces;  ///< The splines lie end to end, each `m_length` pieces long.
 };
 
 }  // namespace miniapp

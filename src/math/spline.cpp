@@ -32,6 +32,20 @@ std::vector<Cubic> radial_spline(const std::vector<double>& values, double spaci
   return pieces;
 }
 
+std::vector<double> b_spline(const std::vector<Cubic>& spline) {
+  std::vector<double> b;
+  const auto add_knot = [&](const Cubic& piece, double t) {
+    b.push_back((cubic_value(piece.c, t) - cubic_curvature(piece.c, t) / 6) / 6);
+  };
+  const std::size_t pieces = spline.size() - 1;
+  add_knot(spline[1], 0);  // The mirror image keeps the slope at 0 exactly zero.
+  for (std::size_t n = 0; n < pieces; ++n) add_knot(spline[n], 0);
+  add_knot(spline[pieces - 1], 1);
+  add_knot(spline[pieces - 1], 2);
+  b.resize(b.size() + zero_piece_gap + 1);
+  return b;
+}
+
 double evaluate(const std::vector<Cubic>& spline, double x) {
   const std::size_t piece = std::min(static_cast<std::size_t>(x), spline.size() - 1);
   return cubic_value(spline[piece].c, x - static_cast<double>(piece));

@@ -30,6 +30,20 @@ template <class T>
 /// There are as many pieces as values: the last piece is zero, and stands for everything beyond the table.
 std::vector<Cubic> radial_spline(const std::vector<double>& values, double spacing, int l);
 
+/// The result is the same spline in a quarter of the memory, as a sixth of each of its B-spline coefficients.
+/// Piece n has the four from n on, but the zero piece starts `zero_piece_gap` later.
+std::vector<double> b_spline(const std::vector<Cubic>& spline);
+constexpr int zero_piece_gap = 3;
+
+/// `c` receives the piece that has these four numbers of `b_spline`.
+template <class T>
+[[gnu::always_inline]] constexpr void cubic_of_b_spline(const T (&b)[4], T (&c)[4]) {
+  c[0] = b[0] + b[2] + T(4.0) * b[1];
+  c[1] = T(3.0) * (b[2] - b[0]);
+  c[2] = T(3.0) * (b[0] + b[2] - T(2.0) * b[1]);
+  c[3] = b[3] - b[0] + T(3.0) * (b[1] - b[2]);
+}
+
 /// The result is the spline's value, `x` pieces from its start.
 double evaluate(const std::vector<Cubic>& spline, double x);
 

@@ -67,13 +67,18 @@ KOKKOS_FORCEINLINE_FUNCTION void add_atom_forces(const Tiles& tiles, const Batch
     tiles.displacement(tile_atom.first_image + image, point, d);
     if (all_at_most(T(species.cutoff_squared), dot(d, d))) continue;
     T force[3] = {T(0), T(0), T(0)};
-    for_each_orbital<MetaGga ? 2 : 1, HighestL>(species, d, [&](int row, const Orbital<T>& orbital) {
-      for (int c = 0; c < (MetaGga ? first_order_components : 1); ++c) {
-        const T product = load<T>(batch.products[c] + first + row * Panel);
-        for (int a = 0; a < 3; ++a)
-          force[a] += product * (c == 0 ? orbital.gradient[a] : orbital.hessian[c - 1][a]);
-      }
-    });
+    const auto product = [&](int c, int row) { return load<T>(batch.products[c] + first + row * Panel); };
+    if constexpr (MetaGga) {
+      for_each_orbital<2, HighestL>(species, d, [&](int row, const Orbital<T>& orbital) {
+        for (int c = 0; c < first_order_components; ++c) {
+          const T factor = product(c, row);
+          for (int a = 0; a < 3; ++a)
+            force[a] += factor * (c == 0 ? orbital.gradient[a] : orbital.hessian[c - 1][a]);
+        }
+      });
+    } else {
+      gradient_of_sum<HighestL>(species, d, [&](int row) { return product(0, row); }, force);
+    }
     for (int a = 0; a < 3; ++a) sums[a] += force[a];
     add_outer_product(sums + 3, force, d);
   }

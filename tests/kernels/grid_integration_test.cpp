@@ -290,6 +290,17 @@ TEST(GridIntegration, VariantsAndPrecisionsAgree) {
   }
 }
 
+/// Its 5,600 orbitals are more than a GPU's dense copy of the matrix holds at once.
+TEST(GridIntegration, ALongCellGivesTheParentsAnswers) {
+  const Problem problem(9, {130, 10, 10}, {72, 7, 8}, 420);
+  const Outputs expected = run_fresh(problem, Variant::parent);
+  for_each_variant([&](Variant variant) {
+    for (const int mebibytes : {1, 2048})
+      expect_same(run_fresh(problem, variant, context_with({{"grid_integration.batch_mib", mebibytes}})),
+                  expected, 1e-11);
+  });
+}
+
 TEST(GridIntegration, TileAndBatchSizesChangeNothing) {
   const Problem problem = problems()[0];
   const Context context = context_with({{"grid_integration.batch_mib", 1},

@@ -6,5 +6,5 @@ endif()
 
 miniapp_family(
   USES core comm backends math kernels/reduction
-  SOURCES detail/tiling.cpp
+  SOURCES detail/tiling.cpp detail/regions.cpp
   KOKKOS_SOURCES plan.cpp detail/tiles.cpp parent/steps.cpp ${of_processor})

@@ -30,7 +30,8 @@ class Batches {
     constexpr int alignment = 64;  // in elements
     m_capacity =
         round_up(std::max(largest_tile, std::min(budget, elements(most, 0, store.count()))), alignment);
-    const std::size_t size = m_capacity * (per_thread ? space.concurrency() : 1);
+    const std::int64_t dense_rows = std::ranges::max(store.regions(), {}, &Region::rows).rows;
+    const std::size_t size = m_capacity * (per_thread ? space.concurrency() : 1) + dense_rows * dense_rows;
     if (m_workspace.size() < size) {
       m_workspace = {};
       m_workspace = allocate<Real*>(space, "miniapp::grid_integration::workspace", size);
@@ -50,24 +51,31 @@ class Batches {
   /// `for_each` evaluates the orbitals of each batch, then hands the batch to `work`.
   void for_each(Needs wanted, const std::function<void(const Batch<Real>&)>& work) const {
     const Needs needs = adjusted(wanted);
-    const auto run = [&](int first, int end, Real* memory) {
-      const Batch<Real> batch = lay_out(needs, first, end, memory);
+    const auto run = [&](const Batch<Real>& batch) {
       if (needs.parts != 0 && (!m_cache_filled || needs.parts != values))
         m_steps->evaluate(batch, needs.parts);
       work(batch);
     };
     if (m_steps->arrangement.tile_per_thread) {
-      return share_among_threads(
-          "miniapp::grid_integration::tiles", m_space, m_store->count(), [&](std::int64_t tile, int thread) {
-            run(static_cast<int>(tile), static_cast<int>(tile) + 1, m_workspace.data() + thread * m_capacity);
-          });
+      return share_among_threads("miniapp::grid_integration::tiles", m_space, m_store->count(),
+                                 [&](std::int64_t tile, int thread) {
+                                   run(lay_out(needs, static_cast<int>(tile), static_cast<int>(tile) + 1,
+                                               m_workspace.data() + thread * m_capacity));
+                                 });
     }
     constexpr int most_tiles = 1 << 15;  // Any launch's grid can hold this many.
+    auto region = m_store->regions().begin();
     for (int first = 0, end = 0; first < m_store->count(); first = end) {
-      while (end < std::min(m_store->count(), first + most_tiles) &&
+      if (first == region[1].first_tile) ++region;
+      while (end < std::min(region[1].first_tile, first + most_tiles) &&
              elements(needs, first, end + 1) <= m_capacity)
         ++end;
-      run(first, end, m_workspace.data());
+      Batch<Real> batch = lay_out(needs, first, end, m_workspace.data());
+      batch.dense = m_workspace.data() + m_capacity;
+      batch.dense_rows = region->rows;
+      batch.blocks = m_store->blocks() + region->first_block;
+      batch.block_count = first == region->first_tile ? region[1].first_block - region->first_block : 0;
+      run(batch);
     }
   }
 

@@ -33,20 +33,40 @@ void find_patches(const ExecutionSpace& space, const Tiles& tiles, const Unmanag
       });
 }
 
-void list_rows(const ExecutionSpace& space, const Tiles& tiles, int count, std::uint16_t* rows, int* sizes) {
-  for_each_in_rows(
-      "miniapp::grid_integration::list_rows", space, count, tiles.lists,
-      KOKKOS_LAMBDA(std::int64_t t, int list) {
-        const Tile tile = tiles.tiles[t];
-        const int patches = tiles.points / patch_points / tiles.lists;
+/// The result is the size of the longest list.
+int list_rows(const ExecutionSpace& space, const Tiles& tiles, int count, std::uint16_t* rows, int* sizes) {
+  int longest = 0;
+  Kokkos::parallel_reduce(
+      "miniapp::grid_integration::list_rows", RangePolicy(space, 0, std::int64_t{count} * tiles.lists),
+      KOKKOS_LAMBDA(std::int64_t item, int& most) {
+        const Tile tile = tiles.tiles[item / tiles.lists];
+        const int list = static_cast<int>(item % tiles.lists),
+                  patches = tiles.points / patch_points / tiles.lists;
         const unsigned wanted = ((1U << patches) - 1) << list * patches;
         int size = 0;
         for (int row = 0; row < tile.rows; ++row) {
           if ((tiles.owner(tile, row).patches & wanted) != 0)
             rows[tile.first_row * tiles.lists + list * tile.rows + size++] = static_cast<std::uint16_t>(row);
         }
-        sizes[t * tiles.lists + list] = size;
+        sizes[item] = size;
+        most = Kokkos::max(most, size);
+      },
+      Kokkos::Max<int>(longest));
+  return longest;
+}
+
+void place_rows(const ExecutionSpace& space, const Tiles& tiles, const Regions& regions,
+                std::uint16_t* dense_rows) {
+  const auto atom_rows = upload(space, "miniapp::grid_integration::atom_rows", regions.atom_rows);
+  Kokkos::parallel_for(
+      "miniapp::grid_integration::place_rows", RangePolicy(space, 0, atom_rows.size()),
+      KOKKOS_LAMBDA(std::int64_t v) {
+        const TileAtom tile_atom = tiles.atoms[v];
+        for (int n = 0; n < tile_atom.orbitals; ++n)
+          dense_rows[tiles.tiles[tile_atom.tile].first_row + tile_atom.row + n] =
+              static_cast<std::uint16_t>(atom_rows(v) + n);
       });
+  space.fence("miniapp::grid_integration::place_rows");
 }
 
 /// `index_matrix` looks up, once per geometry, where each atom's rows and pairs lie in a matrix.
@@ -123,7 +143,7 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
   m_tiles = upload(space, "miniapp::grid_integration::tiles", tiling.tiles);
   m_atoms = upload(space, "miniapp::grid_integration::atoms", tiling.atoms);
   m_images = upload(space, "miniapp::grid_integration::images", tiling.images);
-  m_list = std::move(tiling.tiles);
+  m_list = tiling.tiles;
 
   const auto points = static_cast<int>(point_count(shape));
   std::vector<PointSteps> steps(points);
@@ -146,6 +166,8 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
   m_listed_rows = allocate<std::uint16_t*>(space, "miniapp::grid_integration::listed_rows",
                                            m_list.back().first_row * lists);
   m_list_sizes = allocate<int*>(space, "miniapp::grid_integration::list_sizes", m_list.size() * lists);
+  m_dense_rows = allocate<std::uint16_t*>(space, "miniapp::grid_integration::dense_rows",
+                                          lists == 0 ? 0 : m_list.back().first_row);
 
   m_view = {box.extents,
             points,
@@ -161,10 +183,19 @@ TileStore::TileStore(const Context& context, const Structure& structure, const P
             m_species.top_l,
             lists,
             m_listed_rows.data(),
-            m_list_sizes.data()};
+            m_list_sizes.data(),
+            m_dense_rows.data(),
+            0};
   if (lists > 0) find_patches(space, m_view, m_atoms);
   index_matrix(space, m_view, tiling.cells, layout, m_row_owners.data(), m_pair_offsets.data());
-  if (lists > 0) list_rows(space, m_view, count(), m_listed_rows.data(), m_list_sizes.data());
+  m_regions = {{}, {count(), 0, 0}};
+  if (lists == 0) return;
+
+  m_view.longest_list = list_rows(space, m_view, count(), m_listed_rows.data(), m_list_sizes.data());
+  const Regions regions(tiling, layout);
+  m_regions = regions.list;
+  m_blocks = upload(space, "miniapp::grid_integration::blocks", regions.blocks);
+  place_rows(space, m_view, regions, m_dense_rows.data());
 }
 
 double TileStore::count_products(const Context& context) const {

@@ -3,7 +3,7 @@
 // Kernels see a tiling, and the arrays of the batch of tiles that they are working on, through these types.
 
 #include "backends/unroll.hpp"
-#include "kernels/grid_integration/detail/tiling.hpp"
+#include "kernels/grid_integration/detail/regions.hpp"
 #include "math/orbitals.hpp"
 #include "miniapp/pair_layout.hpp"
 
@@ -54,6 +54,8 @@ struct Tiles {
   int lists;                    ///< A tile has this many lists of rows.
   const std::uint16_t* listed_rows;
   const int* list_sizes;
+  const std::uint16_t* dense_rows;  ///< Each row of a tile is this row of its region.
+  int longest_list;
 
   KOKKOS_FORCEINLINE_FUNCTION RowList row_list(int tile, int list) const {
     return {listed_rows + tiles[tile].first_row * lists + list * tiles[tile].rows,
@@ -92,10 +94,7 @@ struct Tiles {
 
   /// The result is the matrix element of two rows, in either order.
   KOKKOS_FORCEINLINE_FUNCTION Element element(const Tile& tile, RowOwner a, RowOwner b) const {
-    return element(pair_offsets + tile.first_pair, a, b);
-  }
-  /// Loops call this for many pairs of a few rows, and can keep all that depends on one row alone.
-  KOKKOS_FORCEINLINE_FUNCTION static Element element(const std::int64_t* blocks, RowOwner a, RowOwner b) {
+    const std::int64_t* blocks = pair_offsets + tile.first_pair;
     const unsigned i = a.tile_atom, j = b.tile_atom;
     const unsigned in_order = j * (j + 1) / 2 + i, reversed = i * (i + 1) / 2 + j;
     const int forwards = a.orbital * b.orbitals + b.orbital, backwards = b.orbital * a.orbitals + a.orbital;
@@ -178,7 +177,11 @@ struct Batch {
   Real* orbitals[component_count];
   /// Each is a matrix times the orbitals' component of the same number.
   Real* products[first_order_components];
-  Real* dense;  ///< A host thread has its tile's matrix here, as [row][padded row].
+  /// A host thread has its tile's matrix here, as [row][padded row]. A GPU has its region's, as [row][row].
+  Real* dense;
+  int dense_rows;             ///< The region has this many.
+  const PlacedBlock* blocks;  ///< Only a region's first batch has them, and fills `dense` for the others.
+  std::int64_t block_count;
 
   /// A tile starts at this offset in `orbitals` and `products`.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t start(const Tiles& tiles, const Tile& tile) const {
@@ -197,7 +200,7 @@ KOKKOS_FORCEINLINE_FUNCTION int place(const Tile& tile, int row, int point) {
 class TileStore {
  public:
   /// The context's ranks share the blocks. Unless `patches_per_list` is 0, the store finds each atom's
-  /// patches, gives the first rows to the atoms that reach fewest, and lists the rows.
+  /// patches, gives the first rows to the atoms that reach fewest, lists the rows, and forms regions.
   TileStore(const Context& context, const Structure& structure, const PairLayout& layout,
             const GridBlocks& blocks, bool fold, int patches_per_list);
 
@@ -206,11 +209,17 @@ class TileStore {
   const std::vector<Tile>& list() const { return m_list; }
   int count() const { return static_cast<int>(m_list.size()) - 1; }
 
+  /// The list is on the host, and ends as that of Regions does. With no lists of rows it has one region, of
+  /// no rows.
+  const std::vector<Region>& regions() const { return m_regions; }
+  const PlacedBlock* blocks() const { return m_blocks.data(); }
+
   /// The result is that of GridIntegration::count_products.
   double count_products(const Context& context) const;
 
  private:
   std::vector<Tile> m_list;
+  std::vector<Region> m_regions;
   SpeciesTables m_species;
   View<Tile*> m_tiles;
   View<TileAtom*> m_atoms;
@@ -219,6 +228,8 @@ class TileStore {
   View<std::int64_t*> m_pair_offsets;
   View<std::uint16_t*> m_listed_rows;
   View<int*> m_list_sizes;
+  View<PlacedBlock*> m_blocks;
+  View<std::uint16_t*> m_dense_rows;
   View<PointSteps*> m_point_steps;
   View<double*> m_point_offsets;
   Tiles m_view{};

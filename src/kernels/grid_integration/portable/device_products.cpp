@@ -23,10 +23,7 @@ struct Integrate {
   Weights weights;
   double* matrix;
 
-  KOKKOS_FUNCTION int squares() const {
-    const int across = divide_up(batch.most_rows, team_rows);
-    return across * (across + 1) / 2;
-  }
+  KOKKOS_FUNCTION int squares() const { return square_count(batch.most_rows, team_rows); }
 
   void launch(const ExecutionSpace& space) const {
     const std::size_t scratch = scratch_bytes<Real>(tiles.points) + scratch_bytes<Patches>(team_rows);
@@ -50,12 +47,9 @@ struct Integrate {
 
     // A thread fetches two points of one row in each group.
     const int own_row = thread / (team_depth / 2), own_k = thread % (team_depth / 2) * 2;
-    constexpr int right_bits = std::numeric_limits<Patches>::digits;
-    unsigned own_patches[row_groups];  // The left row's are below the right's.
-    for (int n = 0; n < row_groups; ++n) {
-      own_patches[n] = tiles.owner(tile, top + n * row_group + own_row).patches |
-                       unsigned{tiles.owner(tile, left + n * row_group + own_row).patches} << right_bits;
-    }
+    unsigned own_patches[row_groups];
+    for (int n = 0; n < row_groups; ++n)
+      own_patches[n] = patches_in_square(tiles, tile, corner, n * row_group + own_row);
     team.team_barrier();
     // Four bits for each patch count the leading groups of rows that are zero there.
     constexpr int count_bits = 4;
@@ -76,7 +70,7 @@ struct Integrate {
       const unsigned bit = 1U << step / (patch_points / team_depth);
       MINIAPP_UNROLL
       for (int n = 0; n < 2 * row_groups; ++n) {
-        fetched[n % 2][n / 2] = two_or_zeros((own_patches[n / 2] & bit << n % 2 * right_bits) != 0,
+        fetched[n % 2][n / 2] = two_or_zeros((own_patches[n / 2] & bit << n % 2 * column_bits) != 0,
                                              from[n % 2] + n / 2 * row_group * device_panel);
       }
     };
@@ -104,9 +98,8 @@ struct Integrate {
 
 constexpr int patches_per_list = 2;
 
-/// A team multiplies the matrix into the orbitals that reach two patches, a strip of rows at a time, and
-/// reads it straight from its blocks. With `ToField`, it sums the lower triangle's product against the
-/// orbitals.
+/// A team multiplies the matrix into the orbitals that reach two patches, a strip of rows at a time. With
+/// `ToField`, it sums the lower triangle's product against the orbitals.
 template <bool ToField, class Real>
 struct ApplyMatrix {
   static constexpr int points = patches_per_list * patch_points;
@@ -117,14 +110,14 @@ struct ApplyMatrix {
   Tiles tiles;
   Batch<Real> batch;
   const Real* orbitals;
-  const double* matrix;
   Weights weights;
   Real* products;
   double* field;
 
-  struct ListedRow {
-    RowOwner owner;
-    int number;
+  struct alignas(std::uint64_t) ListedRow {
+    unsigned dense_start;
+    std::uint16_t number;
+    Patches patches;
   };
 
   /// These belong to one team.
@@ -176,9 +169,15 @@ struct ApplyMatrix {
     }
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION int dense_row(const Work& work, int index) const {
+    return index < 0 ? 0 : tiles.dense_rows[work.tile.first_row + work.list.rows[index]];
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION ListedRow listed(const Work& work, int index) const {
-    const int number = index < 0 ? -1 : work.list.rows[index];
-    return {tiles.owner(work.tile, number), number};
+    if (index < 0) return {};
+    const std::uint16_t number = work.list.rows[index];
+    return {static_cast<unsigned>(dense_row(work, index) * batch.dense_rows), number,
+            tiles.owner(work.tile, number).patches};
   }
 
   /// The product gains the terms of one window of the listed rows, which starts at `first`.
@@ -189,34 +188,26 @@ struct ApplyMatrix {
     constexpr int loads = team_depth / 2;
     const int own = thread % team_rows, own_k = thread / team_rows * loads;
     const int i = top + own, point = work.first_point + 2 * own;
-    const RowOwner owner = listed(work, i).owner;
+    const Real* column = batch.dense + dense_row(work, i);
     const Real* at_point = orbitals + work.start + place<device_panel>(work.tile, 0, point);
     work.team.team_barrier();
 
-    double elements[loads];
+    Real elements[loads];
     Two<Real> values[loads];
     const auto fetch = [&](int step) {
-      Element at[loads];
       MINIAPP_UNROLL
       for (int n = 0; n < loads; ++n) {
-        const ListedRow other = work.rows[step * team_depth + own_k + n];
-        at[n] = tiles.element(work.tile, owner, other.owner);
-        values[n] = two_or_zeros(has_patch(other.owner.patches, point / patch_points),
-                                 at_point + other.number * device_panel);
-      }
-      MINIAPP_UNROLL
-      for (int n = 0; n < loads; ++n) {
-        const int k = first + step * team_depth + own_k + n;
-        const bool needed = k >= 0 && (ToField ? k : 0) <= i && at[n].block >= 0;
-        elements[n] = needed ? matrix[at[n].block + at[n].within] : 0;
+        const int k = step * team_depth + own_k + n;
+        const ListedRow other = work.rows[k];
+        elements[n] = !ToField || first + k <= i ? column[other.dense_start] : 0;
+        values[n] = two_or_zeros(has_patch(other.patches, point / patch_points),
+                                 at_point + other.number * unsigned{device_panel});
       }
     };
-    const auto put = [&](int step, const auto& stage) {
+    const auto put = [&](int /*step*/, const auto& stage) {
       MINIAPP_UNROLL
       for (int n = 0; n < loads; ++n) {
-        const bool diagonal = ToField && first + step * team_depth + own_k + n == i;
-        stage.left(own_k + n)[own / 2].value[own % 2] =
-            static_cast<Real>(diagonal ? elements[n] / 2 : elements[n]);
+        stage.left(own_k + n)[own / 2].value[own % 2] = elements[n];
         stage.right(own_k + n)[own] = values[n];
       }
     };
@@ -238,7 +229,7 @@ struct ApplyMatrix {
       if (!ToField) both = {{static_cast<Real>(per_point[0]), static_cast<Real>(per_point[1])}};
       MINIAPP_UNROLL
       for (int r = 0; r < Product::side; ++r) {
-        const bool present = has_patch(rows[r].owner.patches, point / patch_points);
+        const bool present = has_patch(rows[r].patches, point / patch_points);
         const std::int64_t at = work.start + place<device_panel>(work.tile, rows[r].number, point);
         if constexpr (ToField) {
           const Two<Real> values = two_or_zeros(present, orbitals + at);
@@ -265,13 +256,13 @@ class PortableSteps final : public DeviceSteps<Real> {
   void add_matrix(const Batch<Real>& batch, int component, Weights weights, Out matrix) override {
     Integrate<Real>{tiles, batch, batch.orbitals[component], weights, matrix.data()}.launch(this->space());
   }
-  void add_field(const Batch<Real>& batch, int component, In matrix, Out field) override {
-    ApplyMatrix<true, Real>{tiles, batch, batch.orbitals[component], matrix.data(), {}, nullptr, field.data()}
-        .launch(this->space());
+  void add_field(const Batch<Real>& batch, int component, In /*matrix*/, Out field) override {
+    ApplyMatrix<true, Real>{tiles, batch, batch.orbitals[component], {}, nullptr, field.data()}.launch(
+        this->space());
   }
-  void multiply(const Batch<Real>& batch, int component, In matrix, Weights weights) override {
-    ApplyMatrix<false, Real>{
-        tiles, batch, batch.orbitals[component], matrix.data(), weights, batch.products[component], nullptr}
+  void multiply(const Batch<Real>& batch, int component, In /*matrix*/, Weights weights) override {
+    ApplyMatrix<false, Real>{tiles,  batch, batch.orbitals[component], weights, batch.products[component],
+                             nullptr}
         .launch(this->space());
   }
 };

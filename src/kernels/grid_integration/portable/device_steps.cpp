@@ -34,16 +34,35 @@ void evaluate_atoms(const ExecutionSpace& space, int threads, const Tiles& tiles
       });
 }
 
+template <class Real>
+void expand(const ExecutionSpace& space, const Batch<Real>& batch, In matrix, double of_diagonal) {
+  const std::int64_t rows = batch.dense_rows;
+  Kokkos::deep_copy(space, View<Real*>(batch.dense, rows * rows), 0);
+  constexpr int threads_per_block = 32;
+  for_each_in_rows(
+      "miniapp::grid_integration::expand", space, batch.block_count, threads_per_block,
+      KOKKOS_LAMBDA(std::int64_t b, int first) {
+        const PlacedBlock block = batch.blocks[b];
+        for (int n = first; n < block.height * block.width; n += threads_per_block) {
+          const int i = block.row + n / block.width, j = block.column + n % block.width;
+          const auto element = static_cast<Real>((i == j ? of_diagonal : 1) * matrix[block.offset + n]);
+          batch.dense[i * rows + j] = element;
+          if (block.row != block.column) batch.dense[j * rows + i] = element;
+        }
+      });
+}
+
 /// Each atom has a vector of threads, whose sums are reduced by shuffles.
 template <bool MetaGga, int HighestL, class Real>
 void reduce_forces(const ExecutionSpace& space, int threads, int vector_length, const Tiles& tiles,
                    const Batch<Real>& batch, const ForceSums& sums) {
   using Totals = Sums<double, force_components>;
+  constexpr int teams_at_once = HighestL == highest_l ? 0 : 3;
+  using Teams = backend::BoundedTeams<most_threads, teams_at_once>;
   const int per_team = threads / vector_length;
   Kokkos::parallel_for(
       "miniapp::grid_integration::forces",
-      backend::BoundedTeams<most_threads, MetaGga ? 0 : 2>(space, divide_up(batch.atom_count, per_team),
-                                                           per_team, vector_length),
+      Teams(space, divide_up(batch.atom_count, per_team), per_team, vector_length),
       KOKKOS_LAMBDA(const Team& team) {
         const int v = team.league_rank() * per_team + team.team_rank();
         if (v >= batch.atom_count) return;
@@ -92,9 +111,14 @@ void DeviceSteps<Real>::evaluate(const Batch<Real>& batch, unsigned parts) {
 }
 
 template <class Real>
+void DeviceSteps<Real>::load_matrix(const Batch<Real>& batch, In matrix, bool triangle) {
+  if (batch.block_count > 0) expand(m_space, batch, matrix, triangle ? 0.5 : 1);
+}
+
+template <class Real>
 void DeviceSteps<Real>::add_forces(const Batch<Real>& batch, bool meta_gga, const ForceSums& sums) {
-  // The gradients of g orbitals cost registers even where they are not run, and few species have them.
-  constexpr int usual_l = 3;
+  // The gradients of f and g orbitals cost registers even where they are not run, and few species have them.
+  constexpr int usual_l = 2;
   auto reduce = reduce_forces<false, usual_l, Real>;
   if (this->tiles.top_l > usual_l) reduce = reduce_forces<false, highest_l, Real>;
   if (meta_gga) reduce = reduce_forces<true, highest_l, Real>;

@@ -23,8 +23,7 @@ struct Square {
   static constexpr int blocks_per_sm = sizeof(Real) == sizeof(double) ? 2 : 3;
 
   static backend::CudaLaunch shape(const Tiles& tiles, const Batch<Real>& batch, int stages) {
-    const unsigned across = divide_up(batch.most_rows, side);
-    return {dim3(across * (across + 1) / 2, batch.tile_count), threads,
+    return {dim3(square_count(batch.most_rows, side), batch.tile_count), threads,
             (stages * stage_size + tiles.points) * sizeof(Real)};
   }
 
@@ -81,16 +80,15 @@ __global__ void __launch_bounds__(Square<Real>::threads, Square<Real>::blocks_pe
   for (int point = threadIdx.x; point < tiles.points; point += Shape::threads)
     weight[point] = static_cast<Real>(weights(tiles, tile, point));
 
-  // A thread copies a piece of one row in each 16. Its word has the left row's patches below the right's.
-  constexpr int pieces = Shape::threads / mma_rows, right_bits = 16;
+  // A thread copies a piece of one row in each 16.
+  constexpr int pieces = Shape::threads / mma_rows;
   const int own_place = threadIdx.x / pieces, own_k = threadIdx.x % pieces * (Shape::depth / pieces);
   const int own_row = Shape::row_at(own_place);
   const Lane lane;
   unsigned own_patches[Shape::blocks_down], block_patches[Shape::blocks_down];
 #pragma unroll
   for (int n = 0; n < Shape::blocks_down; ++n) {
-    own_patches[n] = tiles.owner(tile, top + n * mma_rows + own_row).patches |
-                     unsigned{tiles.owner(tile, left + n * mma_rows + own_row).patches} << right_bits;
+    own_patches[n] = patches_in_square(tiles, tile, corner, n * mma_rows + own_row);
     block_patches[n] = or_of_warp(tiles.owner(tile, top + n * mma_rows + lane.number % mma_rows).patches);
   }
   orbitals += batch.start(tiles, tile);
@@ -110,7 +108,7 @@ __global__ void __launch_bounds__(Square<Real>::threads, Square<Real>::blocks_pe
 #pragma unroll
     for (int n = 0; n < Shape::blocks_down; ++n) {
       start_copy(to + (Shape::side + n * mma_rows) * Shape::pitch, rights + n * mma_rows * device_panel,
-                 (own_patches[n] & bit << right_bits) != 0);
+                 (own_patches[n] & bit << column_bits) != 0);
     }
   };
 

@@ -1,35 +1,30 @@
 #pragma once
 
 // A block evaluates the orbitals that reach one patch straight into shared memory. Its warps then multiply
-// strips of the matrix into them, which they read from its blocks into registers.
+// strips of the matrix into them, which they read straight into registers.
 
 #include "kernels/grid_integration/cuda/tensor_cores.hpp"
 #include "kernels/grid_integration/portable/device_steps.hpp"
 
 namespace miniapp::grid {
 
-constexpr int strip_rows = 2 * mma_rows;
-constexpr int lane_rows = 4;  ///< A lane has rows g + 8 r of a strip.
 constexpr int blocks_of_points = patch_points / mma_columns;
-
-/// Row g + 8 r and point 8 n + 2 q + c have the sum [r / 2][n][r % 2 * 2 + c].
-template <class Real>
-using StripSums = Real[2][blocks_of_points][4];
+constexpr int lane_rows = 2;  ///< A lane has this many of the `mma_rows` rows of a strip.
 
 template <class Real>
 struct PatchArguments {
   Tiles tiles;
   Batch<Real> batch;
   const Real* stored;  ///< Unless it is null, the orbitals are copied from here.
-  const double* matrix;
-  int capacity;  ///< Shared memory has places for this many rows.
+  int capacity;        ///< Shared memory has places for this many rows.
 };
 
 template <class Real>
 class Patch {
  public:
   static constexpr int pitch = patch_points + 32 / sizeof(Real);  ///< The padding avoids bank conflicts.
-  static constexpr int bytes_per_row = pitch * sizeof(Real) + sizeof(RowOwner) + sizeof(std::uint16_t);
+  static constexpr int bytes_per_row =
+      pitch * sizeof(Real) + sizeof(RowOwner) + sizeof(int) + sizeof(std::uint16_t);
 
   __device__ Patch(const PatchArguments<Real>& arguments, char* shared)
       : tiles(arguments.tiles),
@@ -39,8 +34,9 @@ class Patch {
         start(arguments.batch.start(tiles, tile)),
         values(reinterpret_cast<Real*>(shared)),
         owners(reinterpret_cast<RowOwner*>(values + arguments.capacity * pitch)),
+        dense_rows(reinterpret_cast<int*>(owners + arguments.capacity)),
         m_arguments(arguments),
-        m_first_rows(reinterpret_cast<std::uint16_t*>(owners + arguments.capacity)) {}
+        m_first_rows(reinterpret_cast<std::uint16_t*>(dense_rows + arguments.capacity)) {}
 
   const Tiles& tiles;
   Tile tile;
@@ -49,6 +45,7 @@ class Patch {
   std::int64_t start;
   Real* values;  ///< [place][point]
   RowOwner* owners;
+  int* dense_rows;
   Lane lane;
 
   /// `count` of the listed rows fill the places from `at` on, and zeros follow up to a multiple of
@@ -59,7 +56,9 @@ class Patch {
     __syncthreads();
     const int padded = round_up(count, mma_depth);
     for (int n = threadIdx.x; n < padded; n += blockDim.x) {
-      const RowOwner owner = owners[at + n] = tiles.owner(tile, list.rows[first + min(n, count - 1)]);
+      const int row = list.rows[first + min(n, count - 1)];
+      const RowOwner owner = owners[at + n] = tiles.owner(tile, row);
+      dense_rows[at + n] = tiles.dense_rows[tile.first_row + row];
       if (n < count && (n == 0 || owner.orbital == 0)) m_first_rows[atomicAdd(&atoms, 1)] = at + n;
     }
     for (int n = count * pitch + threadIdx.x; n < padded * pitch; n += blockDim.x) values[at * pitch + n] = 0;
@@ -68,60 +67,53 @@ class Patch {
     __syncthreads();
   }
 
-  /// The sums gain the terms of the places in steps `first` to `end`, of `mma_depth` places each. Where
-  /// partly(step), only share(r, place) of an element counts. Unless needed(step), the upper half of the
-  /// strip has no terms. The matrix is looked up `Stages` - 1 steps ahead.
-  template <int Stages, class Partly, class Share, class Needed>
-  __device__ void multiply(StripSums<Real>& sums, const RowOwner (&rows)[lane_rows], int first, int end,
-                           const Partly& partly, const Share& share, const Needed& needed) const {
-    constexpr int count = 2 * lane_rows, queued = Stages - 2;
-    const auto place_of = [&](int step, int n) {
-      return step * mma_depth + n / lane_rows * group_lanes + lane.q;
+  /// A lane has rows g + 8 r of a strip, and `rows` holds their rows of the dense matrix. Its point
+  /// 8 n + 2 q + c has the sum [n][2 r + c].
+  ///
+  /// The sums gain the terms of the places in steps `first` to `end`, of `mma_depth` places each. With
+  /// `Triangle`, row r stops at place `diagonal` + 8 r. The matrix is read `Slots` - 1 steps early.
+  template <int Slots, bool Triangle>
+  __device__ void multiply(Real (&sums)[blocks_of_points][4], const int (&rows)[lane_rows], int first,
+                           int end, int diagonal = 0) const {
+    const Real* columns[lane_rows];
+    for (int r = 0; r < lane_rows; ++r) {
+      columns[r] = m_arguments.batch.dense + rows[r];
+      asm("" : "+l"(columns[r]));  // The compiler would otherwise work it out again for each element.
+    }
+    Real elements[Slots][2][lane_rows];
+    const auto read = [&](int step, int slot) {
+#pragma unroll
+      for (int part = 0; part < 2; ++part) {
+        const unsigned row_start = dense_rows[min(step, end - 1) * mma_depth + part * group_lanes + lane.q] *
+                                   m_arguments.batch.dense_rows;
+#pragma unroll
+        for (int r = 0; r < lane_rows; ++r) elements[slot][part][r] = __ldcg(columns[r] + row_start);
+      }
     };
-    // This stays in a register. The compiler would otherwise work it out again for each element.
-    const std::int64_t* blocks = tiles.pair_offsets + tile.first_pair;
-    asm("" : "+l"(blocks));
-    Element found[count];
-    double queue[queued][count];
-    for (int step = first - Stages + 1; step < end; ++step) {
-      Real elements[count];
 #pragma unroll
-      for (int n = 0; n < count; ++n) {
-        elements[n] = static_cast<Real>(queue[0][n]);
-        for (int later = 1; later < queued; ++later) queue[later - 1][n] = queue[later][n];
-      }
-      if (step + queued >= first && step + queued < end) {
+    for (int slot = 0; slot < Slots - 1; ++slot) read(first + slot, slot);
+    for (int step = first; step < end;) {
 #pragma unroll
-        for (int n = 0; n < count; ++n)
-          queue[queued - 1][n] =
-              found[n].block < 0
-                  ? 0
-                  : __ldg(m_arguments.matrix + (found[n].block + static_cast<unsigned>(found[n].within)));
-      }
-      if (step + queued + 1 < end) {
+      for (int slot = 0; slot < Slots; ++slot, ++step) {
+        if (slot > 0 && step >= end) break;
+        read(step + Slots - 1, (slot + Slots - 1) % Slots);
+        __syncwarp();
+        if (Triangle && step * mma_depth >= diagonal - lane.g) {
 #pragma unroll
-        for (int n = 0; n < count; ++n)
-          found[n] = Tiles::element(blocks, rows[n % lane_rows], owners[place_of(step + queued + 1, n)]);
-      }
-      if (step < first) continue;
-      if (partly(step)) {
-#pragma unroll
-        for (int n = 0; n < count; ++n) elements[n] *= share(n % lane_rows, place_of(step, n));
-      }
-      const auto left = [&](int half) {
-        return Left<Real>([&](int part) { return elements[part / 2 * lane_rows + 2 * half + part % 2]; });
-      };
-      const Left<Real> lefts[] = {left(0), left(1)};
-      const Real* from = values + place_of(step, 0) * pitch + lane.g;
-      const auto add_from = [&](int first_half) {
+          for (int n = 0; n < 2 * lane_rows; ++n) {
+            if (step * mma_depth + n % 2 * group_lanes + lane.q > diagonal + n / 2 * mma_rows / 2)
+              elements[slot][n % 2][n / 2] = 0;
+          }
+        }
+        const Left<Real> left([&](int part) { return elements[slot][part / 2][part % 2]; });
+        const Real* from = values + (step * mma_depth + lane.q) * pitch + lane.g;
 #pragma unroll
         for (int n = 0; n < blocks_of_points; ++n) {
           const Right<Real> right(
               [&](int part) { return from[part * group_lanes * pitch + n * mma_columns]; });
-          for (int half = first_half; half < 2; ++half) multiply_add(sums[half][n], lefts[half], right);
+          multiply_add(sums[n], left, right);
         }
-      };
-      needed(step) ? add_from(0) : add_from(1);
+      }
     }
   }
 
@@ -152,6 +144,7 @@ class Patch {
       for (int n = 0; n < warp_threads && first + n * turn < atoms; ++n) {
         const auto of_atom = [&](auto value) { return __shfl_sync(all_lanes, value, n); };
         const SpeciesTable species = tiles.species[of_atom(own.species)];
+        __builtin_assume(__isGlobal(species.splines));
         const int top = of_atom(own_place - owner.orbital);
         const auto add_image = [&](const Vector3& image, bool first_image) {
           const double d[3] = {image[0] + offset[0], image[1] + offset[1], image[2] + offset[2]};

@@ -1,5 +1,6 @@
 #include "backends/host/small_product.hpp"
 
+#include <complex>
 #include <cstddef>
 #include <tuple>
 
@@ -9,8 +10,12 @@ using Gemm = void(const char* form_of_a, const char* form_of_b, const int* m, co
                   const T* alpha, const T* a, const int* lda, const T* b, const int* ldb, const T* beta, T* c,
                   const int* ldc, std::size_t, std::size_t);
 extern "C" {
-Gemm<float> sgemm_;   // NOLINT(readability-identifier-naming)
-Gemm<double> dgemm_;  // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
+Gemm<float> sgemm_;
+Gemm<double> dgemm_;
+Gemm<std::complex<float>> cgemm_;
+Gemm<std::complex<double>> zgemm_;
+// NOLINTEND(readability-identifier-naming)
 }
 
 namespace miniapp::backend {
@@ -18,13 +23,18 @@ namespace miniapp::backend {
 template <class T>
 void small_product(int rows, int columns, int depth, T alpha, SmallFactor<T> a, SmallFactor<T> b, T beta,
                    T* c, int stride_of_c) {
-  Gemm<T>* const gemm = std::get<Gemm<T>*>(std::tuple(&sgemm_, &dgemm_));
-  gemm(a.transposed ? "T" : "N", b.transposed ? "T" : "N", &rows, &columns, &depth, &alpha, a.start,
-       &a.stride, b.start, &b.stride, &beta, c, &stride_of_c, 1, 1);
+  Gemm<T>* const gemm = std::get<Gemm<T>*>(std::tuple(&sgemm_, &dgemm_, &cgemm_, &zgemm_));
+  gemm(&a.form, &b.form, &rows, &columns, &depth, &alpha, a.start, &a.stride, b.start, &b.stride, &beta, c,
+       &stride_of_c, 1, 1);
 }
 
-template void small_product(int, int, int, float, SmallFactor<float>, SmallFactor<float>, float, float*, int);
-template void small_product(int, int, int, double, SmallFactor<double>, SmallFactor<double>, double, double*,
-                            int);
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define MINIAPP_INSTANTIATE(T) \
+  template void small_product(int, int, int, T, SmallFactor<T>, SmallFactor<T>, T, T*, int);
+// NOLINTEND(bugprone-macro-parentheses)
+MINIAPP_INSTANTIATE(float)
+MINIAPP_INSTANTIATE(double)
+MINIAPP_INSTANTIATE(std::complex<float>)
+MINIAPP_INSTANTIATE(std::complex<double>)
 
 }  // namespace miniapp::backend

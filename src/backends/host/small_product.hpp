@@ -4,16 +4,16 @@
 
 namespace miniapp::backend {
 
-/// The matrix is column-major, and its columns lie `stride` apart.
+/// The matrix is column-major, and its columns lie `stride` apart. Its `form` is BLAS's letter.
 template <class T>
 struct SmallFactor {
   const T* start;
   int stride;
-  bool transposed = false;
+  char form = 'N';
 };
 
-/// The result is c = alpha a b + beta c, with `rows` x `columns` elements of `depth` terms. T is float or
-/// double.
+/// The result is c = alpha a b + beta c, with `rows` x `columns` elements of `depth` terms. T is float,
+/// double, or a std::complex of either.
 template <class T>
 void small_product(int rows, int columns, int depth, T alpha, SmallFactor<T> a, SmallFactor<T> b, T beta,
                    T* c, int stride_of_c);

@@ -64,7 +64,7 @@ void integrate_pairs(const ExecutionSpace& space, const Tiles& tiles, const Batc
                 [&](const Pair& pair, const Span& span, std::vector<Real>& sums) {
                   const int rows = pair.a.orbitals, columns = pair.b.orbitals;
                   backend::small_product<Real>(columns, rows, span.points, 1, {right + span.b, span.stride},
-                                               {left + span.a, span.stride, true}, 0, sums.data(), columns);
+                                               {left + span.a, span.stride, 'T'}, 0, sums.data(), columns);
                   const std::lock_guard held(locks[pair.block % lock_count]);
                   for (std::size_t n = 0; n < sums.size(); ++n) matrix[pair.block + n] += sums[n];
                 });
@@ -80,7 +80,7 @@ void multiply_pairs(const ExecutionSpace& space, const Tiles& tiles, const Batch
                     block[n] = static_cast<Real>(matrix[pair.block + n]);
                   backend::small_product<Real>(
                       columns, span.points, depth, static_cast<Real>(pair.factor),
-                      {block.data(), pair.transposed ? depth : columns, pair.transposed},
+                      {block.data(), pair.transposed ? depth : columns, pair.transposed ? 'T' : 'N'},
                       {in + span.a, span.stride}, 1, out + span.b, span.stride);
                 });
 }

@@ -52,7 +52,7 @@ class HostSteps final : public Steps<Real> {
   // The blocks are sized to fit the registers. The first is orbitals by points, and the second is orbitals by
   // orbitals.
   using PointBlock = RegisterBlock<Real, 6, has_32_registers ? 4 : 2>;
-  using MatrixBlock = RegisterBlock<Real, has_32_registers ? 8 : 4, 3>;
+  using MatrixBlock = RegisterBlock<Real, has_32_registers ? 8 : 6, has_32_registers ? 3 : 2>;
   static constexpr int panel = PointBlock::columns;
   static constexpr int lock_count = 4096;
 

@@ -50,7 +50,8 @@ KOKKOS_FORCEINLINE_FUNCTION Complex twiddled(const Complex& z) {
   }
 }
 
-/// The transform replaces v: v_k = sum_j v_j exp(Sign 2 pi i j k / N).
+/// The transform replaces v: v_k = sum_j v_j exp(Sign 2 pi i j k / N). If any part of it were called and not
+/// inlined, v would leave the registers.
 template <int Sign, int N, class Complex>
 KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
   using Real = typename Complex::value_type;
@@ -69,11 +70,11 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
       v[0] = v[0] + sums[j - 1];
       differences[j - 1] = times_i<Sign>(v[j] - v[N - j]);
     }
-    static_for<N / 2 + 1, 1>([&](auto output) {
+    static_for<N / 2 + 1, 1>([&](auto output) __attribute__((always_inline)) {
       constexpr int k = decltype(output)::value;
       Complex even = first;
       Complex odd = neutral_zero<Complex>();
-      static_for<N / 2 + 1, 1>([&](auto j) {
+      static_for<N / 2 + 1, 1>([&](auto j) __attribute__((always_inline)) {
         constexpr auto c = static_cast<Real>(twiddle_cosine(decltype(j)::value * k, N));
         constexpr auto s = static_cast<Real>(twiddle_sine(decltype(j)::value * k, N));
         even = even + sums[decltype(j)::value - 1] * c;
@@ -86,18 +87,19 @@ KOKKOS_FORCEINLINE_FUNCTION void small_dft(Complex (&v)[N]) {
     // There are q transforms of length p, then p of length q. Coprime factors need no twiddles.
     constexpr bool coprime = std::gcd(p, q) == 1;
     Complex middle[p][q];
-    static_for<q>([&](auto column) {
+    static_for<q>([&](auto column) __attribute__((always_inline)) {
       constexpr int j = decltype(column)::value;
       Complex part[p];
       MINIAPP_UNROLL
       for (int a = 0; a < p; ++a) part[a] = v[coprime ? (a * q + j * p) % N : a * q + j];
       small_dft<Sign>(part);
-      static_for<p>([&](auto row) {
+      static_for<p>([&](auto row) __attribute__((always_inline)) {
         constexpr int k = decltype(row)::value;
         middle[k][j] = twiddled<coprime ? 0 : Sign * j * k, N>(part[k]);
       });
     });
-    static_for<p>([&](auto row) { small_dft<Sign>(middle[decltype(row)::value]); });
+    static_for<p>([&](auto row)
+                      __attribute__((always_inline)) { small_dft<Sign>(middle[decltype(row)::value]); });
     MINIAPP_UNROLL
     for (int k = 0; k < N; ++k) v[k] = middle[k % p][coprime ? k % q : k / p];
   }

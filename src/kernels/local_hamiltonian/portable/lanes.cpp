@@ -5,7 +5,6 @@
 
 #include "core/pack.hpp"
 #include "core/threads.hpp"
-#include "kernels/local_hamiltonian/portable/line_transform.hpp"
 
 namespace miniapp::local {
 
@@ -30,46 +29,45 @@ struct Lanes {
   }
 };
 
-constexpr int longest_line = 256;
-
 /// Each stage of a line's transform is compiled once for all three axes. A line holds its coefficients at its
 /// start.
 template <class Real>
 struct Line {
   using Z = Lanes<Real>;
-  const TwoStage<Real>& fft;
+  const LineTransform<Real>& fft;
   Z* data;
 
   static constexpr auto for_each = [](int count, const auto& body) {
-    for (int n = 0; n < count; ++n) body(0, n);
+    for (int n = 0; n < count; ++n) body(n);
   };
   auto at() const {
-    return [line = data](int, int position) -> Z& { return line[position]; };
+    return [line = data, length = fft.run_length()](int run, int offset) -> Z& {
+      return line[run * length + offset];
+    };
   }
 
   /// Coefficients `begin` to `end` come from source[index * stride], and the others are zero.
   [[gnu::noinline, gnu::flatten]] void spread_from(const Z* source, std::int64_t stride, int begin,
                                                    int end) const {
     spread(
-        TwoStage(fft), for_each,
-        [=](int, int i) { return i >= begin && i < end ? source[i * stride] : Z::zero(); }, at());
+        LineTransform(fft), for_each,
+        [=](int i) { return i >= begin && i < end ? source[i * stride] : Z::zero(); }, at());
+    middle_stage<+1>(LineTransform(fft), for_each, at());
   }
   [[gnu::noinline, gnu::flatten]] void collect_into(Z* target, std::int64_t stride, int begin,
                                                     int end) const {
-    collect(TwoStage(fft), for_each, at(), [=](int, int i, const Z& value) {
+    middle_stage<-1>(LineTransform(fft), for_each, at());
+    collect(LineTransform(fft), for_each, at(), [=](int i, const Z& value) {
       if (i >= begin && i < end) target[i * stride] = value;
     });
   }
   template <int Sign>
   [[gnu::noinline, gnu::flatten]] void inner() const {
-    const int q = fft.inner;
-    inner_stage<Sign>(
-        TwoStage(fft), for_each, [=, line = data](int, int k, int j) { return line[k * q + j]; },
-        [=, line = data](int, int k, int j, const Z& value) { line[k * q + j] = value; });
+    inner_stage<Sign>(LineTransform(fft), for_each, reading(at()), writing(at()));
   }
   [[gnu::noinline, gnu::flatten]] void convolve(const Real* factors) const {
-    inner_convolution(TwoStage(fft), for_each, at(),
-                      [=](int, int point) { return load<Pack<Real>>(factors + point * lanes<Pack<Real>>); });
+    inner_convolution(LineTransform(fft), for_each, at(),
+                      [=](int point) { return load<Pack<Real>>(factors + point * lanes<Pack<Real>>); });
   }
 };
 
@@ -84,7 +82,7 @@ struct Passes {
   static constexpr int run = std::max(8, fold), lines = run / fold;
 
   const Sticks<Real>& layout;
-  std::array<TwoStage<Real>, 3> axes;
+  std::array<LineTransform<Real>, 3> axes;
   /// Each plane goes to row place / fold, as its part place % fold.
   const std::vector<int>& plane_places;
   Z* sticks;  ///< [row of planes][own stick]
@@ -105,7 +103,7 @@ struct Passes {
     for (int stick = first; stick < std::min(first + run, layout.count); stick += per_cache_line) {
       const int source = layout.source(i, stick);
       for (int band = 0; band < bands.count() && source != StickMap::outside; ++band)
-        __builtin_prefetch(&bands.in(band, source < 0 ? ~source : source), 0, to_second_level);
+        __builtin_prefetch(&bands.in(band, wave_of(source)), 0, to_second_level);
     }
   }
 
@@ -219,17 +217,18 @@ template <class Real>
 std::optional<LaneConvolution<Real>> LaneConvolution<Real>::make(const Context& context, const StickMap& map,
                                                                  const Sticks<Real>& layout, int slots,
                                                                  Array& sticks) {
-  const auto along = [&](int axis) { return TwoStagePlan<Real>::make(context.space, layout.grid[axis]); };
-  const auto first = along(0), second = along(1), third = along(2);
+  const auto first = radices_of(layout.grid[0]), second = radices_of(layout.grid[1]),
+             third = radices_of(layout.grid[2]);
   if (!first || !second || !third || lanes<Pack<Real>> == 1) return std::nullopt;
-  return LaneConvolution(context, map, layout, slots_per_batch<Real>(slots), {*first, *second, *third},
+  return LaneConvolution(context, map, layout, slots_per_batch<Real>(slots),
+                         {{{context.space, *first}, {context.space, *second}, {context.space, *third}}},
                          sticks);
 }
 
 template <class Real>
 LaneConvolution<Real>::LaneConvolution(const Context& context, const StickMap& map,
                                        const Sticks<Real>& layout, int batch_slots,
-                                       std::array<TwoStagePlan<Real>, 3> axes, Array& sticks)
+                                       std::array<LinePlan<Real>, 3> axes, Array& sticks)
     : m_space(context.space),
       m_layout(layout),
       m_all_sticks(map.sticks),

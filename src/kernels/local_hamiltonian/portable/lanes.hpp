@@ -1,7 +1,8 @@
 #pragma once
 
-#include "kernels/local_hamiltonian/portable/fused_sticks.hpp"
+#include "kernels/local_hamiltonian/portable/line_transform.hpp"
 #include "kernels/local_hamiltonian/portable/stick_exchange.hpp"
+#include "kernels/local_hamiltonian/portable/sticks.hpp"
 
 namespace miniapp::local {
 
@@ -15,7 +16,7 @@ class LaneConvolution {
  public:
   using Array = View<Kokkos::complex<Real>*>;
 
-  /// The result is empty if a length has no two-stage transform. A call usually has `slots` slots in all. The
+  /// The result is empty if a length has no radices. A call usually has `slots` slots in all. The
   /// convolution works in `sticks`, which it enlarges if need be.
   static std::optional<LaneConvolution> make(const Context& context, const StickMap& map,
                                              const Sticks<Real>& layout, int slots, Array& sticks);
@@ -24,13 +25,13 @@ class LaneConvolution {
 
  private:
   LaneConvolution(const Context& context, const StickMap& map, const Sticks<Real>& layout, int batch_slots,
-                  std::array<TwoStagePlan<Real>, 3> axes, Array& sticks);
+                  std::array<LinePlan<Real>, 3> axes, Array& sticks);
 
   ExecutionSpace m_space;
   Sticks<Real> m_layout;  ///< Its data are not used, and its slots are those of a batch.
   int m_all_sticks;
   int m_own_planes;
-  std::array<TwoStagePlan<Real>, 3> m_axes;
+  std::array<LinePlan<Real>, 3> m_axes;
   std::vector<int> m_plane_places;
   std::optional<StickExchange<Real>> m_exchange;
   View<Real**> m_planes;  ///< Each thread has one.

@@ -1,106 +1,192 @@
 #pragma once
 
-// These stages transform a line of length P x Q in place, in fast memory.
+// These stages transform a line of length P x M x Q in place, in fast memory, where it lies as P runs.
 //
-// Going backward, `spread` does Q transforms of length P, over elements Q apart, and twiddles the results.
-// Then P transforms of length Q, over neighbouring elements, leave point k + P j at position k Q + j. The
-// forward transform is the reverse, and ends in `collect`. Nothing needs the points in order, so they are
-// never sorted.
+// Going backward, `spread` does transforms of length P that take an element from each run, and twiddles the
+// results. Each run is then a transform of its own, which `middle_stage` cuts into M shorter runs in the same
+// way. Last, `inner_stage` does transforms of length Q over neighbouring elements. The forward transform is
+// the reverse, and ends in `collect`. Nothing needs the points in order, so they are never sorted.
+//
+// The stages take these functions:
+//   for_each(count, body) shares out the work on a line, and calls body(n) for each n below count;
+//   at(run, offset) is a place in fast memory.
 
 #include "backends/unroll.hpp"
-#include "kernels/local_hamiltonian/portable/fused_sticks.hpp"
 #include "math/butterflies.hpp"
+#include "math/radices.hpp"
 
 namespace miniapp::local {
 
-template <int... Radices, class Body>
-KOKKOS_FORCEINLINE_FUNCTION void with_one_of(int radix, const Body& body) {
-  static_cast<void>(((radix == Radices && (body(std::integral_constant<int, Radices>()), true)) || ...));
-}
+/// A backward transform leaves a grid point at this offset in this run.
+struct Spot {
+  int point, run, offset;
+};
+
+/// A kernel needs fewer registers if it is compiled for no radix above `LargestRadix`.
+template <class Real, int LargestRadix = std::max({MINIAPP_OUTER_RADICES})>
+struct LineTransform : Radices {
+  const Kokkos::complex<Real>* twiddles;  ///< exp(2 pi i k / length)
+
+  KOKKOS_FORCEINLINE_FUNCTION int length() const { return outer * run_length(); }
+  KOKKOS_FORCEINLINE_FUNCTION int run_length() const { return middle * inner; }
+
+  /// Positions count through the runs laid end to end.
+  KOKKOS_FORCEINLINE_FUNCTION int point_at(int position) const {
+    return position / run_length() + outer * (position / inner % middle + middle * (position % inner));
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int position_of(int point) const {
+    return (point % outer * middle + point / outer % middle) * inner + point / (outer * middle);
+  }
+
+  /// The result is the spot of element j of inner transform n.
+  KOKKOS_FORCEINLINE_FUNCTION Spot spot(unsigned n, int j) const {
+    const int shorter_run = middle == 1 ? 0 : static_cast<int>(n / outer), first = static_cast<int>(n);
+    return {first + outer * middle * j, first - shorter_run * outer, shorter_run * inner + j};
+  }
+
+  /// The call is body(std::integral_constant<int, radix>), for a radix that is one of the Choices.
+  template <int... Choices, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION static void with(int radix, const Body& body) {
+    static_cast<void>(
+        ((Choices <= LargestRadix && radix == Choices &&
+          (body(std::integral_constant<int, (Choices < LargestRadix ? Choices : LargestRadix)>()), true)) ||
+         ...));
+  }
+};
+
+/// A plan owns a transform's twiddles.
+template <class Real>
+class LinePlan {
+ public:
+  LinePlan(const ExecutionSpace& space, Radices radices) : m_view{radices, nullptr} {
+    const int length = m_view.length();
+    std::vector<Kokkos::complex<Real>> twiddles(length);
+    for (int k = 0; k < length; ++k)
+      twiddles[k] = Kokkos::complex(twiddle_cosine(k, length), twiddle_sine(k, length));
+    m_twiddles = upload(space, "miniapp::local_hamiltonian::twiddles", twiddles);
+    m_view.twiddles = m_twiddles.data();
+  }
+
+  const LineTransform<Real>& view() const { return m_view; }
+
+ private:
+  View<Kokkos::complex<Real>*> m_twiddles;
+  LineTransform<Real> m_view;
+};
 
 template <class Function, class... Arguments>
 using ValueOf = std::decay_t<std::invoke_result_t<Function, Arguments...>>;
 
-/// The sphere occupies at most half of an axis, so only this many of an outer transform's elements matter.
-template <int Radix>
-constexpr int occupied = (Radix + 1) / 2;
+/// The sphere occupies at most half of an axis, and so only this many runs.
+constexpr int occupied_runs(int outer) { return (outer + 1) / 2; }
 
-/// for_each(count, body) shares out the team's lines, and calls body(line, n) for each n below count.
-/// read(line, index) gives a coefficient, and at(line, position) is the line's place in shared memory.
-template <class Real, class ForEach, class Read, class At>
-KOKKOS_FORCEINLINE_FUNCTION void spread(const TwoStage<Real>& fft, const ForEach& for_each, const Read& read,
+/// read(index) gives a coefficient.
+template <class Transform, class ForEach, class Read, class At>
+KOKKOS_FORCEINLINE_FUNCTION void spread(const Transform& fft, const ForEach& for_each, const Read& read,
                                         const At& at) {
-  with_one_of<MINIAPP_RADICES>(fft.outer, [&](auto radix) {
+  using Value = ValueOf<At, int, int>;
+  Transform::template with<MINIAPP_OUTER_RADICES>(fft.outer, [&](auto radix) {
     constexpr int p = decltype(radix)::value;
-    for_each(fft.inner, [&](int line, int j) {
-      ValueOf<At, int, int> v[p];
+    for_each(fft.run_length(), [&](int j) {
+      Value v[p];
       MINIAPP_UNROLL
       for (int a = 0; a < p; ++a)
-        v[a] = a < occupied<p> ? read(line, a * fft.inner + j) : neutral_zero<ValueOf<At, int, int>>();
+        v[a] = a < occupied_runs(p) ? read(a * fft.run_length() + j) : neutral_zero<Value>();
       small_dft<+1>(v);
       MINIAPP_UNROLL
-      for (int k = 0; k < p; ++k) at(line, k * fft.inner + j) = k == 0 ? v[k] : v[k] * fft.twiddles[j * k];
+      for (int k = 0; k < p; ++k) at(k, j) = k == 0 ? v[k] : v[k] * fft.twiddles[j * k];
     });
   });
 }
 
-/// write(line, index, coefficient) is called for at least the occupied indices.
-template <class Real, class ForEach, class At, class Write>
-KOKKOS_FORCEINLINE_FUNCTION void collect(const TwoStage<Real>& fft, const ForEach& for_each, const At& at,
+/// write(index, coefficient) is called for the occupied runs.
+template <class Transform, class ForEach, class At, class Write>
+KOKKOS_FORCEINLINE_FUNCTION void collect(const Transform& fft, const ForEach& for_each, const At& at,
                                          const Write& write) {
-  with_one_of<MINIAPP_RADICES>(fft.outer, [&](auto radix) {
+  Transform::template with<MINIAPP_OUTER_RADICES>(fft.outer, [&](auto radix) {
     constexpr int p = decltype(radix)::value;
-    for_each(fft.inner, [&](int line, int j) {
+    for_each(fft.run_length(), [&](int j) {
       ValueOf<At, int, int> v[p];
       MINIAPP_UNROLL
-      for (int k = 0; k < p; ++k)
-        v[k] = k == 0 ? at(line, j) : at(line, k * fft.inner + j) * Kokkos::conj(fft.twiddles[j * k]);
+      for (int k = 0; k < p; ++k) v[k] = k == 0 ? at(k, j) : at(k, j) * Kokkos::conj(fft.twiddles[j * k]);
       small_dft<-1>(v);
+      constexpr int occupied = occupied_runs(p);
       MINIAPP_UNROLL
-      for (int a = 0; a < occupied<p>; ++a) write(line, a * fft.inner + j, v[a]);
+      for (int a = 0; a < occupied; ++a) write(a * fft.run_length() + j, v[a]);
     });
   });
 }
 
-/// The stage does the inner transforms in one direction. read(line, k, j) and write(line, k, j, value) may go
-/// anywhere.
-template <int Sign, class Real, class ForEach, class Read, class Write>
-KOKKOS_FORCEINLINE_FUNCTION void inner_stage(const TwoStage<Real>& fft, const ForEach& for_each,
-                                             const Read& read, const Write& write) {
-  with_one_of<MINIAPP_RADICES>(fft.inner, [&](auto radix) {
-    constexpr int q = decltype(radix)::value;
-    for_each(fft.outer, [&](int line, int k) {
-      ValueOf<Read, int, int, int> v[q];
+/// It does nothing to a line of two stages.
+template <int Sign, class Transform, class ForEach, class At>
+KOKKOS_FORCEINLINE_FUNCTION void middle_stage(const Transform& fft, const ForEach& for_each, const At& at) {
+  Transform::template with<MINIAPP_MIDDLE_RADICES>(fft.middle, [&](auto radix) {
+    constexpr int m = decltype(radix)::value;
+    for_each(fft.outer * fft.inner, [&](unsigned n) {
+      const int j = static_cast<int>(n / fft.outer), run = static_cast<int>(n) - j * fft.outer;
+      ValueOf<At, int, int> v[m];
       MINIAPP_UNROLL
-      for (int j = 0; j < q; ++j) v[j] = read(line, k, j);
+      for (int k = 0; k < m; ++k) {
+        v[k] = at(run, k * fft.inner + j);
+        if (Sign < 0 && k > 0) v[k] = v[k] * Kokkos::conj(fft.twiddles[fft.outer * j * k]);
+      }
       small_dft<Sign>(v);
       MINIAPP_UNROLL
-      for (int j = 0; j < q; ++j) write(line, k, j, v[j]);
+      for (int k = 0; k < m; ++k)
+        at(run, k * fft.inner + j) = Sign > 0 && k > 0 ? v[k] * fft.twiddles[fft.outer * j * k] : v[k];
     });
   });
 }
 
-/// The stage does the inner transforms backward, multiplies by field(line, point), and does them forward, all
-/// in registers.
-template <class Real, class ForEach, class At, class Field>
-KOKKOS_FORCEINLINE_FUNCTION void inner_convolution(const TwoStage<Real>& fft, const ForEach& for_each,
-                                                   const At& at, const Field& field) {
-  with_one_of<MINIAPP_RADICES>(fft.inner, [&](auto radix) {
+/// read(spot) and write(spot, value) may go anywhere.
+template <int Sign, class Transform, class ForEach, class Read, class Write>
+KOKKOS_FORCEINLINE_FUNCTION void inner_stage(const Transform& fft, const ForEach& for_each, const Read& read,
+                                             const Write& write) {
+  Transform::template with<MINIAPP_RADICES>(fft.inner, [&](auto radix) {
     constexpr int q = decltype(radix)::value;
-    for_each(fft.outer, [&](int line, int k) {
-      ValueOf<Field, int, int> factors[q];
+    for_each(fft.outer * fft.middle, [&](int n) {
+      ValueOf<Read, Spot> v[q];
+      MINIAPP_UNROLL
+      for (int j = 0; j < q; ++j) v[j] = read(fft.spot(n, j));
+      small_dft<Sign>(v);
+      MINIAPP_UNROLL
+      for (int j = 0; j < q; ++j) write(fft.spot(n, j), v[j]);
+    });
+  });
+}
+
+// With these two, the inner stage reads or writes its own place in fast memory.
+
+template <class At>
+KOKKOS_FORCEINLINE_FUNCTION auto reading(const At& at) {
+  return [at](Spot spot) { return at(spot.run, spot.offset); };
+}
+template <class At>
+KOKKOS_FORCEINLINE_FUNCTION auto writing(const At& at) {
+  return [at](Spot spot, const ValueOf<At, int, int>& value) { at(spot.run, spot.offset) = value; };
+}
+
+/// The stage does the inner transforms backward, multiplies by field(point), and does them forward, all in
+/// registers.
+template <class Transform, class ForEach, class At, class Field>
+KOKKOS_FORCEINLINE_FUNCTION void inner_convolution(const Transform& fft, const ForEach& for_each,
+                                                   const At& at, const Field& field) {
+  Transform::template with<MINIAPP_RADICES>(fft.inner, [&](auto radix) {
+    constexpr int q = decltype(radix)::value;
+    for_each(fft.outer * fft.middle, [&](int n) {
+      ValueOf<Field, int> factors[q];
       ValueOf<At, int, int> v[q];
       MINIAPP_UNROLL
       for (int j = 0; j < q; ++j) {
-        factors[j] = field(line, k + fft.outer * j);
-        v[j] = at(line, k * q + j);
+        factors[j] = field(fft.spot(n, j).point);
+        v[j] = reading(at)(fft.spot(n, j));
       }
       small_dft<+1>(v);
       MINIAPP_UNROLL
       for (int j = 0; j < q; ++j) v[j] = v[j] * factors[j];
       small_dft<-1>(v);
       MINIAPP_UNROLL
-      for (int j = 0; j < q; ++j) at(line, k * q + j) = v[j];
+      for (int j = 0; j < q; ++j) writing(at)(fft.spot(n, j), v[j]);
     });
   });
 }

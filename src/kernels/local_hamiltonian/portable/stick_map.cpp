@@ -35,6 +35,7 @@ StickMap::StickMap(const PlaneWaves& waves) {
     row.offset = sticks - row.begin;
     sticks += std::max(row.end - row.begin, 0);
   }
+  const int unpadded = sticks;
   constexpr int alignment = 16;
   // An odd multiple of the alignment keeps the planes' starts from sharing a few cache sets.
   sticks = (divide_up(sticks, alignment) | 1) * alignment;
@@ -48,6 +49,7 @@ StickMap::StickMap(const PlaneWaves& waves) {
   for (std::size_t n = 0; n < ends.size(); ++n) owners[stick_of(ends[n])] = given_owners[n / ends_per_stick];
   std::vector<int> own_places;
   for (const int owner : owners) own_places.push_back(owner == share.rank ? own_sticks++ : nobody);
+  used_sticks = std::min(own_sticks, unpadded);
   own_sticks = std::max(own_sticks, 1);
 
   sources.assign(static_cast<std::size_t>(extent[0]) * own_sticks, outside);

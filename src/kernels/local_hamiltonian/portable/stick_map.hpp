@@ -31,6 +31,8 @@ struct StickMap {
 
   // Below, sticks are counted among the rank's own.
   int own_sticks = 0;  ///< The count is at least 1.
+  /// The rest are padding. For real bands, stick n is opposite stick `used_sticks` - 1 - n.
+  int used_sticks = 0;
   /// Element [index along axis 0][stick] is its plane wave g, or ~g for the conjugate of a real band's g, or
   /// `outside`.
   std::vector<int> sources;
@@ -38,5 +40,7 @@ struct StickMap {
   std::vector<std::array<int, 2>> places, mirrored_places;
   int origin = -1;  ///< For real bands, this is the plane wave G = 0, if the rank has it.
 };
+
+constexpr int wave_of(int source) { return source < 0 ? ~source : source; }
 
 }  // namespace miniapp::local

@@ -17,6 +17,7 @@ struct Sticks {
   GridShape extent;
   int slots;
   int count;      ///< A plane has this many sticks.
+  int used;       ///< Of the rank's own, this many are not padding.
   Complex* data;  ///< [index along axis 0][slot][stick]
   bool real;
   int origin;
@@ -49,7 +50,7 @@ struct Packing {
 
   KOKKOS_FORCEINLINE_FUNCTION Complex operator()(const Sticks<Real>& sticks, int source, int slot) const {
     if (source == StickMap::outside) return Complex(0);
-    const int g = source < 0 ? ~source : source;
+    const int g = wave_of(source);
     const auto coefficient = [&](int band) {
       if (band >= bands.count()) return Complex(0);
       Complex value = bands.in(band, g);
@@ -65,6 +66,19 @@ struct Packing {
   }
 };
 
+// A slot of two real bands has these coefficients at G and -G. The results are the bands' own at G.
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Real> first_band(Kokkos::complex<Real> plus,
+                                                             Kokkos::complex<Real> minus) {
+  return {(plus.real() + minus.real()) / 2, (plus.imag() - minus.imag()) / 2};
+}
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Real> second_band(Kokkos::complex<Real> plus,
+                                                              Kokkos::complex<Real> minus) {
+  return {(plus.imag() + minus.imag()) / 2, (minus.real() - plus.real()) / 2};
+}
+
 /// Unpacking writes plane wave g of a slot's bands, from sticks that have been transformed forward but not
 /// scaled.
 template <class Real>
@@ -77,11 +91,17 @@ struct Unpacking {
   Unpacking(Bands<Real> batch, Term<Real> around, const GridShape& grid)
       : bands(batch), term(around), scale(static_cast<Real>(1.0 / static_cast<double>(point_count(grid)))) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value) const {
-    if (band >= bands.count()) return;
+  KOKKOS_FORCEINLINE_FUNCTION Complex kinetic_term(int band, int g) const {
+    return term.kinetic.size() > 0 && band < bands.count() ? term.kinetic[g] * bands.in(band, g) : Complex(0);
+  }
 
-    value *= scale;
-    if (term.kinetic.size() > 0) value += term.kinetic[g] * bands.in(band, g);
+  KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value) const {
+    put(band, g, value, kinetic_term(band, g));
+  }
+  /// In this form the caller has read the kinetic term early.
+  KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value, Complex kinetic) const {
+    if (band >= bands.count()) return;
+    value = scale * value + kinetic;
     Complex& out = bands.out(band, g);
     out = term.momentum.size() > 0 ? out + term.momentum[g] / 2 * value : value;
   }
@@ -92,9 +112,9 @@ struct Unpacking {
                                               const At& at) const {
     const Complex plus = at(sticks.places[g]);
     if (!sticks.real) return put(slot, g, plus);
-    const Complex minus = Kokkos::conj(at(sticks.mirrored_places[g]));
-    put(2 * slot, g, Real(0.5) * (plus + minus));
-    put(2 * slot + 1, g, Complex(0, Real(-0.5)) * (plus - minus));
+    const Complex minus = at(sticks.mirrored_places[g]);
+    put(2 * slot, g, first_band(plus, minus));
+    put(2 * slot + 1, g, second_band(plus, minus));
   }
 };
 

@@ -3,6 +3,7 @@
 #include "miniapp/local_hamiltonian.hpp"
 
 #include "comm/collectives.hpp"
+#include "math/radices.hpp"
 #include "math/wave_shares.hpp"
 #include "support.hpp"
 #include "workloads/local_hamiltonian/band_checks.hpp"
@@ -244,16 +245,76 @@ TEST(LocalHamiltonian, EveryFormMatchesADirectConvolution) {
   }
 }
 
-TEST(LocalHamiltonian, EveryRadixWorksAlongEveryAxis) {
-  // Between them these lengths use each short transform in each stage that it can have.
-  for (const int length : {4, 6, 16, 25, 36, 64, 81, 100, 144, 225, 256}) {
+TEST(LocalHamiltonian, EveryLengthWorksAlongEveryAxis) {
+  // The longer lengths are all those up to 360 with factors 2, 3, 5 and 7, and the last that is fused.
+  std::vector<int> lengths{4, 6, 9, 10, 16, 21, 25, 36, 512};
+  for (int length = 48; length <= 360; ++length) {
+    int rest = length;
+    for (const int factor : {2, 3, 5, 7}) {
+      while (rest % factor == 0) rest /= factor;
+    }
+    if (rest == 1) lengths.push_back(length);
+  }
+  for (const int length : lengths) {
+    EXPECT_TRUE(radices_of(length)) << length;
     for (int axis = 0; axis < 3; ++axis) {
-      GridShape grid{6, 6, 6};
+      GridShape grid{4, 4, 4};
       grid[axis] = length;
       SCOPED_TRACE(text("length ", length, " on axis ", axis));
-      Problem problem(grid, 3, false);
+      Problem problem(grid, 2, length % 2 == axis % 2);
       for_each_variant([&](Variant variant) { problem.expect_apply<double>(variant); });
     }
+  }
+}
+
+TEST(LocalHamiltonian, EveryFormWorksWithEachRadixAndEachPath) {
+  // Axis 1 has each radix in turn, and then each middle one. A length of 11 or 13 is left to the library.
+  std::vector<GridShape> grids{{6, 6, 125}, {147, 4, 6}, {13, 6, 8}, {8, 11, 6}, {6, 8, 13}};
+  for (const int length :
+       {4, 9, 16, 25, 36, 49, 64, 81, 100, 144, 196, 225, 256, 162, 200, 189, 250, 343, 384})
+    grids.push_back({4, length, 4});
+  for (const GridShape grid : grids) {
+    for (const bool real : {false, true}) {
+      SCOPED_TRACE(text(grid[0], " x ", grid[1], " x ", grid[2], real ? " real" : " complex"));
+      Problem problem(grid, 3, real);
+      problem.expect_every_form<double>(Variant::best, {});
+      problem.expect_every_form<float>(Variant::best, {});
+    }
+  }
+}
+
+TEST(LocalHamiltonian, TheSizeOfATeamChangesNothing) {
+  if (on_host) GTEST_SKIP() << "a CPU has no teams";
+  for (const bool real : {false, true}) {
+    Problem problem({12, 20, 18}, 3, real);
+    for (const auto& [lines, threads] : {std::pair{2, 128}, {32, 256}}) {
+      problem.expect_every_form<double>(Variant::best,
+                                        context_with({{"local_hamiltonian.team_lines", lines},
+                                                      {"local_hamiltonian.plane_threads", threads}}));
+    }
+  }
+}
+
+TEST(LocalHamiltonian, TheChecksSpectrumIsTheDefinition) {
+  const GridShape grid{12, 7, 45};
+  Dice dice(1);
+  const Field field(dice, grid);
+  const Cell cell{{{12, 0, 0}, {0, 7, 0}, {0, 0, 45}}};
+  const PlaneWaves waves(cell, grid, cutoff_for(cell, grid));
+  std::vector<Complex> constant(waves.size());
+  constant[find_wave(waves, {})] = 1;
+  for (const PlaneWaves::Miller& g : waves.miller()) {
+    Complex sum = 0;
+    for (std::int64_t n = 0; n < point_count(grid); ++n) {
+      const GridShape at = point_at(grid, n);
+      sum +=
+          field.values[n] * std::polar(1.0, -2 * pi *
+                                                (1.0 * g[0] * at[0] / grid[0] + 1.0 * g[1] * at[1] / grid[1] +
+                                                 1.0 * g[2] * at[2] / grid[2]));
+    }
+    EXPECT_LE(
+        std::abs(field.spectrum.convolve(waves, constant, g) - sum / static_cast<double>(point_count(grid))),
+        1e-15);
   }
 }
 

@@ -1,5 +1,5 @@
 if(MINIAPP_ON_DEVICE)
-  set(portable portable/fused_sticks.cpp)
+  set(portable portable/fused_sticks.cpp portable/fused_planes.cpp)
 else()
   set(portable portable/lanes.cpp)
 endif()

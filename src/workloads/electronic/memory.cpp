@@ -45,10 +45,13 @@ struct TileLoad {
       images += reaching;
       tile_atoms += counted;
       rows += counted * structure.species[s].orbitals();
+      all_rows += (fold ? atoms[s] * replicas : reaching * static_cast<double>(point_count(grid))) *
+                  structure.species[s].orbitals();
     }
   }
 
   double images = 0, tile_atoms = 0, rows = 0;
+  double all_rows = 0;  ///< No more than this many different rows reach all the tiles.
 };
 
 }  // namespace
@@ -159,13 +162,19 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_re
                tiles * (tile_bytes + load.tile_atoms * tile_atom_bytes + load.images * sizeof(Vector3));
            // A tile has an index for each row, and one for each of the n (n + 1) / 2 pairs of its n atoms.
            constexpr int index_bytes = 8;
-           // On a GPU, each patch of points may also list the rows.
+           // On a GPU, each patch of points may also list the rows, and each has a place in its region's
+           // matrix.
            constexpr int patch_points = 64;
-           const double listed_bytes = parent || on_host ? 0 : sizeof(std::uint16_t) * points / patch_points;
+           const bool patches = !parent && !on_host;
+           const double listed_bytes = patches ? sizeof(std::uint16_t) * (points / patch_points + 1) : 0;
+           constexpr double region_rows = 4096;
+           const double region =
+               patches ? real * std::pow(std::max(load.rows, std::min(region_rows, load.all_rows)), 2) : 0;
            const double indices = tiles * ((index_bytes + listed_bytes) * load.rows +
                                            index_bytes / 2.0 * load.tile_atoms * (load.tile_atoms + 1));
            constexpr int reals_per_orbital_point = 14;
-           const double per_tile = real * load.rows * (reals_per_orbital_point * points + load.rows);
+           const double per_tile =
+               real * load.rows * (reals_per_orbital_point * points + (patches ? 0 : load.rows));
            constexpr int parent_mib_per_thread = 8, parent_gpu_mib = 256, default_mib = 2048;
            const int budget = parent
                                   ? (on_host ? parent_mib_per_thread * host_thread_count() : parent_gpu_mib)
@@ -175,7 +184,7 @@ Memory grid_integration_memory(const Settings& settings, const Structure& one_re
                                   : std::min(tiles * per_tile,
                                              workspace_bytes(settings, "grid_integration.batch_mib", budget));
            const double cache = cache_values ? tiles * load.rows * points * real : 0;
-           return Memory{lists + indices + workspace + cache, lists};
+           return Memory{lists + indices + workspace + region + cache, lists};
          });
 }
 
@@ -206,7 +215,8 @@ Memory local_hamiltonian_memory(const Settings& settings, const BandSizes& own) 
                std::clamp(workspace_bytes(settings, "local_hamiltonian.batch_mib", default_mib) / box,
                           fewest_slots, default_slots);
            const double slots = std::min(most, own.bands) + std::min(most, own.bands / 2);
-           return Memory{slots * (box + sticks) + 2 * box};
+           // Only the occupied half of a slot's rows is stored.
+           return Memory{slots * (box / 2 + sticks) + 2 * box};
          });
 }
 

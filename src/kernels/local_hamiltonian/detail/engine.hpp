@@ -50,6 +50,15 @@ struct Term {
 template <class Real>
 struct SpinFields {
   Values<Real> v, bx, by, bz;
+
+  /// `mix` multiplies a spinor by the fields' matrix at a point.
+  KOKKOS_FORCEINLINE_FUNCTION void mix(std::int64_t point, Kokkos::complex<Real>& up,
+                                       Kokkos::complex<Real>& down) const {
+    const Kokkos::complex<Real> flip(bx[point], by[point]), old_up = up, old_down = down;
+    const Real scalar = v[point], along_z = bz[point];
+    up = (scalar + along_z) * old_up + Kokkos::conj(flip) * old_down;
+    down = (scalar - along_z) * old_down + flip * old_up;
+  }
 };
 
 template <class Real>

@@ -1,6 +1,8 @@
 // The tuned variants take many bands at a time, never wait, and transform no line that holds only zeros.
 
+#include "backends/fft.hpp"
 #include "kernels/local_hamiltonian/native.hpp"
+#include "kernels/local_hamiltonian/portable/fused_sticks.hpp"
 #include "kernels/local_hamiltonian/portable/lanes.hpp"
 #include "kernels/local_hamiltonian/portable/planes.hpp"
 #include "kernels/local_hamiltonian/portable/stick_exchange.hpp"
@@ -67,17 +69,9 @@ class BatchedEngine final : public Engine<Real> {
     m_places = upload(m_space, "miniapp::local_hamiltonian::places", map.places);
     m_mirrored_places = upload(m_space, "miniapp::local_hamiltonian::mirrored_places", map.mirrored_places);
     m_data = allocate<Complex*>(m_space, "miniapp::local_hamiltonian::sticks", waves.grid()[0] * lines);
-    m_sticks = {waves.grid(),
-                map.extent,
-                slots,
-                map.own_sticks,
-                nullptr,
-                waves.real(),
-                map.origin,
-                m_rows.data(),
-                m_sources.data(),
-                m_places.data(),
-                m_mirrored_places.data()};
+    m_sticks = {waves.grid(),    map.extent,       slots,           map.own_sticks,
+                map.used_sticks, nullptr,          waves.real(),    map.origin,
+                m_rows.data(),   m_sources.data(), m_places.data(), m_mirrored_places.data()};
 
     const bool fuse = context.launch->get("local_hamiltonian.fuse", 1, 0, 1) == 1;
     if constexpr (on_host) {
@@ -85,7 +79,8 @@ class BatchedEngine final : public Engine<Real> {
         m_lanes = LaneConvolution<Real>::make(context, map, m_sticks,
                                               waves.real() ? divide_up(bands, 2) : bands, m_data);
     } else {
-      if (fuse) m_fused = TwoStagePlan<Real>::make(m_space, waves.grid()[0]);
+      if (const auto radices = radices_of(waves.grid()[0]); fuse && radices)
+        m_fused.emplace(context, *radices);
     }
     if (!m_fused) m_library.emplace(m_space, backend::FftLayout{{waves.grid()[0]}, lines, lines, 1}, m_data);
     m_sticks.data = m_data.data();
@@ -97,7 +92,10 @@ class BatchedEngine final : public Engine<Real> {
     slab.grid[0] = static_cast<int>(context.communicator.share(waves.grid()[0]).size());
     slab.count = map.sticks;
     slab.data = m_exchange->planes().data();
-    m_planes.emplace(m_space, slab, fuse && !on_host);
+    if constexpr (!on_host) {
+      if (fuse) m_planes = make_fused_planes(context, slab);
+    }
+    if (!m_planes) m_planes = make_library_planes(m_space, slab);
     if constexpr (MINIAPP_HAS_NATIVE) {
       if (fuse && nearest_variant(variant, true) == Variant::native)
         m_native = make_native_planes(context, slab);
@@ -144,7 +142,7 @@ class BatchedEngine final : public Engine<Real> {
 
   void to_planes(const Packing<Real>& packing) const {
     if constexpr (!on_host) {
-      if (m_fused) pack_and_transform(m_space, m_fused->view(), m_sticks, packing);
+      if (m_fused) m_fused->from_bands(m_sticks, slots_of(packing.bands), packing);
     }
     if (m_library) {
       pack(m_space, m_sticks, packing);
@@ -153,12 +151,13 @@ class BatchedEngine final : public Engine<Real> {
     m_exchange->to_planes();
   }
 
-  void transform_forward() const {
+  void from_planes(const Unpacking<Real>& unpacking) const {
     m_exchange->to_sticks();
     if constexpr (!on_host) {
-      if (m_fused) return transform_and_prune(m_space, m_fused->view(), m_sticks);
+      if (m_fused) return m_fused->to_bands(m_sticks, slots_of(unpacking.bands), unpacking);
     }
     m_library->forward(m_data);
+    unpack(m_space, m_sticks, slots_of(unpacking.bands), unpacking);
   }
 
   template <class OnPlanes>
@@ -167,8 +166,7 @@ class BatchedEngine final : public Engine<Real> {
       const auto batch = bands.part(first, batch_bands());
       to_planes({.bands = batch, .factors = term.momentum});
       on_planes(slots_of(batch));
-      transform_forward();
-      unpack<Real>(m_space, m_sticks, slots_of(batch), {batch, term, m_sticks.grid});
+      from_planes({batch, term, m_sticks.grid});
     }
   }
 
@@ -179,10 +177,10 @@ class BatchedEngine final : public Engine<Real> {
   View<Complex*> m_data;
   Sticks<Real> m_sticks{};
   /// The sticks' transform is `m_fused` if there is one, and otherwise `m_library`.
-  std::optional<TwoStagePlan<Real>> m_fused;
+  std::optional<FusedSticks<Real>> m_fused;
   std::optional<backend::Fft<Real>> m_library;
   std::optional<StickExchange<Real>> m_exchange;
-  std::optional<LibraryPlanes<Real>> m_planes;
+  std::unique_ptr<Planes<Real>> m_planes;
   std::unique_ptr<NativePlanes<Real>> m_native;
   std::optional<LaneConvolution<Real>> m_lanes;
 };

@@ -1,3 +1,7 @@
+// A GPU has all the planes of a batch in memory at once. A CPU thread has one at a time, which stays in its
+// cache.
+
+#include "backends/fft.hpp"
 #include "core/threads.hpp"
 #include "kernels/local_hamiltonian/portable/planes.hpp"
 
@@ -87,135 +91,130 @@ void multiply(const ExecutionSpace& space, const PlaneStack<Real> stack, Values<
 template <class Real>
 void mix(const ExecutionSpace& space, const PlaneStack<Real> up, Kokkos::complex<Real>* down, int step,
          SpinFields<Real> fields) {
-  using Complex = Kokkos::complex<Real>;
   for_each(
       "miniapp::local_hamiltonian::mix_spinors", space, up.all_rows() / step, up.sticks.grid[2],
       KOKKOS_LAMBDA(std::int64_t pair, int k) {
-        const std::int64_t at = up.point(pair * step, k);
-        Complex& u = up(pair * step, k);
-        Complex& d = down[&u - up.data];
-        const Complex flip(fields.bx[at], fields.by[at]);
-        const Complex new_u = (fields.v[at] + fields.bz[at]) * u + Kokkos::conj(flip) * d;
-        d = (fields.v[at] - fields.bz[at]) * d + flip * u;
-        u = new_u;
+        Kokkos::complex<Real>& u = up(pair * step, k);
+        fields.mix(up.point(pair * step, k), u, down[&u - up.data]);
       });
 }
 
-/// Each run of `slots` rows belongs to the same points.
+/// Each run of `slots` rows belongs to the same points, and the first `used` of them count.
 template <class Real>
-void square(const ExecutionSpace& space, const PlaneStack<Real> stack, int slots, Real scale,
+void square(const ExecutionSpace& space, const PlaneStack<Real> stack, int used, int slots, Real scale,
             Unmanaged<Real*> rho) {
   for_each(
       "miniapp::local_hamiltonian::add_squares", space, stack.all_rows() / slots, stack.sticks.grid[2],
       KOKKOS_LAMBDA(std::int64_t run, int k) {
         Real sum = 0;
-        for (int slot = 0; slot < slots; ++slot) sum += squared_modulus(stack(run * slots + slot, k));
+        for (int slot = 0; slot < used; ++slot) sum += squared_modulus(stack(run * slots + slot, k));
         rho[stack.point(run * slots, k)] += scale * sum;
       });
 }
 
 template <class Real>
-void to_grid(const ExecutionSpace& space, const backend::Fft<Real>& rows, const backend::Fft<Real>& columns,
-             const PlaneStack<Real>& stack) {
-  expand(space, stack);
-  rows.backward(stack.array());
-  clear_unoccupied(space, stack);
-  columns.backward(stack.array());
-}
+class LibraryPlanes final : public Planes<Real> {
+  using Complex = Kokkos::complex<Real>;
 
-template <class Real>
-void from_grid(const ExecutionSpace& space, const backend::Fft<Real>& rows, const backend::Fft<Real>& columns,
-               const PlaneStack<Real>& stack) {
-  columns.forward(stack.array());
-  rows.forward(stack.array());
-  compress(space, stack);
-}
+ public:
+  LibraryPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks)
+      : m_space(space),
+        m_sticks(sticks),
+        m_planes(on_host ? 1 : std::max(sticks.planes(), 1)),
+        m_stacks(allocate<Complex**>(
+            space, "miniapp::local_hamiltonian::stacks", on_host ? 2 * space.concurrency() : 1,
+            round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], stack_alignment))),
+        m_rows(space,
+               {.lengths = {sticks.grid[2]},
+                .count = std::int64_t{sticks.extent[1]} * m_planes,
+                .stride = 1,
+                .distance = sticks.grid[2],
+                .serial = true},
+               flat(m_stacks)),
+        m_columns(space,
+                  {.lengths = {sticks.grid[1]},
+                   .count = std::int64_t{m_planes} * sticks.grid[2],
+                   .stride = std::int64_t{m_planes} * sticks.grid[2],
+                   .distance = 1,
+                   .serial = true},
+                  flat(m_stacks)) {}
+
+  void convolve(Values<Real> field, int slots) const override {
+    for_each_chunk(slots, 1, [&](const PlaneStack<Real>& stack) {
+      to_grid(stack);
+      multiply(m_space, stack, field);
+      from_grid(stack);
+    });
+  }
+
+  void mix_spinors(SpinFields<Real> fields, int slots) const override {
+    for_each_chunk(slots, 2, [&](const PlaneStack<Real>& stack) {
+      // On a GPU the one stack holds both components, in alternate rows.
+      const PlaneStack<Real> down{m_sticks, stack.data + (on_host ? m_stacks.extent(1) : m_sticks.grid[2]),
+                                  stack.first_plane + 1, 1};
+      to_grid(stack);
+      if (on_host) to_grid(down);
+      mix(m_space, stack, down.data, on_host ? 1 : 2, fields);
+      from_grid(stack);
+      if (on_host) from_grid(down);
+    });
+  }
+
+  void add_squares(Real scale, int slots, Unmanaged<Real*> rho) const override {
+    for_each_chunk(slots, slots, [&](PlaneStack<Real> stack) {
+      for (int pass = 0; pass < (on_host ? slots : 1); ++pass, ++stack.first_plane) {
+        to_grid(stack);
+        square(m_space, stack, on_host ? 1 : slots, on_host ? 1 : m_sticks.slots, scale, rho);
+      }
+    });
+  }
+
+ private:
+  /// `for_each_chunk` calls work(chunk) for chunks of `run` slots that cover the batch.
+  template <class Work>
+  void for_each_chunk(int slots, int run, const Work& work) const {
+    if constexpr (on_host) {
+      const int runs = slots / run;
+      share_among_threads(
+          "miniapp::local_hamiltonian::planes", m_space, m_sticks.grid[0] * runs,
+          [&](std::int64_t item, int thread) {
+            work(PlaneStack<Real>{m_sticks, &m_stacks(2 * thread, 0),
+                                  static_cast<int>(item / runs * m_sticks.slots + item % runs * run), 1});
+          });
+    } else if (m_sticks.planes() > 0) {
+      work(PlaneStack<Real>{m_sticks, m_stacks.data(), 0, m_planes});
+    }
+  }
+
+  void to_grid(const PlaneStack<Real>& stack) const {
+    expand(m_space, stack);
+    m_rows.backward(stack.array());
+    clear_unoccupied(m_space, stack);
+    m_columns.backward(stack.array());
+  }
+
+  void from_grid(const PlaneStack<Real>& stack) const {
+    m_columns.forward(stack.array());
+    m_rows.forward(stack.array());
+    compress(m_space, stack);
+  }
+
+  ExecutionSpace m_space;
+  Sticks<Real> m_sticks;
+  int m_planes;  ///< A stack has this many.
+  View<Complex**> m_stacks;
+  backend::Fft<Real> m_rows;
+  backend::Fft<Real> m_columns;
+};
 
 }  // namespace
 
 template <class Real>
-LibraryPlanes<Real>::LibraryPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, bool fuse)
-    : m_space(space),
-      m_sticks(sticks),
-      m_planes(on_host ? 1 : std::max(sticks.planes(), 1)),
-      m_stacks(allocate<Complex**>(
-          space, "miniapp::local_hamiltonian::stacks", on_host ? 2 * space.concurrency() : 1,
-          round_up(std::int64_t{m_planes} * sticks.grid[1] * sticks.grid[2], stack_alignment))),
-      m_rows(space,
-             {.lengths = {sticks.grid[2]},
-              .count = std::int64_t{sticks.extent[1]} * m_planes,
-              .stride = 1,
-              .distance = sticks.grid[2],
-              .serial = true},
-             flat(m_stacks)),
-      m_columns(space,
-                {.lengths = {sticks.grid[1]},
-                 .count = std::int64_t{m_planes} * sticks.grid[2],
-                 .stride = std::int64_t{m_planes} * sticks.grid[2],
-                 .distance = 1,
-                 .serial = true},
-                flat(m_stacks)),
-      m_fused(fuse ? TwoStagePlan<Real>::make(space, sticks.grid[1]) : std::nullopt) {}
-
-template <class Real>
-template <class Work>
-void LibraryPlanes<Real>::for_each_chunk(int slots, int run, const Work& work) const {
-  if constexpr (on_host) {
-    const int runs = slots / run;
-    share_among_threads(
-        "miniapp::local_hamiltonian::planes", m_space, m_sticks.grid[0] * runs,
-        [&](std::int64_t item, int thread) {
-          work(PlaneStack<Real>{m_sticks, &m_stacks(2 * thread, 0),
-                                static_cast<int>(item / runs * m_sticks.slots + item % runs * run), 1});
-        });
-  } else if (m_sticks.planes() > 0) {
-    work(PlaneStack<Real>{m_sticks, m_stacks.data(), 0, m_planes});
-  }
+std::unique_ptr<Planes<Real>> make_library_planes(const ExecutionSpace& space, const Sticks<Real>& sticks) {
+  return std::make_unique<LibraryPlanes<Real>>(space, sticks);
 }
 
-template <class Real>
-void LibraryPlanes<Real>::convolve(Values<Real> field, int slots) const {
-  for_each_chunk(slots, 1, [&](const PlaneStack<Real>& stack) {
-    if constexpr (!on_host) {
-      if (m_fused) {
-        expand(m_space, stack);
-        m_rows.backward(stack.array());
-        convolve_lines(m_space, m_fused->view(), m_sticks, field, stack.array());
-        m_rows.forward(stack.array());
-        return compress(m_space, stack);
-      }
-    }
-    to_grid(m_space, m_rows, m_columns, stack);
-    multiply(m_space, stack, field);
-    from_grid(m_space, m_rows, m_columns, stack);
-  });
-}
-
-template <class Real>
-void LibraryPlanes<Real>::mix_spinors(SpinFields<Real> fields, int slots) const {
-  for_each_chunk(slots, 2, [&](const PlaneStack<Real>& stack) {
-    // On a GPU the one stack holds both components, in alternate rows.
-    const PlaneStack<Real> down{m_sticks, stack.data + (on_host ? m_stacks.extent(1) : m_sticks.grid[2]),
-                                stack.first_plane + 1, 1};
-    to_grid(m_space, m_rows, m_columns, stack);
-    if (on_host) to_grid(m_space, m_rows, m_columns, down);
-    mix(m_space, stack, down.data, on_host ? 1 : 2, fields);
-    from_grid(m_space, m_rows, m_columns, stack);
-    if (on_host) from_grid(m_space, m_rows, m_columns, down);
-  });
-}
-
-template <class Real>
-void LibraryPlanes<Real>::add_squares(Real scale, int slots, Unmanaged<Real*> rho) const {
-  for_each_chunk(slots, slots, [&](PlaneStack<Real> stack) {
-    for (int pass = 0; pass < (on_host ? slots : 1); ++pass, ++stack.first_plane) {
-      to_grid(m_space, m_rows, m_columns, stack);
-      square(m_space, stack, on_host ? 1 : m_sticks.slots, scale, rho);
-    }
-  });
-}
-
-template class LibraryPlanes<float>;
-template class LibraryPlanes<double>;
+template std::unique_ptr<Planes<float>> make_library_planes(const ExecutionSpace&, const Sticks<float>&);
+template std::unique_ptr<Planes<double>> make_library_planes(const ExecutionSpace&, const Sticks<double>&);
 
 }  // namespace miniapp::local

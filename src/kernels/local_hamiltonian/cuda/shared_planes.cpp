@@ -1,7 +1,11 @@
-// A block takes one plane from its sticks to the grid and back. The occupied rows stay in shared memory
-// throughout, and the columns pass through a second array a few at a time. Kokkos offers a team only 48 KB.
+// A block takes a plane from its sticks to the grid and back, and the occupied rows stay in shared memory
+// throughout. Kokkos offers a team only 48 KB, and no barrier for a part of it.
+//
+// The block's warps form squads, each of which transforms a few lines at a time and has a barrier of its own.
+// The squads fall out of step, so that one does arithmetic while another waits for shared memory.
 
 #include "backends/cuda/launch.hpp"
+#include "backends/launch_bounds.hpp"
 #include "kernels/local_hamiltonian/native.hpp"
 #include "kernels/local_hamiltonian/portable/line_transform.hpp"
 
@@ -9,101 +13,135 @@ namespace miniapp::local {
 
 namespace {
 
-constexpr int most_threads = 512;
 constexpr int warp_threads = 32;
+constexpr int cache_line = 128;
+constexpr int most_threads = 512;
+constexpr int most_squads = 15;    // A block has 16 barriers, and one is for all its threads.
+constexpr int largest_radix = 16;  // A plane that needs a larger one leaves room for too few squads.
 
-/// The pitch is odd, so that threads on neighbouring rows use different banks.
-constexpr int pitch_of(int length) { return length | 1; }
-
+/// A squad's lines fill the banks of shared memory once.
 template <class Real>
-std::size_t shared_bytes(const Sticks<Real>& sticks, int lines) {
-  const int n1 = sticks.grid[1], n2 = sticks.grid[2];
-  return sizeof(Kokkos::complex<Real>) * (sticks.extent[1] * pitch_of(n2) + n1 * lines + n1 + n2);
-}
+constexpr int squad_lines = cache_line / sizeof(Kokkos::complex<Real>);
 
-/// The loop shares out `lines` x `count` items, with neighbouring threads on neighbouring lines or within one
-/// line.
-template <bool AcrossLines>
-__device__ auto block_loop(int lines) {
-  return [lines](int count, const auto& body) {
-    const unsigned fastest = AcrossLines ? lines : count;
-    for (unsigned item = threadIdx.x; item < static_cast<unsigned>(lines * count); item += blockDim.x) {
-      const int fast = item % fastest;
-      const int slow = item / fastest;
-      body(AcrossLines ? fast : slow, AcrossLines ? slow : fast);
-    }
+/// The first half of a column's runs take the place of its coefficients. The others lie in spare columns at
+/// the side of the plane, of which each squad has its own.
+template <class Real>
+struct PlaneShape {
+  Radices columns, rows;
+  int squads;
+
+  constexpr int squad_threads() const {
+    return round_up(squad_lines<Real> * std::max(columns.outer, rows.outer), warp_threads);
+  }
+  constexpr int height() const { return occupied_runs(columns.outer) * columns.inner; }
+  /// The pitch is odd, so that threads on neighbouring rows use different banks.
+  constexpr int pitch() const { return (rows.outer * rows.inner + squads * squad_lines<Real>) | 1; }
+  std::size_t bytes() const {
+    return sizeof(Kokkos::complex<Real>) *
+           (height() * pitch() + columns.outer * columns.inner + rows.outer * rows.inner);
+  }
+};
+
+/// A thread has at most one short transform in each stage.
+__device__ auto only(bool active, int part) {
+  return [=](int count, const auto& body) {
+    if (active && part < count) body(backend::afresh(part));
   };
 }
 
+/// A block takes the planes of the first `slots` slots in turn with the others.
 template <class Real>
 __global__ void __launch_bounds__(most_threads, 1)
-    convolve_planes(const Sticks<Real> sticks, const TwoStage<Real> given_columns,
-                    const TwoStage<Real> given_rows, int lines, const Real* __restrict__ field) {
+    convolve_planes(const Sticks<Real> sticks, int slots, const PlaneShape<Real> shape,
+                    const Kokkos::complex<Real>* column_twiddles, const Kokkos::complex<Real>* row_twiddles,
+                    const Real* __restrict__ field) {
   using Complex = Kokkos::complex<Real>;
+  constexpr int lines = squad_lines<Real>;
   extern __shared__ __align__(16) char shared[];
-  const int n1 = sticks.grid[1], n2 = sticks.grid[2], occupied_rows = sticks.extent[1], pitch = pitch_of(n2);
-  Complex* plane = reinterpret_cast<Complex*>(shared);
-  Complex* work = plane + occupied_rows * pitch;
-  Complex* twiddles = work + n1 * lines;
+  const int n1 = sticks.grid[1], occupied_rows = sticks.extent[1];
+  int n2 = sticks.grid[2], pitch = shape.pitch();
+  Complex* const plane = reinterpret_cast<Complex*>(shared);
+  Complex* const twiddles = plane + shape.height() * pitch;
   for (int i = threadIdx.x; i < n1 + n2; i += blockDim.x)
-    twiddles[i] = i < n1 ? given_columns.twiddles[i] : given_rows.twiddles[i - n1];
-  // These are copies, because Clang takes any pointer in a kernel's parameter to be to global memory.
-  const TwoStage<Real> columns{given_columns.outer, given_columns.inner, twiddles};
-  const TwoStage<Real> rows{given_rows.outer, given_rows.inner, twiddles + n1};
-
-  const int p = blockIdx.y * sticks.slots + blockIdx.x;
-  Complex* global = sticks.plane(p);
-  field += sticks.field_row(p, 0);
-  const auto in_plane = [&](int row, int position) -> Complex& { return plane[row * pitch + position]; };
-  const auto in_work = [&](int line, int position) -> Complex& { return work[position * lines + line]; };
-  const auto read_row = [&](int row, int k, int j) { return in_plane(row, k * rows.inner + j); };
-  const auto write_row = [&](int row, int k, int j, const Complex& value) {
-    in_plane(row, k * rows.inner + j) = value;
-  };
+    twiddles[i] = i < n1 ? column_twiddles[i] : row_twiddles[i - n1];
+  const LineTransform<Real, largest_radix> columns{{shape.columns.outer, 1, shape.columns.inner}, twiddles};
+  const LineTransform<Real, largest_radix> rows{{shape.rows.outer, 1, shape.rows.inner}, twiddles + n1};
   __syncthreads();
 
-  spread(
-      rows, block_loop<false>(occupied_rows),
-      [&](int row, int k) {
-        const StickRow range = sticks.rows[row];
-        return k >= range.begin && k < range.end ? global[range.offset + k] : Real(0);
-      },
-      in_plane);
-  __syncthreads();
-  inner_stage<+1>(rows, block_loop<true>(occupied_rows), read_row, write_row);
-  __syncthreads();
-
-  // A thread keeps its line and part from round to round, so it collects what it will next spread into, and
-  // the rounds need no barrier between them.
-  const int line = threadIdx.x % lines;
-  const int part = threadIdx.x / lines;
-  for (int column = line; column - line < n2; column += lines) {
-    const auto own = [&](int count, const auto& body) {
-      if (part < count && column < n2) body(line, part);
+  const unsigned squad = threadIdx.x / shape.squad_threads(), member = threadIdx.x % shape.squad_threads();
+  const int first_line = squad * lines, turn = shape.squads * lines;
+  const auto wait_for_squad = [&] { __barrier_sync_count(squad + 1, shape.squad_threads()); };
+  // Neighbouring threads have neighbouring lines, except where they read and write the sticks of a row.
+  const int line = member % lines, part = member / lines;
+  const int stick_line = member / rows.inner, stick_part = member % rows.inner;
+  const auto in_row = [&](int j) {
+    return [start = plane + j * pitch, length = rows.inner](int run, int offset) -> Complex& {
+      return start[run * length + offset];
     };
-    spread(
-        columns, own, [&](int, int row) { return row < occupied_rows ? in_plane(row, column) : Real(0); },
-        in_work);
-    __syncthreads();
-    inner_convolution(columns, own, in_work, [&](int, int row) { return field[row * n2 + column]; });
-    __syncthreads();
-    collect(columns, own, in_work, [&](int, int row, const Complex& value) {
-      if (row < occupied_rows) in_plane(row, column) = value;
-    });
-  }
-  __syncthreads();
+  };
+  const auto number_of = [&](int item) { return item / slots * sticks.slots + item % slots; };
 
-  inner_stage<-1>(rows, block_loop<true>(occupied_rows), read_row, write_row);
-  __syncthreads();
-  collect(rows, block_loop<false>(occupied_rows), in_plane, [&](int row, int k, const Complex& value) {
-    const StickRow range = sticks.rows[row];
-    if (k >= range.begin && k < range.end) global[range.offset + k] = value;
-  });
+  for (int item = blockIdx.x, items = sticks.grid[0] * slots; item < items; item += gridDim.x) {
+    // The strides of every radix would not fit in registers.
+    pitch = backend::afresh(pitch);
+    n2 = backend::afresh(n2);
+    Complex* const global = sticks.plane(number_of(item));
+    for (int first = first_line; first < occupied_rows; first += turn) {
+      const int j = first + stick_line;
+      const StickRow range = sticks.rows[min(j, occupied_rows - 1)];
+      spread(
+          rows, only(stick_line < lines && j < occupied_rows, stick_part),
+          [&](int k) { return k >= range.begin && k < range.end ? global[range.offset + k] : Real(0); },
+          in_row(j));
+      wait_for_squad();
+      inner_stage<+1>(rows, only(first + line < occupied_rows, part), reading(in_row(first + line)),
+                      writing(in_row(first + line)));
+    }
+    if (item + gridDim.x < items) {
+      const Complex* const next = sticks.plane(number_of(item + gridDim.x));
+      for (int n = threadIdx.x * lines; n < sticks.count; n += blockDim.x * lines)
+        asm volatile("prefetch.global.L2 [%0];" : : "l"(next + n));
+    }
+    __syncthreads();
+
+    // A thread collects from the spare places that it will next spread into, so no barrier parts the rounds.
+    for (int column = first_line + line; column - line < n2; column += turn) {
+      const auto own = only(column < n2, part);
+      const auto in_column = [&](int run, int offset) -> Complex& {
+        const int kept = occupied_runs(columns.outer);
+        return plane[(run * columns.inner + offset) * pitch +
+                     (run < kept ? column : n2 + first_line + line - kept * columns.inner * pitch)];
+      };
+      const Real* const factors = field + point_index(sticks.grid, item / slots, 0, column);
+      spread(
+          columns, own, [&](int j) { return j < occupied_rows ? plane[j * pitch + column] : Real(0); },
+          in_column);
+      wait_for_squad();
+      inner_convolution(columns, own, in_column, [&](int j) { return factors[j * n2]; });
+      wait_for_squad();
+      collect(columns, own, in_column,
+              [&](int j, const Complex& value) { plane[j * pitch + column] = value; });
+    }
+    __syncthreads();
+
+    // Nor does one part these rows from the next plane's.
+    for (int first = first_line; first < occupied_rows; first += turn) {
+      const int j = first + stick_line;
+      const StickRow range = sticks.rows[min(j, occupied_rows - 1)];
+      inner_stage<-1>(rows, only(first + line < occupied_rows, part), reading(in_row(first + line)),
+                      writing(in_row(first + line)));
+      wait_for_squad();
+      collect(rows, only(stick_line < lines && j < occupied_rows, stick_part), in_row(j),
+              [&](int k, const Complex& value) {
+                if (k >= range.begin && k < range.end) global[range.offset + k] = value;
+              });
+    }
+  }
 }
 
 /// `shuffle` puts each row of a field in the order in which the rows' transform leaves its points.
 template <class Real>
-void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, Values<Real> field,
+void shuffle(const ExecutionSpace& space, const LineTransform<Real>& rows, Values<Real> field,
              const View<Real*>& shuffled) {
   const int n = rows.length();
   for_each_in_rows(
@@ -113,36 +151,36 @@ void shuffle(const ExecutionSpace& space, const TwoStage<Real>& rows, Values<Rea
       });
 }
 
-/// The whole of a convolution is one kernel, with the occupied half of a plane in shared memory.
 template <class Real>
 class SharedPlanes final : public NativePlanes<Real> {
  public:
-  SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, TwoStagePlan<Real> columns,
-               TwoStagePlan<Real> rows, int lines)
+  SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, const PlaneShape<Real>& shape)
       : m_space(space),
         m_sticks(sticks),
-        m_columns(std::move(columns)),
-        m_rows(std::move(rows)),
-        m_lines(lines),
+        m_shape(shape),
+        m_columns(space, shape.columns),
+        m_rows(space, shape.rows),
+        m_blocks(backend::resident_blocks(space, convolve_planes<Real>, shape.squads * shape.squad_threads(),
+                                          shape.bytes())),
         m_shuffled_field(
             allocate<Real*>(space, "miniapp::local_hamiltonian::shuffled_field", point_count(sticks.grid))) {}
 
   void set_field(Values<Real> field) override { shuffle(m_space, m_rows.view(), field, m_shuffled_field); }
 
   void convolve(int slots) override {
-    backend::launch_cuda(
-        m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
-        {dim3(slots, m_sticks.grid[0]), round_up(m_lines * m_columns.view().outer, warp_threads),
-         shared_bytes(m_sticks, m_lines)},
-        convolve_planes<Real>, m_sticks, m_columns.view(), m_rows.view(), m_lines, m_shuffled_field.data());
+    backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
+                         {dim3(std::min(m_blocks, slots * m_sticks.grid[0])),
+                          m_shape.squad_threads() * m_shape.squads, m_shape.bytes()},
+                         convolve_planes<Real>, m_sticks, slots, m_shape, m_columns.view().twiddles,
+                         m_rows.view().twiddles, m_shuffled_field.data());
   }
 
  private:
   ExecutionSpace m_space;
   Sticks<Real> m_sticks;
-  TwoStagePlan<Real> m_columns;
-  TwoStagePlan<Real> m_rows;
-  int m_lines;  ///< A block works on this many columns at a time.
+  PlaneShape<Real> m_shape;
+  LinePlan<Real> m_columns, m_rows;
+  int m_blocks;
   View<Real*> m_shuffled_field;
 };
 
@@ -150,22 +188,19 @@ class SharedPlanes final : public NativePlanes<Real> {
 
 template <class Real>
 std::unique_ptr<NativePlanes<Real>> make_native_planes(const Context& context, const Sticks<Real>& sticks) {
-  const auto columns = TwoStagePlan<Real>::make(context.space, sticks.grid[1]);
-  const auto rows = TwoStagePlan<Real>::make(context.space, sticks.grid[2]);
-  if (!columns || !rows) return nullptr;
+  const auto columns = radices_of(sticks.grid[1]), rows = radices_of(sticks.grid[2]);
+  if (!columns || !rows || columns->middle > 1 || rows->middle > 1 ||
+      std::max(columns->outer, rows->outer) > largest_radix)
+    return nullptr;
 
-  const int n2 = sticks.grid[2];
+  PlaneShape<Real> shape{*columns, *rows, 0};
   const int threads =
       context.launch->get("local_hamiltonian.plane_threads", most_threads, 128, most_threads, 32);
-  int lines = std::min(n2, threads / columns->view().outer);
-  constexpr int fewest_lines = 8;
-  const int fewest = std::min(n2, fewest_lines);
-  while (lines >= fewest &&
-         shared_bytes(sticks, lines) > context.space.cuda_device_prop().sharedMemPerBlockOptin)
-    --lines;
-  if (lines < fewest) return nullptr;
-  return std::make_unique<SharedPlanes<Real>>(context.space, sticks, *columns, *rows,
-                                              divide_up(n2, divide_up(n2, lines)));
+  shape.squads = std::clamp(threads / shape.squad_threads(), 1, most_squads);
+  while (shape.squads > 0 && shape.bytes() > context.space.cuda_device_prop().sharedMemPerBlockOptin)
+    --shape.squads;
+  if (shape.squads == 0) return nullptr;
+  return std::make_unique<SharedPlanes<Real>>(context.space, sticks, shape);
 }
 
 template std::unique_ptr<NativePlanes<float>> make_native_planes(const Context&, const Sticks<float>&);

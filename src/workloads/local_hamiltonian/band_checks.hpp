@@ -1,8 +1,8 @@
 #pragma once
 
-// These checks of an operator's action on bands run on the host, and use neither an FFT nor a kernel. The
-// bands may fill a GPU, so the checks fetch them a few at a time. Each rank takes its own rows and waves, and
-// all then add up their findings.
+// These checks of an operator's action on bands run on the host, and use neither an FFT library nor a kernel.
+// The bands may fill a GPU, so the checks fetch them a few at a time. Each rank takes its own rows and waves,
+// and all then add up their findings.
 
 #include <functional>
 

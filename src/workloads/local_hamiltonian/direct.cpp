@@ -1,5 +1,8 @@
 #include "workloads/local_hamiltonian/direct.hpp"
 
+#include <algorithm>
+
+#include "core/host_loops.hpp"
 #include "math/lattice.hpp"
 
 namespace miniapp::direct {
@@ -45,25 +48,45 @@ class AxisTable {
   std::vector<T> m_values;
 };
 
+/// out[k] becomes the sum over j < n of in[j stride] exp(-2 pi i j k / n), and `turn` holds a multiple of n
+/// such phases. The terms are grouped by j modulo the least factor of n, so that groups share their sums.
+void sum_line(const Complex* in, std::int64_t stride, int n, Band turn, Complex* out, Complex* groups) {
+  int factor = 2;
+  while (n % factor != 0 && factor < n) ++factor;
+  factor = std::min(factor, n);
+  const int length = n / factor, step = static_cast<int>(turn.size()) / n;
+  for (int r = 0; r < factor; ++r) {
+    if (length == 1) groups[r] = in[r * stride];
+    if (length > 1)
+      sum_line(in + r * stride, factor * stride, length, turn, groups + std::ptrdiff_t{r} * length, out);
+  }
+  for (int k = 0, within = 0; k < n; ++k, within = within + 1 == length ? 0 : within + 1) {
+    out[k] = groups[within];
+    for (int r = 1, angle = k; r < factor; ++r, angle += angle + k >= n ? k - n : k)
+      out[k] += times(turn[std::size_t{1} * angle * step], groups[r * length + within]);
+  }
+}
+
 }  // namespace
 
 Spectrum::Spectrum(const std::vector<double>& field, GridShape grid, GridShape replicas)
-    : m_grid(grid), m_replicas(replicas), m_coefficients(field.begin(), field.end()) {
-  // Each pass sums over the slowest axis and makes it the fastest, so three passes restore the order.
+    : m_grid(grid), m_replicas(replicas), m_coefficients(large_vector<Complex>(std::ssize(field))) {
+  std::ranges::copy(field, m_coefficients.begin());
+  std::int64_t stride = std::ssize(field);
   for (const int n : grid) {
-    const std::size_t lines = field.size() / n;
-    std::vector<Complex> next(field.size());
-    std::vector<Complex> sums(lines);
-    for (int k = 0; k < n; ++k) {
-      sums.assign(lines, 0);
-      for (int j = 0; j < n; ++j) {
-        const Complex phase = std::polar(1.0 / n, -2 * pi * static_cast<double>(std::int64_t{j} * k % n) / n);
-        for (std::size_t line = 0; line < lines; ++line)
-          sums[line] += times(phase, m_coefficients[j * lines + line]);
+    stride /= n;
+    std::vector<Complex> turn(n);
+    for (int k = 0; k < n; ++k) turn[k] = std::polar(1.0, -2 * pi * k / n);
+    const auto sum_lines = [&](Range lines) {
+      std::vector<Complex> sums(n), groups(n);
+      for (auto line = lines.begin; line < lines.end; ++line) {
+        Complex* const first = &m_coefficients[line / stride * n * stride + line % stride];
+        sum_line(first, stride, n, turn, sums.data(), groups.data());
+        for (int k = 0; k < n; ++k) first[k * stride] = sums[k] / static_cast<double>(n);
       }
-      for (std::size_t line = 0; line < lines; ++line) next[line * n + k] = sums[line];
-    }
-    m_coefficients = std::move(next);
+    };
+    constexpr int lines_at_a_time = 64;
+    for_ranges(std::ssize(field) / n, sum_lines, lines_at_a_time);
   }
 }
 

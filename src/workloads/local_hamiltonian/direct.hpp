@@ -1,7 +1,7 @@
 #pragma once
 
-// To check the kernels, this code applies the local Hamiltonian by sums over plane waves, with no FFT. Each
-// sum is over a rank's own waves.
+// To check the kernels, this code applies the local Hamiltonian by sums over plane waves, and shares no
+// transform with them. Each sum is over a rank's own waves.
 
 #include <complex>
 #include <span>

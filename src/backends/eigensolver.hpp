@@ -14,10 +14,14 @@ class Eigensolver {
 
   explicit Eigensolver(const ExecutionSpace& space);
 
-  /// `solve` returns the eigenvalues in ascending order: none if S is not positive definite, and NaN after
-  /// any other failure. It reads the upper triangles, leaves the eigenvectors in the rows of `h`, and
-  /// overwrites `s`.
-  std::vector<double> solve(const Matrix& h, const Matrix& s) const;
+  // Both read only the upper triangles.
+
+  /// S becomes its Cholesky factor, which serves any number of solves. The result is false if S is not
+  /// positive definite.
+  bool factor(const Matrix& s) const;
+  /// `solve` returns the lowest `count` eigenvalues in ascending order, or NaNs if it fails. It leaves their
+  /// eigenvectors in the first rows of `h`.
+  std::vector<double> solve(const Matrix& h, const Matrix& factor, int count) const;
 
  private:
   struct State;
@@ -26,7 +30,7 @@ class Eigensolver {
 
 /// The result is what `solve` returns, given LAPACK's `info`.
 inline std::vector<double> eigenvalues_unless(int info, std::vector<double> values) {
-  if (info != 0) values.assign(info > std::ssize(values) ? 0 : values.size(), std::nan(""));
+  if (info != 0) values.assign(values.size(), std::nan(""));
   return values;
 }
 

@@ -28,9 +28,11 @@ class ProcessGrid {
   void gemm(bool transpose_a, bool transpose_b, double alpha, Matrix a, Matrix b, double beta,
             Matrix c) const;
 
-  /// This solves H c = e S c as backend::Eigensolver does, for at least the lowest `count` states. It reads
-  /// the lower triangles, which must be finite, and leaves the eigenvectors in the columns of `h`.
-  std::vector<double> solve(Matrix h, Matrix s, int count, bool with_elpa) const;
+  // These two solve H c = e S c as backend::Eigensolver does, for at least the lowest `count` states. They
+  // read the lower triangles, which must be finite, and leave the eigenvectors in the columns of `h`.
+
+  bool factor(Matrix s) const;
+  std::vector<double> solve(Matrix h, Matrix factor, int count, bool with_elpa) const;
 
  private:
   struct State;

@@ -1,5 +1,7 @@
 #include "dft/block_eigensolver.hpp"
 
+#include "backends/triangle.hpp"
+
 namespace miniapp::dft {
 
 namespace {
@@ -19,6 +21,19 @@ void precondition(const ExecutionSpace& space, const Sphere& sphere, const View<
             (hx(band, g) - eigenvalues(band) * x(band, g)) / Kokkos::max(dot(q, q) / 2, 1.0);
         w(band, g) = g == sphere.origin() ? Complex(residual.real()) : residual;
       });
+}
+
+/// These are inner products that are known to be symmetric, so a strip of rows starts at the diagonal.
+void symmetric_products(const ExecutionSpace& space, const Sphere& sphere, const Matrix& left,
+                        const Matrix& right, int bands, const Matrix& products) {
+  constexpr int least_strip = 64;  // Thinner products lose more in rate than they save.
+  const int rows = left.extent_int(0), strip = bands < least_strip ? rows : bands;
+  for (int first = 0; first < rows; first += strip) {
+    const Range some{first, std::min(first + strip, rows)}, onwards{first, rows};
+    inner_products(space, sphere, rows_of(left, some), rows_of(right, onwards),
+                   {rows_of(products, some), onwards});
+  }
+  backend::mirror_upper_triangle(space, products);
 }
 
 /// Each row from `bands` on gains a tiny component in a direction of its own, of energy `ceiling`. However
@@ -111,15 +126,17 @@ double BlockEigensolver::rayleigh_ritz(int rows) {
   double mean_square = 0;
   m_measure("subspace_matrix", [&] {
     m_dense.sum_into({s, h}, [&](int which, Range some, const Matrix& panel) {
-      inner_products(space, m_sphere, rows_of(m_basis, some),
-                     rows_of(which == 0 ? m_basis : m_images, 0, rows), panel);
+      const Matrix right = rows_of(which == 0 ? m_basis : m_images, 0, rows);
+      if (some.size() == rows)
+        return symmetric_products(space, m_sphere, rows_of(m_basis, some), right, m_bands, panel);
+      inner_products(space, m_sphere, rows_of(m_basis, some), right, panel);
     });
     mean_square = total_of_ranks(
         m_context, regularise(space, m_dense.rows(), m_dense.columns(), h, s, m_bands, m_ceiling));
   });
   m_measure("eigensolver", [&] {
-    m_eigenvalues = m_dense.lowest_states(h, s, m_bands);
-    m_eigenvalues.resize(m_bands, std::nan(""));
+    m_eigenvalues =
+        m_dense.factor(s) ? m_dense.lowest_states(h, s, m_bands) : std::vector(m_bands, std::nan(""));
   });
   m_measure("rotation", [&] {
     const CyclicMatrix mixture = m_dense.within(h, m_bands, rows);

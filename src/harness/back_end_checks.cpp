@@ -188,14 +188,14 @@ double product_error(const Invoke& invoke) {
   return largest_magnitude(errors);
 }
 
-constexpr int string_nodes = 20;
+constexpr int string_nodes = 20, string_modes = 17;
 
-/// Linear finite elements on a string give tridiagonal matrices. The result is the eigenvalues and then the
-/// eigenvectors, or nothing if there are no eigenvalues.
+/// Linear finite elements on a string give tridiagonal matrices. The result is the lowest eigenvalues and
+/// then their eigenvectors, or nothing if there are no eigenvalues.
 Values solve_string(const Invoke& invoke, double overlap) {
   constexpr int n = string_nodes, elements = n * n;
   constexpr double never_read = 99;
-  Values h(elements), s(elements), values(n);
+  Values h(elements), s(elements), values(string_modes);
   for (int i = 0; i < n; ++i) {
     for (int j = 0; j < i; ++j) h[i * n + j] = s[i * n + j] = never_read;
     h[i * n + i] = 2;
@@ -206,19 +206,22 @@ Values solve_string(const Invoke& invoke, double overlap) {
   }
   const auto on_h = to_device<double>(h), on_s = to_device<double>(s);
   const View<double**> stiffness(on_h.data(), n, n), mass(on_s.data(), n, n);
-  invoke([&] { values = backend::Eigensolver(ExecutionSpace()).solve(stiffness, mass); });
-  if (!values.empty()) std::ranges::copy(to_host(on_h), std::back_inserter(values));
+  invoke([&] {
+    const backend::Eigensolver solver{ExecutionSpace()};
+    values = solver.factor(mass) ? solver.solve(stiffness, mass, string_modes) : Values();
+  });
+  if (!values.empty()) std::copy_n(to_host(on_h).begin(), string_modes * n, std::back_inserter(values));
   return values;
 }
 
 double eigenproblem_error(const Invoke& invoke) {
   constexpr int n = string_nodes;
   const Values actual = solve_string(invoke, 1);
-  Values expected(n + n * n);
+  Values expected(string_modes * (1 + n));
   if (actual.size() != expected.size()) return INFINITY;
-  for (int mode = 0; mode < n; ++mode) {
+  for (int mode = 0; mode < string_modes; ++mode) {
     const double angle = pi * (mode + 1) / (n + 1), mass = 4 + 2 * std::cos(angle);
-    const int first = n + mode * n;
+    const int first = string_modes + mode * n;
     const double amplitude = std::copysign(std::sqrt(2 / (mass * (n + 1))), actual[first]);
     expected[mode] = (2 - 2 * std::cos(angle)) / mass;
     for (int i = 0; i < n; ++i) expected[first + i] = amplitude * std::sin(angle * (i + 1));

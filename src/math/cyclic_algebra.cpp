@@ -20,10 +20,6 @@ class OnHost {
   }
 
   backend::ProcessGrid::Matrix operator*() const { return {m_copy.data(), m_matrix.columns, m_matrix.rows}; }
-  bool finite() const {
-    return std::all_of(m_copy.data(), m_copy.data() + m_copy.size(),
-                       [](double x) { return std::isfinite(x); });
-  }
   void put_back() const {
     Kokkos::deep_copy(m_space, m_matrix.own, m_copy);
     m_space.fence("miniapp::dense::to_device");
@@ -49,13 +45,38 @@ void copy_panel(const ExecutionSpace& space, Cyclic rows, Cyclic columns, const 
       });
 }
 
+bool all_finite(const ExecutionSpace& space, const View<double*>& values) {
+  std::int64_t others = 0;
+  Kokkos::parallel_reduce(
+      "miniapp::dense::all_finite", RangePolicy(space, 0, values.size()),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t& count) { count += Kokkos::isfinite(values(i)) ? 0 : 1; },
+      others);
+  return others == 0;
+}
+
+/// A GPU's library loads its kernels when they are first called, which belongs to set-up.
+void warm_up(const ExecutionSpace& space, const backend::Eigensolver& solver, int order) {
+  const auto h = allocate<double**>(space, "miniapp::dense::warm_up", order, order),
+             s = allocate<double**>(space, "miniapp::dense::warm_up", order, order);
+  for_each_in_rows(
+      "miniapp::dense::warm_up", space, order, order, KOKKOS_LAMBDA(std::int64_t i, int j) {
+        h(i, j) = Random{1}.uniform(i * order + j);
+        s(i, j) = i == j ? 1 : 0;
+      });
+  solver.factor(s);
+  solver.solve(h, s, divide_up(order, 3));
+}
+
 }  // namespace
 
 CyclicAlgebra::CyclicAlgebra(const Context& context, int least_order, int largest_order)
     : m_context(context), m_grid(*context.launch, context.communicator.size, least_order, largest_order) {
   const int rank = context.communicator.rank;
   if (m_grid.size() == 1) {
-    if (rank == 0) m_alone.emplace(context.space);
+    if (rank != 0) return;
+    m_alone.emplace(context.space);
+    constexpr int largest_warm_up = 1536;
+    if (!on_host) warm_up(context.space, *m_alone, std::min(largest_order, largest_warm_up));
     return;
   }
   m_members = split(context.communicator, rank < m_grid.size() ? 0 : 1, rank);
@@ -88,26 +109,37 @@ void CyclicAlgebra::multiply(double alpha, const CyclicMatrix& a, const CyclicMa
   result.put_back();
 }
 
-std::vector<double> CyclicAlgebra::lowest_states(const CyclicMatrix& h, const CyclicMatrix& s,
+/// A NaN can leave the libraries' ranks waiting for one another.
+bool CyclicAlgebra::finite_everywhere(const CyclicMatrix& matrix) const {
+  return least_of_ranks(m_members.transport.get(), all_finite(m_context.space, flat(matrix.own)) ? 1 : 0) ==
+         1;
+}
+
+bool CyclicAlgebra::factor(const CyclicMatrix& s) const {
+  std::vector<double> definite{m_alone && m_alone->factor(s.own) ? 1.0 : 0.0};
+  if (m_library && finite_everywhere(s)) {
+    const Kokkos::Profiling::ScopedRegion region("miniapp::eigensolver::scalapack");
+    const OnHost overlap(m_context.space, s);
+    definite[0] = m_library->factor(*overlap) ? 1 : 0;
+    overlap.put_back();
+  }
+  broadcast(m_context, definite);
+  return definite[0] == 1;
+}
+
+std::vector<double> CyclicAlgebra::lowest_states(const CyclicMatrix& h, const CyclicMatrix& factor,
                                                  int count) const {
-  std::vector<double> values;
-  if (m_alone) values = m_alone->solve(h.own, s.own);
-  if (m_library) {
+  std::vector values(count, std::nan(""));
+  if (m_alone) values = m_alone->solve(h.own, factor.own, count);
+  if (m_library && finite_everywhere(h)) {
     const Kokkos::Profiling::ScopedRegion region(m_grid.with_elpa ? "miniapp::eigensolver::elpa"
                                                                   : "miniapp::eigensolver::scalapack");
-    const OnHost vectors(m_context.space, h), overlap(m_context.space, s);
-    // A NaN can leave the libraries' ranks waiting for one another.
-    const bool finite =
-        least_of_ranks(m_members.transport.get(), vectors.finite() && overlap.finite() ? 1 : 0) == 1;
-    values = finite ? m_library->solve(*vectors, *overlap, count, m_grid.with_elpa)
-                    : std::vector(count, std::nan(""));
+    const OnHost vectors(m_context.space, h);
+    values = m_library->solve(*vectors, *OnHost(m_context.space, factor), count, m_grid.with_elpa);
+    values.resize(count);
     vectors.put_back();
   }
-  const double found = values.empty() ? 0 : 1;
-  values.resize(count);
-  values.push_back(found);
   broadcast(m_context, values);
-  values.resize(values.back() == 1 ? count : 0);
   return values;
 }
 

@@ -41,9 +41,10 @@ class CyclicAlgebra {
   void multiply(double alpha, const CyclicMatrix& a, const CyclicMatrix& b, double beta,
                 const CyclicMatrix& c) const;
 
-  /// Every rank gets the lowest `count` eigenvalues, as backend::Eigensolver::solve gives them. Their vectors
-  /// take the first rows of `h`.
-  std::vector<double> lowest_states(const CyclicMatrix& h, const CyclicMatrix& s, int count) const;
+  // These two act as backend::Eigensolver's do, and every rank gets their results.
+
+  bool factor(const CyclicMatrix& s) const;
+  std::vector<double> lowest_states(const CyclicMatrix& h, const CyclicMatrix& factor, int count) const;
 
   // These two move a few whole rows at a time between the grid and all the ranks.
 
@@ -56,6 +57,7 @@ class CyclicAlgebra {
   void for_each_panel(const CyclicMatrix& matrix, Range columns, const UsePanel& use) const;
 
  private:
+  bool finite_everywhere(const CyclicMatrix& matrix) const;
   Matrix panel(std::int64_t rows, std::int64_t columns) const;
 
   Context m_context;

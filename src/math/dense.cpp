@@ -20,12 +20,12 @@ backend::Form form_of(const Factor& factor) {
 }  // namespace
 
 void multiply(const ExecutionSpace& space, double alpha, const Factor& a, const Factor& b, double beta,
-              const Matrix& c) {
-  if (c.size() == 0) return;
+              const Factor& c) {
+  if (as_columns(c).size() == 0) return;
   if (a.matrix.size() > 0)
     return backend::gemm<double>(space, form_of(b), form_of(a), alpha, as_columns(b), as_columns(a), beta,
                                  as_columns(c));
-  if (beta == 0) Kokkos::deep_copy(space, c, 0);
+  if (beta == 0) Kokkos::deep_copy(space, as_columns(c), 0);
 }
 
 }  // namespace miniapp

@@ -31,9 +31,9 @@ inline Factor transposed(Factor factor) {
   return factor;
 }
 
-/// The result is c = alpha a b + beta c, where beta is 0 or 1.
+/// The result is c = alpha a b + beta c, where beta is 0 or 1, and c is not transposed.
 void multiply(const ExecutionSpace& space, double alpha, const Factor& a, const Factor& b, double beta,
-              const Matrix& c);
+              const Factor& c);
 
 /// The loop calls use(some rows) for each panel of a matrix of this size in turn.
 template <class Use>

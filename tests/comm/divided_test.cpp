@@ -134,8 +134,11 @@ TEST_F(DividedOnRanks, EachSolverFindsTheModesOfAString) {
     const int count = divide_up(order, 2);
     for_each_algebra(order, [&](const CyclicAlgebra& algebra) {
       const CyclicMatrix h = scatter(algebra, order, order, banded(2, -1));
-      const Numbers values =
-          algebra.lowest_states(h, scatter(algebra, order, order, banded(4.0 / 6, 1.0 / 6)), count);
+      const CyclicMatrix s = scatter(algebra, order, order, banded(4.0 / 6, 1.0 / 6));
+      ASSERT_TRUE(algebra.factor(s));
+      algebra.lowest_states(scatter(algebra, order, order, banded(3, 1)), s,
+                            count);  // The factor outlasts a solve.
+      const Numbers values = algebra.lowest_states(h, s, count);
       const Numbers vectors = gather(algebra, algebra.within(h, count, order));
       ASSERT_EQ(values.size(), count);
       for (int mode = 0; mode < count; ++mode) {
@@ -156,13 +159,11 @@ TEST_F(DividedOnRanks, EveryRankLearnsOfABadEigenproblem) {
     return [=](int i, int j) { return i != j ? 0 : (i < order - 1 ? 1 : last); };
   };
   for_each_algebra(order, [&](const CyclicAlgebra& algebra) {
-    const auto solve = [&](double in_h, double in_s) {
-      return algebra.lowest_states(scatter(algebra, order, order, diagonal(in_h)),
-                                   scatter(algebra, order, order, diagonal(in_s)), 2);
-    };
-    EXPECT_TRUE(solve(1, -1).empty());
+    const auto matrix = [&](double last) { return scatter(algebra, order, order, diagonal(last)); };
+    EXPECT_FALSE(algebra.factor(matrix(-1)));
     if (algebra.grid().size() == 1) return;
-    EXPECT_TRUE(std::isnan(solve(NAN, 1).at(0)));
+    EXPECT_FALSE(algebra.factor(matrix(NAN)));
+    EXPECT_TRUE(std::isnan(algebra.lowest_states(matrix(NAN), matrix(1), 2).at(0)));
   });
 }
 

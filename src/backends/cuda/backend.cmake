@@ -5,7 +5,8 @@ set(backend_packages CUDAToolkit)
 set(backend_toolkit "CUDA ${CUDAToolkit_VERSION}")
 
 set(backend_fft_libraries CUDA::cufft)
-set(backend_eigensolver_libraries CUDA::cusolver)
+set(backend_eigensolver_libraries CUDA::cusolver CUDA::cublas)
+set(backend_device_libraries ${CMAKE_DL_LIBS})
 set(backend_power_libraries ${CMAKE_DL_LIBS})
 
 set(backend_native_families grid_integration local_hamiltonian reduction)

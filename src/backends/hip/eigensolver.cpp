@@ -22,16 +22,33 @@ Eigensolver::Eigensolver(const ExecutionSpace& space)
     : m_state(std::make_shared<State>(
           State{space, zeros<rocblas_int*>(space, "miniapp::eigensolver::info", 1)})) {}
 
-std::vector<double> Eigensolver::solve(const Matrix& h, const Matrix& s) const {
+bool Eigensolver::factor(const Matrix& s) const {
   const Kokkos::Profiling::ScopedRegion region("miniapp::eigensolver::rocsolver");
   auto& [space, info, work] = *m_state;
+  const int n = s.extent_int(0);
+  check_rocblas(rocsolver_dpotrf(rocblas_on(space), rocblas_fill_lower, n, s.data(), n, info.data()),
+                "rocsolver_dpotrf");
+  return download(space, info).front() == 0;
+}
+
+std::vector<double> Eigensolver::solve(const Matrix& h, const Matrix& factor, int count) const {
+  const Kokkos::Profiling::ScopedRegion region("miniapp::eigensolver::rocsolver");
+  auto& [space, info, work] = *m_state;
+  const rocblas_handle handle = rocblas_on(space);
   const int n = h.extent_int(0);
+  const double one = 1;
   if (work.extent_int(0) < 2 * n) work = allocate<double*>(space, "miniapp::eigensolver::work", 2 * n);
   check_rocblas(
-      rocsolver_dsygvd(rocblas_on(space), rocblas_eform_ax, rocblas_evect_original, rocblas_fill_lower, n,
-                       h.data(), n, s.data(), n, work.data(), work.data() + n, info.data()),
-      "rocsolver_dsygvd");
-  return eigenvalues_unless(download(space, info).front(), download(space, View<double*>(work.data(), n)));
+      rocsolver_dsygst(handle, rocblas_eform_ax, rocblas_fill_lower, n, h.data(), n, factor.data(), n),
+      "rocsolver_dsygst");
+  check_rocblas(rocsolver_dsyevd(handle, rocblas_evect_original, rocblas_fill_lower, n, h.data(), n,
+                                 work.data(), work.data() + n, info.data()),
+                "rocsolver_dsyevd");
+  check_rocblas(rocblas_dtrsm(handle, rocblas_side_left, rocblas_fill_lower, rocblas_operation_transpose,
+                              rocblas_diagonal_non_unit, n, count, &one, factor.data(), n, h.data(), n),
+                "rocblas_dtrsm");
+  return eigenvalues_unless(download(space, info).front(),
+                            download(space, View<double*>(work.data(), count)));
 }
 
 }  // namespace miniapp::backend

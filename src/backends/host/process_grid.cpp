@@ -140,24 +140,28 @@ void ProcessGrid::gemm(bool transpose_a, bool transpose_b, double alpha, Matrix 
           c.own, &first, &first, grid.describe(c).data());
 }
 
-std::vector<double> ProcessGrid::solve(Matrix h, Matrix s, int count, bool with_elpa) const {
+bool ProcessGrid::factor(Matrix s) const {
+  int info = 0;
+  pdpotrf_("L", &s.rows, s.own, &first, &first, m_state->describe(s).data(), &info, 1);
+  return info == 0;
+}
+
+std::vector<double> ProcessGrid::solve(Matrix h, Matrix factor, int count, bool with_elpa) const {
   const State& grid = *m_state;
   const Descriptor shape = grid.describe(h);
   const int n = h.rows, problem_type = 1;  // It is H c = e S c.
   int info = 0;
-  pdpotrf_("L", &n, s.own, &first, &first, shape.data(), &info, 1);
-  if (info > 0) return {};
   double scale = 1;
   with_workspace(0, [&](double* work, int work_size) {
-    pdsyngst_(&problem_type, "L", &n, h.own, &first, &first, shape.data(), s.own, &first, &first,
+    pdsyngst_(&problem_type, "L", &n, h.own, &first, &first, shape.data(), factor.own, &first, &first,
               shape.data(), &scale, work, &work_size, &info, 1);
   });
 
   std::vector<double> values(n), vectors(static_cast<std::size_t>(grid.own_rows(n)) * grid.own_columns(n));
   const bool solved = with_elpa ? grid.elpa_lowest(h, count, values.data(), vectors.data())
                                 : grid.divide_and_conquer(h, values.data(), vectors.data());
-  pdtrsm_("L", "L", "T", "N", &n, &count, &one, s.own, &first, &first, shape.data(), vectors.data(), &first,
-          &first, shape.data());
+  pdtrsm_("L", "L", "T", "N", &n, &count, &one, factor.own, &first, &first, shape.data(), vectors.data(),
+          &first, &first, shape.data());
   std::ranges::copy(vectors, h.own);
   for (double& value : values) value *= solved && info == 0 ? scale : std::nan("");
   return values;

@@ -17,6 +17,7 @@ bool has_elpa() { return false; }
 
 ProcessGrid::ProcessGrid(int, int, int, int) { refuse(); }
 void ProcessGrid::gemm(bool, bool, double, Matrix, Matrix, double, Matrix) const { refuse(); }
+bool ProcessGrid::factor(Matrix) const { refuse(); }
 std::vector<double> ProcessGrid::solve(Matrix, Matrix, int, bool) const { refuse(); }
 
 }  // namespace miniapp::backend

@@ -2,9 +2,7 @@
 
 #include <oneapi/mkl/exceptions.hpp>
 
-#include <complex>
-
-#include "core/kernel.hpp"
+#include "backends/standard_number.hpp"
 
 // oneMKL's calls go to the execution space's queue, and only an in-order queue runs them after its kernels.
 #ifndef KOKKOS_IMPL_SYCL_USE_IN_ORDER_QUEUES
@@ -12,16 +10,6 @@
 #endif
 
 namespace miniapp::backend {
-
-/// oneMKL knows a number of Kokkos's by this type.
-template <class T>
-struct Standard {
-  using Type = T;
-};
-template <class Real>
-struct Standard<Kokkos::complex<Real>> {
-  using Type = std::complex<Real>;
-};
 
 /// A failure of the library or of the device becomes a ResourceError.
 template <class Call>

@@ -1,5 +1,7 @@
 #include "app/driver.hpp"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <ostream>
 
@@ -12,6 +14,7 @@
 #include "comm/phase.hpp"
 #include "harness/tuner.hpp"
 #include "io/build_info.hpp"
+#include "io/problem_hash.hpp"
 #include "io/tuning_cache.hpp"
 #include "platform/failure.hpp"
 #include "platform/machine.hpp"
@@ -65,6 +68,10 @@ ExitStatus run_jobs(const Options& options, std::vector<Job> jobs, std::ostream&
   io::Report report{options.input, options.precision, platform::measure_machine(ranks),
                     options.tuning_seconds, options.tuning_cache};
   report.machine.copies = options.copies;
+  report.date = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
+  report.command_line = options.arguments;
+  report.command_line.insert(report.command_line.begin(), "miniapp");
+  if (is_first(ranks) && !options.json.empty()) report.input_hash = io::file_hash(options.input);
   // The check is repeated, because the BLAS has now taken the buffers that it keeps.
   enter_phase("checking the memory");
   check_memory(jobs, ranks);

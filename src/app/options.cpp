@@ -60,6 +60,7 @@ std::string version() {
 
 std::optional<Options> parse_options(const std::vector<std::string>& arguments, std::ostream& out) {
   Options options;
+  options.arguments = arguments;
   std::string variant = "best";
   std::string& precision = options.precision;
   std::string replicate = "1x1x1";

@@ -8,6 +8,7 @@
 namespace miniapp::app {
 
 struct Options {
+  std::vector<std::string> arguments;  ///< They are as the user gave them.
   std::string input;
   std::vector<std::string> only;
   std::string precision = "double";

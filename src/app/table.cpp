@@ -157,8 +157,11 @@ std::string format_summary(const io::Report& report) {
   for (const io::WorkloadReport& workload : report.workloads) {
     seconds += workload.seconds;
     if (!workload.verified()) failed.push_back(workload.name);
-    for (const io::Rate& rate : workload.figures_of_merit)
-      rates += fmt::format("  {:<26} {:.3e} {} ({})\n", workload.name, rate.value, rate.unit, rate.variant);
+    for (const io::Rate& rate : workload.figures_of_merit) {
+      const auto& [value, unit] = rate.for_users;
+      rates += fmt::format("  {:<26} {:.3e} {} ({}){}\n", workload.name, rate.value, rate.unit, rate.variant,
+                           unit.empty() ? "" : fmt::format(", or {:.3g} {}", value, unit));
+    }
   }
   std::string warnings;
   for (const std::string& warning : report.warnings) warnings += "warning: " + warning + "\n";

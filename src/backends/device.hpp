@@ -20,6 +20,8 @@ void require_device();
 std::string device_name();
 /// The identifier tells this GPU from any other. A CPU's is empty.
 std::string device_id();
+/// The result is empty for a CPU, or if it cannot be asked.
+std::string driver_version();
 /// The result counts the bytes of the memory that kernels work in.
 Capacity device_memory();
 /// The result counts all bytes in use on a GPU, by libraries and other processes too. It is 0 if that cannot

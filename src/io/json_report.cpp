@@ -23,7 +23,10 @@ Json describe(const Breakdown& breakdown) {
 }
 
 Json describe(const Rate& rate) {
-  return {{"value", rate.value}, {"unit", rate.unit}, {"variant", rate.variant}, {"kernels", rate.kernels}};
+  Json json{{"value", rate.value}, {"unit", rate.unit}, {"variant", rate.variant}, {"kernels", rate.kernels}};
+  if (!rate.for_users.unit.empty())
+    json["for_users"] = {{"value", rate.for_users.value}, {"unit", rate.for_users.unit}};
+  return json;
 }
 
 Json describe(const TuningReport& tuning) {
@@ -49,6 +52,7 @@ Json describe(const KernelReport& kernel, const Machine& machine) {
             {"flops", kernel.flops},
             {"bytes", kernel.bytes},
             {"seconds", {{"median", median}, {"min", min}, {"max", max}, {"spread", spread}}},
+            {"rank_seconds", kernel.rank_seconds},
             {"setup_seconds", kernel.setup_seconds},
             {"cache_bytes", kernel.cache_bytes}};
   if (kernel.verified()) {
@@ -126,6 +130,7 @@ Json describe(const BuildInfo& build, const Machine& machine) {
 
 Json describe(const Machine& machine) {
   return {{"device", machine.device},
+          {"driver", machine.driver.empty() ? "not available" : machine.driver},
           {"host", machine.host},
           {"processor", machine.processor},
           {"back_end", machine.back_end},
@@ -166,7 +171,10 @@ void write_json_report(const std::string& file, const Report& report) {
             {"complete", report.unfinished.empty()},
             {"unfinished", report.unfinished},
             {"warnings", report.warnings},
+            {"date", report.date},
+            {"command_line", report.command_line},
             {"input", report.input},
+            {"input_hash", report.input_hash},
             {"precision", report.precision},
             {"build", describe(build_info(), report.machine)},
             {"machine", describe(report.machine)},

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <fstream>
 
 namespace miniapp::io {
 
@@ -59,5 +60,14 @@ class Hash {
 }  // namespace
 
 std::string problem_hash(const Group& workload) { return Hash(workload).digits(); }
+
+std::string file_hash(const std::string& path) {
+  constexpr std::size_t at_a_time = 1 << 20;
+  std::vector<char> bytes(at_a_time);
+  uLong crc = 0;
+  for (std::ifstream file(path, std::ios::binary); file.read(bytes.data(), at_a_time).gcount() > 0;)
+    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), file.gcount());
+  return fmt::format("{:08x}", crc);
+}
 
 }  // namespace miniapp::io

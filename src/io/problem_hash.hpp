@@ -8,4 +8,7 @@ namespace miniapp::io {
 /// stores the values. docs/running.md gives the definition.
 std::string problem_hash(const Group& workload);
 
+/// The result is the CRC-32 of the whole file, in the same form.
+std::string file_hash(const std::string& path);
+
 }  // namespace miniapp::io

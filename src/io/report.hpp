@@ -61,6 +61,7 @@ struct KernelReport {
   std::int64_t cache_bytes = 0;
   std::int64_t calls = 0;
   Timing seconds = {};
+  std::vector<double> rank_seconds = {};             ///< Each rank has its own median.
   std::optional<double> communication_seconds = {};  ///< It is per call, and is part of `seconds`.
   double sent_bytes = 0;                             ///< The rank that sends most sends this much in a call.
   Breakdown breakdown = {};
@@ -73,11 +74,17 @@ struct KernelReport {
   double sag() const;
 };
 
+struct Quantity {
+  double value = 0;
+  std::string unit = {};
+};
+
 struct Rate {
   double value = 0;
   std::string unit;
   std::string variant;
   std::vector<std::string> kernels = {};  ///< The rate is over the time of these kernels.
+  Quantity for_users = {};  ///< It is the same rate in the terms of the parent's users, if it has a unit.
 };
 
 /// A TuningReport records the launch parameters that the tuner gave one plan.

@@ -31,6 +31,7 @@ struct Rank {
 /// The machine is described as rank 0 sees it, but the rates are those of all ranks together.
 struct Machine {
   std::string device;
+  std::string driver = {};  ///< It is empty if the device has none, or will not tell.
   std::string host;
   std::string processor;
   std::string back_end;
@@ -63,6 +64,9 @@ struct Report {
   Machine machine;
   double tuning_seconds = 0;  ///< Each plan may be tuned for this long. It is 0 if tuning is off.
   std::string tuning_cache = {};
+  std::string date = {};  ///< The run started then, in UTC.
+  std::vector<std::string> command_line = {};
+  std::string input_hash = {};
   std::vector<WorkloadReport> workloads = {};
   std::vector<std::string> unfinished = {};  ///< These workloads have yet to run.
   std::map<std::string, int> launch_parameters = {};

@@ -127,6 +127,7 @@ io::Machine measure_machine(Transport* ranks) {
   own.copy_bytes_per_second = copy.own;
   own.local_rank = local_rank(ranks).value_or(0);
   io::Machine machine{.device = backend::device_name(),
+                      .driver = backend::driver_version(),
                       .host = host_name(),
                       .processor = backend::processor_name(),
                       .back_end = back_end(),

@@ -1,6 +1,7 @@
 #include "backends/device.hpp"
 
 #include "backends/cuda/launch.hpp"
+#include "backends/cuda/nvml.hpp"
 
 namespace miniapp::backend {
 
@@ -29,6 +30,13 @@ std::string device_name() { return ExecutionSpace().cuda_device_prop().name; }
 std::string device_id() {
   const cudaUUID_t uuid = ExecutionSpace().cuda_device_prop().uuid;
   return hexadecimal(std::as_bytes(std::span(uuid.bytes)));
+}
+
+std::string driver_version() {
+  constexpr unsigned longest = 80;
+  char version[longest] = {};
+  Nvml().call("nvmlSystemGetDriverVersion", version + 0, longest);
+  return version;
 }
 
 Capacity device_memory() {

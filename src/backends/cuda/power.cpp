@@ -1,18 +1,16 @@
 #include "backends/power.hpp"
 
-#include <dlfcn.h>
-
 #include "backends/cuda/launch.hpp"
+#include "backends/cuda/nvml.hpp"
 
 namespace miniapp::backend {
 
 namespace {
 
-/// NVML comes with the driver, not with the toolkit, so it is found when the program runs.
 class NvmlMeter final : public PowerMeter {
  public:
-  explicit NvmlMeter(const std::string& pci_bus_id) : m_library(dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
-    if (call("nvmlInit_v2")) call("nvmlDeviceGetHandleByPciBusId_v2", pci_bus_id.c_str(), &m_device);
+  explicit NvmlMeter(const std::string& pci_bus_id) {
+    m_nvml.call("nvmlDeviceGetHandleByPciBusId_v2", pci_bus_id.c_str(), &m_device);
   }
 
   PowerLimits limits() const override {
@@ -34,20 +32,14 @@ class NvmlMeter final : public PowerMeter {
   static constexpr int multiprocessor_clock = 1;
   static constexpr int memory_clock = 2;
 
-  template <class... Arguments>
-  bool call(const char* name, Arguments... arguments) const {
-    void* function = m_library != nullptr ? dlsym(m_library, name) : nullptr;
-    return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
-  }
-
   template <class Number, class... Arguments>
   std::optional<double> read(double unit, const char* name, Arguments... arguments) const {
     Number value = 0;
-    if (m_device == nullptr || !call(name, m_device, arguments..., &value)) return std::nullopt;
+    if (m_device == nullptr || !m_nvml.call(name, m_device, arguments..., &value)) return std::nullopt;
     return unit * static_cast<double>(value);
   }
 
-  void* m_library;
+  Nvml m_nvml;
   void* m_device = nullptr;
 };
 

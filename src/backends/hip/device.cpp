@@ -27,6 +27,11 @@ std::string device_id() {
   return hexadecimal(std::as_bytes(std::span(ExecutionSpace::hip_device_prop().uuid.bytes)));
 }
 
+std::string driver_version() {
+  int version = 0;
+  return hipDriverGetVersion(&version) == hipSuccess ? text(version) : "";
+}
+
 Capacity device_memory() {
   std::size_t free = 0;
   std::size_t total = 0;

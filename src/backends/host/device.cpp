@@ -13,6 +13,8 @@ std::string device_name() { return processor_name(); }
 
 std::string device_id() { return {}; }
 
+std::string driver_version() { return {}; }
+
 Capacity device_memory() { return host_memory(); }
 
 std::int64_t device_memory_in_use() { return 0; }

@@ -40,6 +40,8 @@ std::string device_id() {
   return hexadecimal(std::as_bytes(std::span<const unsigned char>(device().get_info<intel::uuid>())));
 }
 
+std::string driver_version() { return device().get_info<sycl::info::device::driver_version>(); }
+
 Capacity device_memory() {
   if (device().is_cpu()) return host_memory();
   const auto total = static_cast<std::int64_t>(device().get_info<sycl::info::device::global_mem_size>());

@@ -9,16 +9,20 @@ void Iterations::phase(const std::string& name, const std::function<void()>& wor
   m_run.space().fence("miniapp::phase::start");
   const Kokkos::Profiling::ScopedRegion region("miniapp::" + m_solver + "::" + name);
   const platform::Stopwatch stopwatch;
+  const double before = m_phase_seconds;
   m_run.settings().invoke(name, work);
   m_run.space().fence("miniapp::phase::stop");
-  if (!m_span_ended) m_breakdown.add(name, stopwatch.seconds());
+  const double own = stopwatch.seconds() - (m_phase_seconds - before);
+  m_phase_seconds += own;
+  if (!m_span_ended) m_breakdown.add(name, own);
 }
 
 int Iterations::iterate(const std::function<void()>& iteration, const std::function<bool(int)>& again) {
-  // Ranks that each have a problem of their own may differ by an iteration, so they must not wait.
-  const auto times =
-      platform::time_calls(m_run.context().communicator.transport.get(), {}, iteration,
-                           [&](const platform::CallTimes& so_far) { return again(so_far.count()); });
+  // Ranks that each have a problem of their own keep in step too, for as long as any has more to do.
+  Transport* const ranks = m_run.settings().transport.get();
+  const auto times = platform::time_calls(ranks, {}, iteration, [&](const platform::CallTimes& so_far) {
+    return largest_of_ranks(ranks, again(so_far.count()) ? 1 : 0) > 0;
+  });
   m_times.append(times);
   return times.count();
 }

@@ -11,7 +11,8 @@ class Iterations {
   /// Phases are Kokkos Tools regions named miniapp::SOLVER::PHASE. The breakdown's span starts here.
   Iterations(Run& run, std::string solver) : m_run(run), m_solver(std::move(solver)) {}
 
-  /// `work` runs as one timed phase, within an iteration or outside any. Phases do not nest.
+  /// `work` runs as one timed phase, within an iteration or outside any. A phase's time leaves out that of
+  /// any phases within it.
   void phase(const std::string& name, const std::function<void()>& work);
 
   /// `iterate` times iterations for as long as again(the number so far in this call) is true, and returns
@@ -31,6 +32,7 @@ class Iterations {
   std::string m_solver;
   platform::Stopwatch m_span;
   bool m_span_ended = false;
+  double m_phase_seconds = 0;  ///< The phases so far have taken this long.
   io::Breakdown m_breakdown;
   platform::CallTimes m_times;
 };

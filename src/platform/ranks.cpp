@@ -82,16 +82,6 @@ void require_agreement(Transport* transport, const std::string& own, const std::
   require(other == all.end(), "ranks 0 and ", other - all.begin(), " differ in ", subject);
 }
 
-std::vector<double> slowest_calls(Transport* transport, const std::vector<double>& seconds) {
-  std::vector<double> slowest = seconds;
-  // Independent copies of an SCF may differ by an iteration.
-  slowest.resize(static_cast<std::size_t>(least_of_ranks(transport, static_cast<double>(seconds.size()))));
-  const std::vector<double> all = values_of_ranks(transport, slowest);
-  for (std::size_t i = 0; i < all.size(); ++i)
-    slowest[i % slowest.size()] = std::max(slowest[i % slowest.size()], all[i]);
-  return slowest;
-}
-
 void merge_reports(Transport* transport, const std::string& device_id, io::WorkloadReport& report) {
   if (!transport) return;
   const auto keep_largest = [&]<class T>(T& value) {

@@ -29,9 +29,6 @@ std::vector<io::Rank> describe_ranks(Transport* transport, const io::Rank& own);
 /// Every rank must give the same text, or else all throw InputError.
 void require_agreement(Transport* transport, const std::string& own, const std::string& subject);
 
-/// The result holds the slowest rank's time for each call that all ranks made.
-std::vector<double> slowest_calls(Transport* transport, const std::vector<double>& seconds);
-
 /// Every rank receives the worst of each check, all the notes, the highest peaks, and the energy of all
 /// devices. The results stay each rank's own.
 void merge_reports(Transport* transport, const std::string& device_id, io::WorkloadReport& report);

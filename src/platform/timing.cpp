@@ -69,7 +69,9 @@ CallTimes time_calls(Transport* ranks, const std::function<void()>& prepare,
     times.own.push_back(stopwatch.seconds());
     times.communication.push_back(communication.seconds());
     times.sent_bytes.push_back(sent_so_far() - sent_before);
-    times.slowest.push_back(largest_of_ranks(ranks, times.own.back()));
+    // Ranks that share a core or a device take turns, and each would find its own turn short.
+    wait_for_ranks(ranks);
+    times.slowest.push_back(ranks ? largest_of_ranks(ranks, stopwatch.seconds()) : times.own.back());
   } while (again(times));
   return times;
 }

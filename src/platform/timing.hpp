@@ -13,7 +13,7 @@ namespace miniapp::platform {
 /// Each list has an entry for every call, in order. Times are in seconds.
 struct CallTimes {
   std::vector<double> own;
-  std::vector<double> slowest;          ///< Each is the longest time of any rank.
+  std::vector<double> slowest;  ///< Each lasts from when the first rank starts until the last has finished.
   std::vector<double> communication;    ///< This part of `own` went on messages and on waiting for them.
   std::vector<double> sent_bytes = {};  ///< This rank sent this much to the others.
 

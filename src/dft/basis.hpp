@@ -8,7 +8,7 @@
 
 namespace miniapp::dft {
 
-/// A Measure runs one named part of the work, so that a caller can time it. Parts do not nest.
+/// A Measure runs one named part of the work, so that a caller can time it. Parts may nest.
 using Measure = std::function<void(const std::string& part, const std::function<void()>& work)>;
 
 /// The effort says how hard an iterative eigensolver tries. A direct one ignores it.
@@ -54,5 +54,16 @@ std::unique_ptr<Basis> make_orbital_basis(const Context& context, const Model& m
                                           const Measure& measure);
 std::unique_ptr<Basis> make_plane_wave_basis(const Context& context, const Model& model, Variant variant,
                                              const Measure& measure, int band_group_ranks);
+
+/// A trial has the plan that a basis would make of its kernel family, and nothing else. So a caller can try
+/// launch parameters without setting up a whole solver for each.
+struct KernelTrial {
+  Variant variant;
+  std::function<void()> launch;  ///< It launches the kernels of an iteration once, on zeros.
+};
+
+KernelTrial try_orbital_kernels(const Context& context, const Model& model, Variant variant);
+KernelTrial try_plane_wave_kernels(const Context& context, const Model& model, Variant variant,
+                                   int band_group_ranks);
 
 }  // namespace miniapp::dft

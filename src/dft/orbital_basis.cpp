@@ -14,6 +14,12 @@ namespace {
 
 using Operator = TwoCentreTerms::Operator;
 
+bool caches(const Model& model, Variant variant) {
+  return variant != Variant::parent &&
+         caches_orbitals(static_cast<double>(first_orbitals(model.structure).back()),
+                         static_cast<double>(point_count(model.grid)));
+}
+
 class OrbitalBasis final : public Basis {
  public:
   OrbitalBasis(const Context& context, const Model& model, const ModelShells& shells, Variant variant,
@@ -23,7 +29,7 @@ class OrbitalBasis final : public Basis {
         m_measure(std::move(measure)),
         m_order(static_cast<int>(first_orbitals(model.structure).back())),
         m_variant(variant),
-        m_caches(variant != Variant::parent && caches_orbitals(m_order, m_slab.all_points())),
+        m_caches(caches(model, variant)),
         m_dense(context, m_order, m_order),
         m_overlap(space(), shells.orbitals, shells.orbitals, Operator::overlap),
         m_kinetic(space(), shells.orbitals, shells.orbitals, Operator::kinetic),
@@ -58,6 +64,9 @@ class OrbitalBasis final : public Basis {
       m_dense.multiply(1, m_bd, transposed(b), 1, m_bare);
       space().fence("miniapp::dft::two_centre");
     });
+    bool independent = false;
+    m_measure("factor_overlap", [&] { independent = m_dense.factor(m_s); });
+    require(independent, "the orbitals are linearly dependent: their overlap matrix is singular");
   }
 
   Eigenvalues solve(const Field& v, const Effort& /*effort*/) override {
@@ -67,11 +76,9 @@ class OrbitalBasis final : public Basis {
     });
     m_measure("eigensolver", [&] {
       Kokkos::deep_copy(space(), m_vectors.own, m_bare.own);
-      Kokkos::deep_copy(space(), m_d.own, m_s.own);
       m_to_blocks->add_to_owners(m_blocks, flat(m_vectors.own));
-      m_eigenvalues = m_dense.lowest_states(m_vectors, m_d, m_model.bands);
+      m_eigenvalues = m_dense.lowest_states(m_vectors, m_s, m_model.bands);
     });
-    require(!m_eigenvalues.empty(), "the orbitals are linearly dependent: their overlap matrix is singular");
     return {m_eigenvalues};
   }
 
@@ -166,9 +173,10 @@ class OrbitalBasis final : public Basis {
   CyclicAlgebra m_dense;
   TwoCentre m_overlap, m_kinetic, m_projection;
   std::vector<double> m_strengths;
-  CyclicMatrix m_s, m_bare;
+  CyclicMatrix m_s;  ///< It holds the Cholesky factor of S.
+  CyclicMatrix m_bare;
   CyclicMatrix m_vectors;  ///< It holds H, and then a row for each eigenvector, which `density` weighs.
-  CyclicMatrix m_d;        ///< It holds S for the eigensolver to overwrite, and then the density matrix.
+  CyclicMatrix m_d;
   CyclicMatrix m_bd;
   View<double*> m_blocks;  ///< These are the blocks of V, and then of the density matrix.
   std::optional<Redistribution> m_to_blocks;
@@ -182,6 +190,18 @@ class OrbitalBasis final : public Basis {
 std::unique_ptr<Basis> make_orbital_basis(const Context& context, const Model& model, Variant variant,
                                           const Measure& measure) {
   return std::make_unique<OrbitalBasis>(context, model, ModelShells(model), variant, measure);
+}
+
+KernelTrial try_orbital_kernels(const Context& context, const Model& model, Variant variant) {
+  const GridPart part(context, model.structure, model.grid);
+  GridIntegration<double> plan(context, model.structure, part, variant, caches(model, variant));
+  const auto field =
+      zeros<double*>(context.space, "miniapp::dft::trial_field", point_count(part.box().extents));
+  const auto blocks = allocate<double*>(context.space, "miniapp::dft::trial_blocks", part.layout().size());
+  return {plan.variant(), [=]() mutable {
+            plan.potential_matrix(field, blocks);
+            plan.density(blocks, field);
+          }};
 }
 
 }  // namespace miniapp::dft

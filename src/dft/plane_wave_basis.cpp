@@ -148,14 +148,30 @@ class PlaneWaveBasis final : public Basis {
   std::vector<double> m_occupations;
 };
 
+PlaneWaves own_waves(const Model& model, const BandGroups& groups) {
+  return PlaneWaves::gamma(model.structure.cell, model.grid, model.cutoff,
+                           {groups.within.rank, groups.within.size});
+}
+
 }  // namespace
 
 std::unique_ptr<Basis> make_plane_wave_basis(const Context& context, const Model& model, Variant variant,
                                              const Measure& measure, int band_group_ranks) {
   const BandGroups groups(context.communicator, band_group_ranks);
-  const auto waves = PlaneWaves::gamma(model.structure.cell, model.grid, model.cutoff,
-                                       {groups.within.rank, band_group_ranks});
-  return std::make_unique<PlaneWaveBasis>(context, model, groups, waves, variant, measure);
+  return std::make_unique<PlaneWaveBasis>(context, model, groups, own_waves(model, groups), variant, measure);
+}
+
+KernelTrial try_plane_wave_kernels(const Context& context, const Model& model, Variant variant,
+                                   int band_group_ranks) {
+  const BandGroups groups(context.communicator, band_group_ranks);
+  const PlaneWaves waves = own_waves(model, groups);
+  const int bands = divide_up(model.bands, groups.across.size);
+  LocalHamiltonian<double> plan(context, groups, waves, bands, variant);
+  const auto v = zeros<double*>(context.space, "miniapp::dft::trial_field",
+                                groups.within.share(model.grid[0]).size() * model.grid[1] * model.grid[2]);
+  const auto in = zeros<Complex**>(context.space, "miniapp::dft::trial_bands", bands, waves.size()),
+             out = allocate<Complex**>(context.space, "miniapp::dft::trial_bands", bands, waves.size());
+  return {plan.variant(), [=]() mutable { plan.apply(v, in, out); }};
 }
 
 }  // namespace miniapp::dft

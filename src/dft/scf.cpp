@@ -115,10 +115,12 @@ struct Scf::State {
 };
 
 Scf::Scf(const Context& context, const Model& model, Variant variant, const Measure& measure,
-         int band_group_ranks)
-    : m_state(std::make_shared<State>(context, model, variant, measure, band_group_ranks)) {
-  m_state->place_atoms();
-  m_state->add_free_atoms();
+         int band_group_ranks) {
+  measure("set_up", [&] {
+    m_state = std::make_shared<State>(context, model, variant, measure, band_group_ranks);
+    m_state->place_atoms();
+    m_state->add_free_atoms();
+  });
 }
 
 Variant Scf::variant() const { return m_state->basis->variant(); }
@@ -136,15 +138,20 @@ const GroundState& Scf::iterate(const Effort& effort) {
 
 BandEnergy Scf::band_energy() {
   State& s = *m_state;
-  return {s.state.occupations.band_energy, s.basis->bare_energy(),
-          (1 - s.state.lost_electrons) * integral(s.slab, s.model.structure.cell, s.rho_out, s.v)};
+  BandEnergy energy{s.state.occupations.band_energy, 0, 0};
+  s.measure("band_energy", [&] {
+    energy.bare = s.basis->bare_energy();
+    energy.in_potential =
+        (1 - s.state.lost_electrons) * integral(s.slab, s.model.structure.cell, s.rho_out, s.v);
+  });
+  return energy;
 }
 
 Derivatives Scf::derivatives() {
   State& s = *m_state;
   Derivatives derivatives{std::vector<Vector3>(s.model.structure.atoms.size())};
   s.measure("ions", [&] { s.potential.add_derivatives(s.rho_out, derivatives); });
-  s.basis->add_derivatives(s.v, s.rho_out, derivatives);
+  s.measure("other_derivatives", [&] { s.basis->add_derivatives(s.v, s.rho_out, derivatives); });
   Transport* const ranks = s.context.communicator.transport.get();
   add_up_ranks(ranks, {derivatives.by_position.front().data(), 3 * derivatives.by_position.size()});
   add_up_ranks(ranks, derivatives.by_strain);
@@ -155,11 +162,13 @@ void Scf::move_atoms(const std::vector<Vector3>& positions) {
   State& s = *m_state;
   const bool first = !s.last_bonding;
   if (first) s.last_bonding = s.field("last_bonding");
-  s.potential.atomic_density(s.rho_out);
-  extrapolate_bonding(s.context.space, s.rho_in, s.rho_out, *s.last_bonding, first);
+  s.measure("extrapolation", [&] {
+    s.potential.atomic_density(s.rho_out);
+    extrapolate_bonding(s.context.space, s.rho_in, s.rho_out, *s.last_bonding, first);
+  });
   for (std::size_t i = 0; i < positions.size(); ++i) s.model.structure.atoms[i].position = positions[i];
   s.place_atoms();
-  s.add_free_atoms();
+  s.measure("extrapolation", [&] { s.add_free_atoms(); });
 }
 
 const Structure& Scf::structure() const { return m_state->model.structure; }

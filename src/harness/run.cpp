@@ -55,25 +55,30 @@ void Run::progress(const std::string& what) const {
   m_settings.progress(status);
 }
 
+Variant Run::make_timed(const char* precision, Variant wanted, const std::function<Variant()>& make) {
+  const Kokkos::Profiling::ScopedRegion region(text("miniapp::plan::", m_report.kind, "::", name_of(wanted)));
+  const Stopwatch stopwatch;
+  const Variant made = make();
+  space().fence("miniapp::run::set_up");
+  m_state->plan = {
+      .name = "", .variant = name_of(made), .precision = precision, .setup_seconds = stopwatch.seconds()};
+  return made;
+}
+
+bool Run::is_used(Variant wanted) const {
+  return m_settings.variants.size() == 1 || m_state->plan.variant == name_of(wanted);
+}
+
 bool Run::set_up(const std::string& kernels, const char* precision, Variant wanted,
                  const std::function<Variant()>& make, const std::function<void()>& exercise) {
-  io::KernelReport& plan = m_state->plan;
-  const Kokkos::Profiling::ScopedRegion region(text("miniapp::plan::", m_report.kind, "::", name_of(wanted)));
-  const auto timed_make = [&] {
-    const Stopwatch stopwatch;
-    const Variant made = make();
-    space().fence("miniapp::run::set_up");
-    plan = {
-        .name = "", .variant = name_of(made), .precision = precision, .setup_seconds = stopwatch.seconds()};
-    return made;
-  };
-  const auto is_used = [&] { return m_settings.variants.size() == 1 || plan.variant == name_of(wanted); };
-  const bool tuned = m_settings.tuner && !kernels.empty();
+  const io::KernelReport& plan = m_state->plan;
+  const auto timed_make = [&] { return make_timed(precision, wanted, make); };
+  const bool tuned = tunes(wanted) && !kernels.empty();
   progress(text(tuned ? "tuning and " : "", "setting up ", name_of(wanted)));
   m_context.launch->choose_with({});
   if (!tuned) {
     timed_make();
-    return is_used();
+    return is_used(wanted);
   }
 
   const auto timed_exercise = [&](const platform::CallAgain& again) {
@@ -88,7 +93,7 @@ bool Run::set_up(const std::string& kernels, const char* precision, Variant want
   const Tuner::Outcome outcome =
       m_settings.tuner->tune(tuning_key(m_report, kernels, wanted, precision), *m_context.launch,
                              {timed_make, timed_exercise, rehearse});
-  if (!is_used()) return false;
+  if (!is_used(wanted)) return false;
   m_report.tuning.push_back({kernels, plan.variant, outcome.parameters, outcome.cached, outcome.complete,
                              outcome.trials, stopwatch.seconds() - plan.setup_seconds});
   return true;
@@ -135,15 +140,15 @@ io::KernelReport& Run::record(const std::string& name, Work work, const platform
     kernel.communication_seconds = io::summarise(times.communication).median;
     kernel.sent_bytes = io::summarise(times.sent_bytes).median;
   }
-  // Ranks that each solve an SCF of their own have not waited for one another.
-  std::vector<double> seconds = platform::slowest_calls(m_settings.transport.get(), times.own);
-  kernel.calls = std::ssize(seconds);
-  kernel.seconds = io::summarise(std::move(seconds));
+  kernel.calls = times.count();
+  kernel.seconds = io::summarise(times.slowest);
+  kernel.rank_seconds =
+      values_of_ranks(m_settings.transport.get(), std::array{io::summarise(times.own).median});
   return kernel;
 }
 
 void Run::offer_rate(double amount, const std::string& unit,
-                     const std::vector<const io::KernelReport*>& kernels) {
+                     const std::vector<const io::KernelReport*>& kernels, io::Quantity for_users) {
   io::Rate rate{0, unit, m_state->plan.variant};
   double seconds = 0;
   for (const auto* kernel : kernels) {
@@ -152,6 +157,7 @@ void Run::offer_rate(double amount, const std::string& unit,
   }
   const int copies = m_settings.transport ? m_settings.transport->size() / m_settings.ranks : 1;
   rate.value = copies * amount / seconds;
+  rate.for_users = {copies * for_users.value / seconds, std::move(for_users.unit)};
   std::erase_if(m_report.figures_of_merit, [&](const io::Rate& old) { return old.variant == rate.variant; });
   m_report.figures_of_merit.push_back(rate);
 }

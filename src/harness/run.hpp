@@ -51,13 +51,40 @@ class Run {
     }
   }
 
+  /// `parent` keeps its defaults unless this is called, by a kind whose production code has a tuner.
+  void let_parent_tune() { m_parent_tunes = true; }
+
+  /// This form suits a solver, which takes too long to make for every trial. The tuner makes only its
+  /// kernels' plan, with make_trial(variant), whose result has a `variant` and a function to `launch` them.
+  template <class MakeTrial, class Make, class Use>
+  void for_each_tuned_solver(const std::string& kernels, const char* precision, const MakeTrial& make_trial,
+                             const Make& make, const Use& use) {
+    for (const Variant wanted : m_settings.variants) {
+      std::optional<decltype(make_trial(wanted))> trial;
+      const auto remake = [&] {
+        trial.reset();
+        return trial.emplace(make_trial(wanted)).variant;
+      };
+      m_context.launch->choose_with({});
+      if (tunes(wanted) && !set_up(kernels, precision, wanted, remake, [&] { trial->launch(); })) continue;
+      trial.reset();
+      std::unique_ptr<decltype(make(wanted))> solver;
+      make_timed(precision, wanted, [&] {
+        solver.reset(new auto(make(wanted)));  // NOLINT(modernize-make-unique): that would move the solver
+        return solver->variant();
+      });
+      if (is_used(wanted)) use(*solver);
+    }
+  }
+
   /// `time` measures a kernel of the current plan. Before each call, untimed, its inputs are restored and its
   /// outputs poisoned. The outputs of the last call are left for the caller to check.
   io::KernelReport& time(const Kernel& kernel);
 
-  /// `amount` over the time of these kernels becomes the current variant's figure of merit.
-  void offer_rate(double amount, const std::string& unit,
-                  const std::vector<const io::KernelReport*>& kernels);
+  /// `amount` over the time of these kernels becomes the current variant's figure of merit. The same work may
+  /// also be counted as the parent's users count it.
+  void offer_rate(double amount, const std::string& unit, const std::vector<const io::KernelReport*>& kernels,
+                  io::Quantity for_users = {});
 
   /// An answer is a result that is also checked against the input's stored answer of that name, if any.
   void answer(io::KernelReport& kernel, const std::string& name, io::Shape shape, std::vector<double> values,
@@ -80,6 +107,13 @@ class Run {
   /// The report gains a kernel of the current plan. Its first call was the warm-up, if there are more.
   io::KernelReport& record(const std::string& name, Work work, const platform::CallTimes& times);
 
+  /// The plan that `make` leaves becomes the current one.
+  Variant make_timed(const char* precision, Variant wanted, const std::function<Variant()>& make);
+  bool is_used(Variant wanted) const;
+  bool tunes(Variant wanted) const {
+    return m_settings.tuner && (wanted != Variant::parent || m_parent_tunes);
+  }
+
   /// `set_up` leaves the plan made, and returns whether it is to be used.
   bool set_up(const std::string& kernels, const char* precision, Variant wanted,
               const std::function<Variant()>& make, const std::function<void()>& exercise);
@@ -88,6 +122,7 @@ class Run {
   const StoredAnswers& m_stored;
   io::WorkloadReport& m_report;
   Context m_context;
+  bool m_parent_tunes = false;
   std::unique_ptr<State> m_state;
 };
 

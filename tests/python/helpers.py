@@ -30,6 +30,7 @@ ENVIRONMENT = {
 }
 WATER = ROOT / "inputs" / "water.h5"
 FORMS = ROOT / "inputs" / "forms.h5"
+TINY = ROOT / "inputs" / "self-test.h5"
 SIDE = 10.0  # The cube of the `system` fixture has this side, in bohr.
 # One molecule, across a face of a skewed cell.
 MOLECULE = """3

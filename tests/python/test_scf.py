@@ -55,8 +55,12 @@ def test_the_main_job_matches_abacus_and_passes_the_buyers_check(miniapp, tmp_pa
         (kernel,) = workload["kernels"]
         split = kernel["breakdown"]
         parts = {part["name"]: part["seconds"] for part in split["parts"]}
-        assert {"eigensolver", "density", "potential"} < parts.keys()
+        assert {"set_up", "eigensolver", "density", "potential"} < parts.keys()
         assert 0 < split["remainder"] == pytest.approx(split["seconds"] - sum(parts.values()))
+        assert workload["figure_of_merit"]["for_users"] == {
+            "value": pytest.approx(1 / kernel["seconds"]["median"]),
+            "unit": "SCF iterations/s",
+        }
     assert "remainder" in outcome.table
 
     check = ["check", str(WATER), str(tmp_path / "results.h5"), "--only", "lcao_scf,pw_scf,md"]

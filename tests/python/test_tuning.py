@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from helpers import FORMS
+from helpers import FORMS, TINY
 
 SUM = {"kind": "reduction", "operation": "sum", "length": 1000}
 
@@ -34,7 +34,7 @@ def test_a_first_run_gives_the_answers_of_a_later_one_and_of_an_untuned_one(mini
                 assert error <= 1e-11 * max(np.abs(expected).max(), 1), name
 
 
-def test_choices_are_kept_apart_by_problem_precision_and_variant(miniapp, tmp_path):
+def test_choices_are_kept_apart_by_problem_and_precision(miniapp, tmp_path):
     def cached(attributes, *options):
         outcome = miniapp.run(miniapp.write(SUM | attributes), *tuning(tmp_path / "tuning.json"), *options)
         return outcome.workload["tuning"][0]["cached"]
@@ -43,8 +43,24 @@ def test_choices_are_kept_apart_by_problem_precision_and_variant(miniapp, tmp_pa
     assert not cached({"length": 1001})
     assert not cached({"operation": "columns"})
     assert not cached({}, "--precision", "single")
-    assert not cached({}, "--variant", "parent")
     assert cached({"seed": 2})
+
+
+def test_scfs_are_tuned_and_of_the_parents_only_qudas(miniapp, tmp_path):
+    def tuned(*options):
+        workloads = miniapp.run(TINY, "--only", names, *tuning(tmp_path / "tuning.json", 0.1), *options)
+        return {
+            one["name"]: list(one["tuning"][0]["parameters"])
+            for one in workloads.report["workloads"]
+            if one["tuning"]
+        }
+
+    names = "lcao_scf,pw_scf,md,reduction_sum,constraints_water,covariant_derivative_18"
+    best = tuned()
+    assert best.keys() == set(names.split(","))
+    assert "grid_integration.tile_0" in best["lcao_scf"]
+    assert "local_hamiltonian.batch_slots" in best["pw_scf"]
+    assert list(tuned("--variant", "parent")) == ["covariant_derivative_18"]
 
 
 def of_another_device(cache):

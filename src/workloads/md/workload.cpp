@@ -88,8 +88,7 @@ class MdWorkload final : public Workload {
     run.result("atomic_numbers", {bonded.atoms()}, atomic_numbers);
     run.result("cell", {3, 3}, flattened({model.structure.cell.begin(), model.structure.cell.end()}));
 
-    const auto make = [&](Variant variant) { return ScfRun(run, m_input, model, variant); };
-    run.for_each_plan("double", make, [&](ScfRun& solver) {
+    ScfRun::for_each_variant(run, m_input, model, [&](ScfRun& solver) {
       dft::Dynamics dynamics(
           run.context(), solver.scf(), model.structure, motion, [&] { return solver.converge(); },
           solver.measure());
@@ -104,7 +103,9 @@ class MdWorkload final : public Workload {
     const double initial = dynamics.state().energy + dynamics.kinetic_energy();
     std::vector<double> energies, bond_errors, trajectory = flattened(dynamics.positions());
     std::optional<LincsFault> fault;
-    while (solver.converged() && !fault && std::ssize(energies) < m_steps) {
+    // Copies iterate in step, so they all stop if one must.
+    while (least_of_ranks(run.settings().transport.get(), solver.converged() && !fault ? 1 : 0) > 0 &&
+           std::ssize(energies) < m_steps) {
       dynamics.step();
       fault = dynamics.take_fault();
       energies.push_back(dynamics.state().energy + dynamics.kinetic_energy());

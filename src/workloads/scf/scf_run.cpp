@@ -39,6 +39,19 @@ ScfRun::ScfRun(Run& run, const KohnShamInput& input, const dft::Model& model, Va
                       grid.rows, " x ", grid.columns, " ranks"));
 }
 
+void ScfRun::for_each_variant(Run& run, const KohnShamInput& input, const dft::Model& model,
+                              const std::function<void(ScfRun&)>& use) {
+  const bool in_orbitals = model.basis == dft::BasisKind::orbitals;
+  const int members = input.estimates().band_group_ranks();
+  const auto make_trial = [&](Variant variant) {
+    return in_orbitals ? dft::try_orbital_kernels(run.context(), model, variant)
+                       : dft::try_plane_wave_kernels(run.context(), model, variant, members);
+  };
+  run.for_each_tuned_solver(
+      in_orbitals ? "potential_matrix, density" : "apply_gamma", "double", make_trial,
+      [&](Variant variant) { return ScfRun(run, input, model, variant); }, use);
+}
+
 dft::GroundState ScfRun::converge() {
   dft::GroundState state{.residual = 1};
   m_scf.restart();
@@ -87,7 +100,7 @@ io::KernelReport& ScfRun::finish(Work work, const dft::Derivatives& derivatives)
   kernel.checks = checked.checks;
   kernel.cache_bytes = m_scf.cache_bytes();
 
-  m_run.offer_rate(kernel.flops, "flop/s", {&kernel});
+  m_run.offer_rate(kernel.flops, "flop/s", {&kernel}, {1, "SCF iterations/s"});
   m_run.note(text(m_iterations.count(), " iterations left a residual of ", std::setprecision(1),
                   std::scientific, residual));
   return kernel;

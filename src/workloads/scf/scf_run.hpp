@@ -16,6 +16,10 @@ class ScfRun {
   ScfRun& operator=(const ScfRun&) = delete;
   ~ScfRun() = default;
 
+  /// The loop calls use(solver) for each variant asked for, with its kernels tuned.
+  static void for_each_variant(Run& run, const KohnShamInput& input, const dft::Model& model,
+                               const std::function<void(ScfRun&)>& use);
+
   Variant variant() const { return m_scf.variant(); }
   dft::Scf& scf() { return m_scf; }
   const dft::Measure& measure() const { return m_measure; }

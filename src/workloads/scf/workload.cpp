@@ -62,8 +62,7 @@ class ScfWorkload final : public Workload {
   void run(Run& run) const override {
     const dft::Model model = m_input.whole();
     const Work work = iteration_work(m_input, run.ranks());
-    const auto make = [&](Variant variant) { return ScfRun(run, m_input, model, variant); };
-    run.for_each_plan("double", make, [&](ScfRun& solver) {
+    ScfRun::for_each_variant(run, m_input, model, [&](ScfRun& solver) {
       const dft::GroundState state = solver.converge();
       const dft::Derivatives derivatives = solver.scf().derivatives();
       io::KernelReport& kernel = solver.finish(work, derivatives);

@@ -146,7 +146,8 @@ class GridWorkload final : public RealWorkload<GridWorkload> {
       if (m_cache)
         run.note("orbital values are cached: their evaluation counts as set-up, and not in the calls");
       std::pair<double, double> energy;
-      run.offer_rate(shared.products, "orbital products/s", run_operations(shared, plan, false, energy));
+      run.offer_rate(shared.products, "orbital products/s", run_operations(shared, plan, false, energy),
+                     {static_cast<double>(m_input.atoms()), "atoms/s"});
       if (m_meta_gga) run_operations(shared, plan, true, energy);
     });
   }

@@ -77,7 +77,7 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     m_all_forms = group.choice("forms", {"basic", "all"}, "basic") == "all";
 
     const dft::System& one = m_input.system();
-    constexpr int longest = 4096;  // The checks transform each line of the potential in n^2 steps.
+    constexpr int longest = 4096;  // The checks transform a line of prime length n in n^2 steps.
     group.require(std::ranges::max(one.grid) <= longest, "grid", "may have at most ", longest,
                   " points a side before replication");
     group.require(m_cutoff > 0, "cutoff", "is ", m_cutoff, ", not positive");
@@ -154,10 +154,10 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
                                 fields * points + 2 * bands * all_bands())};
     const double fetched = coefficients_per_wave * waves * std::min<double>(bands, bands_at_a_time(waves));
     // The checks hold the input and output of the bands that they have fetched, four mixtures of the bands,
-    // four copies of the subspace matrix, each field's spectrum, and a field and a spectrum to work in.
+    // four copies of the subspace matrix, each field's spectrum, and a field to work in.
     constexpr int complex_bytes = sizeof(direct::Complex);
     constexpr int in_and_out_bytes = 2 * complex_bytes, mixture_bytes = 4 * complex_bytes;
-    constexpr int subspace_bytes = 4 * complex_bytes, work_bytes = sizeof(double) + complex_bytes;
+    constexpr int subspace_bytes = 4 * complex_bytes, work_bytes = sizeof(double);
     const Memory checks{
         0,
         fetched * (on_host ? in_and_out_bytes : in_and_out_bytes + 2 * real) +
@@ -211,7 +211,8 @@ class LocalWorkload final : public RealWorkload<LocalWorkload> {
     run.for_each_tuned_plan(
         "apply_complex, apply_gamma", precision_of<Real>, make, exercise, [&](Plans<Real>& plans) {
           run.offer_rate(2.0 * bands * static_cast<double>(point_count(system.grid)), "band points/s",
-                         {apply(run, complex, plans.complex, v), apply(run, gamma, plans.gamma, v)});
+                         {apply(run, complex, plans.complex, v), apply(run, gamma, plans.gamma, v)},
+                         {2.0 * bands, "band applications/s"});
           const auto [subspace, projections] = complex.subspace_matrix(plans.complex);
           answer(run, *subspace, "subspace_projections", projections,
                  complex.survey().subspace_projection_size());

@@ -1,8 +1,6 @@
 #include "math/constraint_graph.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "core/host_loops.hpp"
@@ -10,18 +8,18 @@
 
 namespace miniapp::constraints {
 
-namespace {
-
-bool positive(double x) { return x > 0 && std::isfinite(x); }
+void limit_size(const Topology& topology) {
+  constexpr auto most = std::numeric_limits<int>::max() / 2;
+  require(std::ssize(topology.masses) <= most && std::ssize(topology.constraints) <= most, "more than ", most,
+          " atoms or constraints");
+}
 
 void validate(const Topology& topology) {
+  limit_size(topology);
   const auto atoms = std::ssize(topology.masses);
-  constexpr auto most = std::numeric_limits<int>::max() / 2;
-  require(atoms <= most && std::ssize(topology.constraints) <= most, "more than ", most,
-          " atoms or constraints");
   for_ranges(atoms, [&](Range some) {
     for (auto atom = some.begin; atom < some.end; ++atom) {
-      require(positive(topology.masses[atom]), "the mass of atom ", atom, " is ", topology.masses[atom],
+      require(is_positive(topology.masses[atom]), "the mass of atom ", atom, " is ", topology.masses[atom],
               ", not positive");
     }
   });
@@ -33,16 +31,14 @@ void validate(const Topology& topology) {
                 atoms, " atoms");
       }
       require(pair[0] != pair[1], "constraint ", c, " joins atom ", pair[0], " to itself");
-      require(positive(length), "the length of constraint ", c, " is ", length, ", not positive");
+      require(is_positive(length), "the length of constraint ", c, " is ", length, ", not positive");
     }
   });
 }
 
-}  // namespace
-
-Graph::Graph(const Topology& topology) : m_topology(topology) {
+Graph::Graph(const Topology& topology, std::span<const std::uint8_t> left_out) : m_topology(topology) {
   validate(topology);
-  index_by_atom();
+  index_by_atom(left_out);
   refuse_duplicates();
   find_groups();
 }
@@ -56,18 +52,21 @@ bool Graph::bonded(int atom, int other) const {
   return std::ranges::any_of(constraints_of(atom), [&](int c) { return other_atom(c, atom) == other; });
 }
 
-void Graph::index_by_atom() {
+void Graph::index_by_atom(std::span<const std::uint8_t> left_out) {
+  const auto kept = [&](int atom) { return left_out.empty() || left_out[atom] == 0; };
   const auto& constraints = m_topology.constraints;
   auto& [items, first] = m_by_atom;
   first = large_vector<std::int64_t>(std::ssize(m_topology.masses) + 1);
   for (const auto& constraint : constraints) {
-    for (const int atom : constraint.atoms) ++first[atom];
+    for (const int atom : constraint.atoms) first[atom] += kept(atom) ? 1 : 0;
   }
   // Each entry now becomes the end of its list, and is taken back to the start as the list is filled.
   std::partial_sum(first.begin(), first.end(), first.begin());
   items = large_vector<int>(first.back());
   for (auto c = static_cast<int>(constraints.size()); c-- > 0;) {
-    for (const int atom : constraints[c].atoms) items[--first[atom]] = c;
+    for (const int atom : constraints[c].atoms) {
+      if (kept(atom)) items[--first[atom]] = c;
+    }
   }
 }
 

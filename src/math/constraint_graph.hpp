@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 
 #include "miniapp/geometry.hpp"
@@ -21,12 +22,19 @@ struct Lists {
   void close() { first.push_back(std::ssize(items)); }
 };
 
+constexpr bool is_positive(double x) { return x > 0 && x <= std::numeric_limits<double>::max(); }
+
+// These throw InputError. `validate` names the first invalid mass or constraint, but sees no duplicate.
+void limit_size(const Topology& topology);
+void validate(const Topology& topology);
+
 /// The graph says which constraints are coupled to which.
 class Graph {
  public:
   /// The graph keeps a reference to the topology. If that is not valid, the constructor throws InputError,
-  /// naming the constraint or the atom.
-  explicit Graph(const Topology& topology);
+  /// naming the constraint or the atom. Unless `left_out` is empty, it marks the atoms of groups to leave
+  /// out.
+  explicit Graph(const Topology& topology, std::span<const std::uint8_t> left_out = {});
 
   const Topology& topology() const { return m_topology; }
   std::span<const int> constraints_of(int atom) const { return m_by_atom[atom]; }
@@ -37,7 +45,7 @@ class Graph {
   bool bonded(int atom, int other) const;
 
  private:
-  void index_by_atom();
+  void index_by_atom(std::span<const std::uint8_t> left_out);
   void refuse_duplicates() const;
   void find_groups();
 

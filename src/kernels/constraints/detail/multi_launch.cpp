@@ -1,187 +1,166 @@
-#include "kernels/constraints/detail/slot_solver.hpp"
+// A group that no team can hold has a launch for each phase of LINCS, and keeps everything in device memory.
+// As in GroupInRegisters, u = s r, and multipliers are kept without their factor s.
 
-#include "backends/sub_group.hpp"
-#include "kernels/constraints/detail/coupled_kernel.hpp"
+#include "kernels/constraints/detail/slot_solver.hpp"
 
 namespace miniapp::constraints {
 
 namespace {
 
-/// A schedule lists the phases of one call. A projection of velocities stops after the first move.
-struct Schedule {
-  Schedule(LincsSettings settings, bool triangles) {
-    const int order = settings.expansion_order;
-    const auto solve = [&](bool first) {
-      for (int n = 0; n < (triangles ? 2 * order : order); ++n) {
-        phases.push_back({n < order ? Phase::term : Phase::triangle_term, static_cast<std::uint8_t>(n % 2),
-                          first && n == order - 1});
-      }
-      phases.push_back({Phase::move});
-    };
-    phases = {{Phase::start}, {Phase::couple}};
-    solve(true);
-    projection_length = static_cast<int>(phases.size());
-    // Without iterations, the correction still runs for its test of the bonds' angles.
-    if (settings.iterations == 0) phases.push_back({Phase::correct});
-    for (int iteration = 0; iteration < settings.iterations; ++iteration) {
-      phases.push_back({Phase::correct});
-      solve(false);
-    }
-    phases.push_back({Phase::finish});
-  }
-
-  std::vector<Phase> phases;
-  int projection_length = 0;
-};
-
-/// The kernel logs each group whose last term outgrew its first.
 template <class Real>
-struct FindDivergence {
-  const int* first_of_group;
-  const std::array<int, 2>* pairs;
-  Real* growth;
-  FaultLog faults;
+struct Phases {
+  enum Array { u_x, u_y, u_z, first_term, even_term, odd_term, sum, total, array_count };
 
-  KOKKOS_FUNCTION void operator()(std::int64_t group) const {
-    const int first = first_of_group[group];
-    double sum = 0;
-    for (int slot = first; slot < first_of_group[group + 1]; ++slot) {
-      sum += growth[slot];
-      growth[slot] = 0;
+  Step<Real> step;
+  SlotTables<Real> slots;
+  const LinkCounts* counts;
+  const Link* links;
+  Real* matrix;
+  Real* arrays;
+
+  KOKKOS_FORCEINLINE_FUNCTION Real& at(int array, std::int64_t slot) const {
+    return arrays[array * slots.size + slot];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Real w(int slot, int end) const {
+    return slots.inverse_masses[slots.pairs[slot][end]];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Real s(int slot) const { return inverse_sqrt(w(slot, 0) + w(slot, 1)); }
+
+  KOKKOS_FUNCTION void start(int slot) const {
+    Real u[3], bond[3];
+    at(even_term, slot) = at(sum, slot) = at(first_term, slot) =
+        step.start(slots.pairs[slot], s(slot), slots.lengths[slot], u, bond);
+    at(total, slot) = 0;
+    for (int a = 0; a < 3; ++a) at(u_x + a, slot) = u[a];
+  }
+
+  KOKKOS_FUNCTION void couple(int slot) const {
+    for (std::int64_t n = 0, entry = slot; n < counts[slot].all; ++n, entry += slots.size) {
+      const int end = n < counts[slot].at_first ? 0 : 1;
+      Real product = 0;
+      for (int a = 0; a < 3; ++a) product += at(u_x + a, slot) * at(u_x + a, links[entry].slot());
+      matrix[entry] = coupling_sign(end, links[entry].end()) * w(slot, end) * product;
     }
-    if (!(sum <= 0)) faults.record(LincsFault::Cause::diverged, pairs[first][0], pairs[first][1]);
+  }
+
+  KOKKOS_FUNCTION void add_term(int slot, int number, bool first_solve) const {
+    const int order = step.settings.expansion_order;
+    Real term = 0;
+    for (std::int64_t n = 0, entry = slot; n < counts[slot].all; ++n, entry += slots.size) {
+      if (number < order || links[entry].closes_triangle())
+        term += matrix[entry] * at(even_term + number % 2, links[entry].slot());
+    }
+    at(odd_term - number % 2, slot) = term;
+    at(sum, slot) += term;
+    if (first_solve && number == order - 1) slots.growth[slot] = growth_of(at(first_term, slot), term);
+  }
+
+  /// An atom is moved by the first of its constraints, for them all, so that the sums have a fixed order.
+  KOKKOS_FUNCTION void move(int slot, Array multipliers, Real scale, Real* vectors) const {
+    if (multipliers == sum) at(total, slot) += at(sum, slot);
+    for (int end = 0; end < 2; ++end) {
+      Real shift[3] = {};
+      const auto pull = [&](int bond, int end_of_bond) {
+        const Real along = end_of_bond == 0 ? -at(multipliers, bond) : at(multipliers, bond);
+        for (int a = 0; a < 3; ++a) shift[a] += along * at(u_x + a, bond);
+      };
+      pull(slot, end);
+      bool first = true;
+      const auto [at_first, all] = counts[slot];
+      for (int n = end == 0 ? 0 : at_first; first && n < (end == 0 ? at_first : all); ++n) {
+        const Link link = links[n * slots.size + slot];
+        first = link.slot() > slot;
+        pull(link.slot(), link.end());
+      }
+      Real* const vector = vectors + 3 * std::int64_t{slots.pairs[slot][end]};
+      for (int a = 0; first && a < 3; ++a) vector[a] += scale * w(slot, end) * shift[a];
+    }
+  }
+
+  KOKKOS_FUNCTION void correct(int slot) const {
+    Real bond[3];
+    step.moved_bond(slots.pairs[slot], bond);
+    at(even_term, slot) = at(sum, slot) =
+        s(slot) * step.shortfall(slots.pairs[slot], slots.lengths[slot], bond);
+  }
+
+  KOKKOS_FUNCTION void sum_virial(const Team& team) const {
+    const std::int64_t first = std::int64_t{team.league_rank()} * parent_block;
+    Virial<Real> sums;
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, first, Kokkos::min(first + parent_block, slots.size)),
+                         [&](int slot) {
+                           const Real u[3] = {at(u_x, slot), at(u_y, slot), at(u_z, slot)};
+                           add_to_virial(sums.value, slots.lengths[slot] * at(total, slot) / s(slot), u);
+                         });
+    step.store_virial(team, sums);
   }
 };
 
-template <class Real, bool PerAtom>
-class CoupledSolver final : public Solver<Real> {
-  using Kernel = CoupledKernel<Real, PerAtom>;
-  static constexpr int most_threads = 512;
-  static constexpr int teams_per_multiprocessor = 2;
-  using Policy =
-      Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, teams_per_multiprocessor>>;
-
- public:
-  CoupledSolver(const Context& context, const Graph& graph, const std::vector<int>& groups,
-                LincsSettings settings, Sync sync)
-      : m_space(context.space), m_sync(sync) {
-    const Slots slots(graph, groups, parent_block, sync == Sync::launch, PerAtom);
-    const Schedule schedule(settings, slots.has_triangles);
-    m_projection_length = schedule.projection_length;
-    keep(m_phases, "phases", schedule.phases);
-    keep(m_blocks, "blocks", slots.blocks);
-    keep(m_first_of_group, "first_of_group", slots.first_of_group);
-    keep(m_pairs, "pairs", slots.pairs);
-    keep(m_lengths, "lengths", slots.lengths);
-    keep(m_reduced, "reduced", slots.reduced);
-    keep(m_counts, "counts", slots.counts);
-    keep(m_neighbours, "neighbours", slots.neighbours);
-    keep(m_mass_factors, "mass_factors", slots.mass_factors);
-    if constexpr (PerAtom) {
-      keep(m_atoms, "atoms", slots.atoms);
-      keep(m_inverse_masses, "inverse_masses", slots.inverse_masses);
-      keep(m_first_end, "first_end", slots.ends.first);
-      keep(m_ends, "ends", slots.ends.items);
-      // A team makes as few rounds over the widest block as its size allows, and all are equally full.
-      const int limit = context.launch->get("constraints.team_size", most_threads, 32, most_threads, 32);
-      const int per_round = divide_up(slots.widest_block, divide_up(slots.widest_block, limit));
-      m_threads = std::min(round_up(per_round, backend::sub_group_size), limit);
-    } else {
-      std::vector<double> inverse_masses = graph.topology().masses;
-      for (double& mass : inverse_masses) mass = 1 / mass;
-      keep(m_inverse_masses, "inverse_masses", inverse_masses);
-    }
-
-    m_matrix = allocate<Real*>(m_space, "miniapp::constraints::matrix", slots.neighbours.size());
-    m_growth = zeros<Real*>(m_space, "miniapp::constraints::growth", slots.pairs.size());
-    if (sync == Sync::team &&
-        scratch_for(slots.widest_block) <= static_cast<std::size_t>(Policy::scratch_size_max(0))) {
-      m_scratch_slots = slots.widest_block;
-    } else {
-      m_spill =
-          allocate<Real*>(m_space, "miniapp::constraints::work", Kernel::array_count * slots.pairs.size());
-    }
+template <class Real>
+void run(const ExecutionSpace& space, const Phases<Real> phases) {
+  const std::string label = "miniapp::constraints::coupled_multi_launch";
+  const RangePolicy slots(space, 0, phases.slots.size);
+  const Step<Real>& step = phases.step;
+  Kokkos::parallel_for(label, slots, KOKKOS_LAMBDA(int slot) { phases.start(slot); });
+  Kokkos::parallel_for(label, slots, KOKKOS_LAMBDA(int slot) { phases.couple(slot); });
+  for (int solve = 0; solve <= step.corrections(); ++solve) {
+    if (solve > 0) Kokkos::parallel_for(label, slots, KOKKOS_LAMBDA(int slot) { phases.correct(slot); });
+    if (solve > step.settings.iterations) break;
+    for (int number = 0; number < phases.slots.terms(step.settings); ++number)
+      Kokkos::parallel_for(
+          label, slots, KOKKOS_LAMBDA(int slot) { phases.add_term(slot, number, solve == 0); });
+    Kokkos::parallel_for(
+        label, slots,
+        KOKKOS_LAMBDA(int slot) { phases.move(slot, Phases<Real>::sum, 1, phases.step.moved.data()); });
   }
+  if (step.with_velocities()) {
+    Kokkos::parallel_for(
+        label, slots, KOKKOS_LAMBDA(int slot) {
+          phases.move(slot, Phases<Real>::total, phases.step.inverse_dt, phases.step.velocities.data());
+        });
+  }
+  if (step.with_virial()) {
+    Kokkos::parallel_for(
+        label, teams(space, divide_up(phases.slots.size, parent_block), parent_block),
+        KOKKOS_LAMBDA(const Team& team) { phases.sum_virial(team); });
+  }
+}
 
-  std::int64_t virial_rows() const override { return m_blocks.extent_int(0); }
+template <class Real>
+class MultiLaunchSolver final : public SlotSolver<Real> {
+ public:
+  MultiLaunchSolver(const ExecutionSpace& given_space, const Topology& topology, const Slots& slots)
+      : SlotSolver<Real>(given_space, topology, slots),
+        m_counts(this->keep("counts", slots.counts)),
+        m_links(this->keep("links", slots.links)),
+        m_matrix(allocate<Real*>(given_space, "miniapp::constraints::matrix", slots.links.size())),
+        m_arrays(allocate<Real*>(given_space, "miniapp::constraints::work",
+                                 Phases<Real>::array_count * slots.size())) {}
+
+  std::int64_t virial_rows() const override { return divide_up(this->tables.size, parent_block); }
 
   void apply(const Step<Real>& step) override {
-    const int count = step.projecting ? m_projection_length : m_phases.extent_int(0);
-    if (m_sync == Sync::team) return launch("miniapp::constraints::coupled", step, 0, count);
-    for (int p = 0; p < count; ++p) launch("miniapp::constraints::coupled_multi_launch", step, p, 1);
-  }
-
-  void find_faults(const FaultLog& faults) override {
-    Kokkos::parallel_for(
-        "miniapp::constraints::find_divergence", RangePolicy(m_space, 0, m_first_of_group.size() - 1),
-        FindDivergence<Real>{m_first_of_group.data(), m_pairs.data(), m_growth.data(), faults});
+    run<Real>(this->space, {step, this->tables, m_counts, m_links, m_matrix.data(), m_arrays.data()});
   }
 
  private:
-  static std::size_t scratch_for(int slots) { return scratch_bytes<Real>(Kernel::array_count * slots); }
-
-  template <class T, class From>
-  void keep(View<T*>& view, const std::string& name, const std::vector<From>& values) {
-    if constexpr (std::is_same_v<T, From>) {
-      view = upload(m_space, "miniapp::constraints::" + name, values);
-    } else {
-      keep(view, name, converted<T>(values));
-    }
-  }
-
-  void launch(const std::string& label, const Step<Real>& step, int first_phase, int phase_count) {
-    Policy policy(m_space, m_blocks.extent_int(0), on_host ? 1 : m_threads);
-    Kokkos::parallel_for(label, policy.set_scratch_size(0, Kokkos::PerTeam(scratch_for(m_scratch_slots))),
-                         Kernel{.step = step,
-                                .phases = m_phases.data() + first_phase,
-                                .phase_count = phase_count,
-                                .owns_atoms = m_sync == Sync::team,
-                                .scratch_slots = m_scratch_slots,
-                                .slots = m_pairs.extent_int(0),
-                                .spill = m_spill.data(),
-                                .matrix = m_matrix.data(),
-                                .growth = m_growth.data(),
-                                .blocks = m_blocks.data(),
-                                .pairs = m_pairs.data(),
-                                .lengths = m_lengths.data(),
-                                .reduced = m_reduced.data(),
-                                .counts = m_counts.data(),
-                                .neighbours = m_neighbours.data(),
-                                .mass_factors = m_mass_factors.data(),
-                                .atoms = m_atoms.data(),
-                                .inverse_masses = m_inverse_masses.data(),
-                                .first_end = m_first_end.data(),
-                                .ends = m_ends.data()});
-  }
-
-  ExecutionSpace m_space;
-  Sync m_sync;
-  int m_threads = parent_block;
-  int m_scratch_slots = 0;
-  int m_projection_length = 0;
-  View<Phase*> m_phases;
-  View<Block*> m_blocks;
-  View<std::array<int, 2>*> m_pairs, m_counts;
-  View<int*> m_first_of_group, m_neighbours, m_atoms, m_first_end, m_ends;
-  View<Real*> m_lengths, m_reduced, m_mass_factors, m_inverse_masses, m_matrix, m_growth, m_spill;
+  const LinkCounts* m_counts;
+  const Link* m_links;
+  View<Real*> m_matrix, m_arrays;
 };
 
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Solver<Real>> make_coupled_solver(const Context& context, const Graph& graph,
-                                                  const std::vector<int>& groups, LincsSettings settings,
-                                                  Variant variant, Sync sync) {
-  if (variant == Variant::parent)
-    return std::make_unique<CoupledSolver<Real, false>>(context, graph, groups, settings, sync);
-  return std::make_unique<CoupledSolver<Real, true>>(context, graph, groups, settings, sync);
+std::unique_ptr<Solver<Real>> make_multi_launch_solver(const Context& context, const Graph& graph,
+                                                       const std::vector<int>& groups) {
+  return std::make_unique<MultiLaunchSolver<Real>>(context.space, graph.topology(),
+                                                   Slots(graph, groups, std::numeric_limits<int>::max()));
 }
 
-template std::unique_ptr<Solver<float>> make_coupled_solver(const Context&, const Graph&,
-                                                            const std::vector<int>&, LincsSettings, Variant,
-                                                            Sync);
-template std::unique_ptr<Solver<double>> make_coupled_solver(const Context&, const Graph&,
-                                                             const std::vector<int>&, LincsSettings, Variant,
-                                                             Sync);
+template std::unique_ptr<Solver<float>> make_multi_launch_solver(const Context&, const Graph&,
+                                                                 const std::vector<int>&);
+template std::unique_ptr<Solver<double>> make_multi_launch_solver(const Context&, const Graph&,
+                                                                  const std::vector<int>&);
 
 }  // namespace miniapp::constraints

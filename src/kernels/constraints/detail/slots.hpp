@@ -7,45 +7,45 @@
 
 namespace miniapp::constraints {
 
-/// One team works on a block's slots and atoms.
-struct Block {
-  int origin;  ///< The block's local indices count from this slot.
-  int first_slot, end_slot;
-  int first_atom, end_atom;  ///< They index Slots::atoms.
+/// A link names a neighbour, which is a constraint that shares an atom.
+struct Link {
+  static constexpr unsigned second_flag = 1, triangle_flag = 2, flag_bits = 2;
+  unsigned bits;
+
+  /// The slot counts from the start of the block.
+  constexpr int slot() const { return static_cast<int>(bits >> flag_bits); }
+  /// The shared atom is this end of the neighbour, 0 or 1.
+  constexpr int end() const { return static_cast<int>(bits & second_flag); }
+  constexpr bool closes_triangle() const { return (bits & triangle_flag) != 0; }
+};
+
+/// A slot's first links share its first atom, and the others its second.
+struct LinkCounts {
+  int at_first, all;
 };
 
 struct Slots {
-  /// Groups are packed into blocks of up to `capacity` slots, and a larger group gets a block to itself. If
-  /// `split`, blocks are instead cut every `capacity` slots, through the groups, and local indices count from
-  /// slot 0. The lists of atoms are made only if `by_atom`.
-  Slots(const Graph& graph, const std::vector<int>& groups, int capacity, bool split, bool by_atom);
+  /// Groups are packed into blocks of up to `capacity` slots, and a larger group gets a block to itself.
+  Slots(const Graph& graph, const std::vector<int>& groups, int capacity);
 
-  std::vector<Block> blocks;
-  std::vector<int> first_of_group;  ///< An extra element at the end is the number of slots.
+  std::int64_t size() const { return std::ssize(pairs); }
+
+  // An extra element at the end of these two is the number of slots.
+  std::vector<int> first_of_block, first_of_group;
   int widest_block = 0;
   bool has_triangles = false;
 
   // These have an element for each slot.
   std::vector<std::array<int, 2>> pairs;
   std::vector<double> lengths;
-  std::vector<double> reduced;  ///< s = (w_i + w_j)^(-1/2)
-  /// The first count is of all the neighbours. The second is of those that close triangles, which come first.
-  std::vector<std::array<int, 2>> counts;
+  std::vector<LinkCounts> counts;
 
-  // Neighbour n of slot t is at n * slots + t.
-  std::vector<int> neighbours;       ///< They are block-local slots.
-  std::vector<double> mass_factors;  ///< Each is the shared atom's inverse mass, with the coupling's sign.
-
-  // These have an element for each constrained atom, block by block.
-  std::vector<int> atoms;
-  std::vector<double> inverse_masses;
-  Lists ends;  ///< An end is twice the block-local slot, plus 1 where the atom is that constraint's second.
+  std::vector<Link> links;  ///< Link n of slot t is at n * size() + t.
 
  private:
-  void pack(const Graph& graph, const std::vector<int>& groups, int capacity, bool split,
-            std::vector<int>& order);
-  void link_neighbours(const Graph& graph, const std::vector<int>& order, const std::vector<int>& local);
-  void link_atoms(const Graph& graph, const std::vector<int>& order, const std::vector<int>& local);
+  /// The result holds the constraint in each slot.
+  std::vector<int> pack(const Graph& graph, const std::vector<int>& groups, int capacity);
+  void link(const Graph& graph, const std::vector<int>& order, const std::vector<int>& local);
 };
 
 }  // namespace miniapp::constraints

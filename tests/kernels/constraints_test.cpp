@@ -38,6 +38,16 @@ class Builder {
     }
   }
 
+  /// Every inner carbon has four bonds.
+  void alkane(int carbons) {
+    const auto first = static_cast<int>(m_x.size());
+    chain(carbons - 1);
+    for (int carbon = first; carbon < first + carbons; ++carbon) {
+      for (const double side : {-0.08, 0.08})
+        join(carbon, add(m_x[carbon] + Vector3{0, (carbon - first) % 2 == 0 ? -0.06 : 0.06, side}, 1));
+    }
+  }
+
   void ring(int size) {
     const Vector3 centre = m_dice.vector(3);
     const auto first = static_cast<int>(m_x.size());
@@ -111,6 +121,7 @@ BondedSystem every_shape(std::uint64_t seed, bool periodic = true) {
   builder.chain(256);
   builder.chain(257, 50);
   builder.chain(1100);
+  builder.alkane(341);
   builder.chain(4200, 7);
   return builder.finish(periodic);
 }
@@ -176,11 +187,27 @@ TEST(Constraints, SinglePrecisionMatchesTheDirectSolver) {
     builder.star(1 + n % 4);
     builder.ring(3 + n % 3);
   }
+  builder.alkane(30);
   const BondedSystem system = builder.finish(true);
   for_each_variant([&](Variant variant) {
     Lincs<float> plan({}, system.topology, {}, variant);
     expect_direct_answer(plan, system, {}, 5e-6);
   });
+}
+
+TEST(Constraints, EveryLaunchParameterGivesTheSameAnswer) {
+  // A GPU's team has more than three atoms for each thread only if most of its stars have three bonds.
+  Builder methyls(13);
+  for (int n = 0; n < 300; ++n) methyls.star(n % 7 == 0 ? 1 : 3);
+  for (const BondedSystem& system : {every_shape(14), methyls.finish(true)}) {
+    for (const auto& [groups, threads, largest] : {std::array{32, 32, 4096}, {96, 512, 1}, {128, 224, 300}}) {
+      Lincs<double> plan(context_with({{"constraints.groups_per_team", groups},
+                                       {"constraints.team_size", threads},
+                                       {"constraints.largest_team_group", largest}}),
+                         system.topology);
+      expect_direct_answer(plan, system, {}, 2e-12);
+    }
+  }
 }
 
 TEST(Constraints, ConvergedSettingsHoldTheLengthsAndStopTheStretching) {
@@ -245,7 +272,7 @@ TEST(Constraints, RanksShareTheGroups) {
 }
 
 TEST(Constraints, ABondThatTurnsTooFarIsNamed) {
-  for (const int arms : {1, 5}) {
+  for (const int arms : {1, 4, 5}) {
     for (const int iterations : {0, 1}) {
       Builder builder(12);
       for (int n = 0; n < 40; ++n) builder.star(arms);
@@ -269,7 +296,7 @@ TEST(Constraints, ABondThatTurnsTooFarIsNamed) {
 }
 
 TEST(Constraints, ADivergingSeriesIsReported) {
-  for (const int arms : {3, 6}) {
+  for (const int arms : {3, 4, 6}) {
     // Nearly parallel bonds from a light atom to heavy ones: the matrix has an eigenvalue near 1 - arms.
     BondedSystem system{.topology = {{1}, {}},
                         .dt = 0.002,
@@ -297,6 +324,8 @@ TEST(Constraints, BadTopologiesAreRefusedByName) {
   const auto set_up = [](const Topology& topology) { return [=] { Lincs<double>({}, topology); }; };
   EXPECT_TRUE(refuses(set_up({{1, 1}, {{{1, 1}, 1}}}), "atom 1 to itself"));
   EXPECT_TRUE(refuses(set_up({{1, 1}, {{{0, 1}, 1}, {{1, 0}, 1}}}), "constraint 1 is a duplicate"));
+  EXPECT_TRUE(refuses(set_up({{1, 1, 1, 1, 1}, {{{3, 4}, 1}, {{0, 1}, 1}, {{0, 2}, 1}, {{1, 0}, 1}}}),
+                      "constraint 3 is a duplicate"));
   EXPECT_TRUE(refuses(set_up({{1, 1}, {{{0, 2}, 1}}}), "atom 2, out of range"));
   EXPECT_TRUE(refuses(set_up({{1, 1}, {{{-1, 0}, 1}}}), "atom -1, out of range"));
   EXPECT_TRUE(refuses(set_up({{1, 1}, {{{0, 1}, 0}}}), "length of constraint 0"));

@@ -2,13 +2,61 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "kernels/constraints/detail/slot_solver.hpp"
 #include "kernels/constraints/portable/small_groups.hpp"
+#include "kernels/constraints/portable/team_groups.hpp"
 #include "miniapp/reduction.hpp"
 
 namespace miniapp {
 
 using namespace constraints;
+
+namespace {
+
+/// A rank owns the groups that begin within its share of the constraints, which are counted group by group.
+auto own_groups(const Context& context, const Graph& graph) {
+  const auto& firsts = graph.groups().first;
+  const Range share = context.communicator.share(firsts.back());
+  const auto group_from = [&](std::int64_t constraint) {
+    return static_cast<int>(std::ranges::lower_bound(firsts, constraint) - firsts.begin());
+  };
+  return std::pair{group_from(share.begin), group_from(share.end)};
+}
+
+/// Groups of up to `most_shared` constraints share teams, and those of up to `most_alone` have one each.
+template <class Real>
+void add_slot_solvers(const Context& context, const Graph& graph, bool tuned, int most_shared, int most_alone,
+                      Solvers<Real>& solvers) {
+  std::vector<int> shared, alone, spanning;
+  for (auto [g, end] = own_groups(context, graph); g < end; ++g) {
+    const auto group = graph.groups()[g];
+    const bool fits = std::ssize(group) <= most_alone && (!tuned || has_few_bonds_per_atom(graph, group));
+    (!fits ? spanning : (std::ssize(group) > most_shared ? alone : shared)).push_back(g);
+  }
+  for (const auto* groups : {&shared, &alone}) {
+    if (!groups->empty())
+      solvers.push_back((tuned ? make_team_solver<Real> : make_parent_solver<Real>)(context, graph, *groups));
+  }
+  if (!spanning.empty()) solvers.push_back(make_multi_launch_solver<Real>(context, graph, spanning));
+}
+
+template <class Real>
+Solvers<Real> make_solvers(const Context& context, const Topology& topology, Variant variant) {
+  Solvers<Real> solvers;
+  if (variant == Variant::parent) {
+    add_slot_solvers(context, Graph(topology), false, parent_block, parent_block, solvers);
+    return solvers;
+  }
+  const int largest = context.launch->get("constraints.largest_team_group", 4096, 1, 1 << 20);
+  const SmallGroups small(context, topology);
+  add_small_group_solvers(context, small, solvers);
+  if (!small.are_all()) {
+    add_slot_solvers(context, Graph(topology, small.members()), true, usual_team_slots,
+                     std::min(largest, team_capacity(context)), solvers);
+  }
+  return solvers;
+}
+
+}  // namespace
 
 std::string LincsFault::message() const {
   const std::string pair = text("atoms ", atoms[0], " and ", atoms[1], " (numbered from 0)");
@@ -26,7 +74,7 @@ struct Lincs<Real>::State {
   Reduction reduction;
   View<std::uint64_t*> faults;
   std::size_t atoms = 0;
-  std::vector<std::unique_ptr<Solver<Real>>> solvers = {};
+  Solvers<Real> solvers = {};
   View<double**> virial_rows = {};
 
   void check_size(const ConstVectors& vectors, const char* name) const {
@@ -72,42 +120,7 @@ void Lincs<Real>::set(const Topology& topology) {
   const Kokkos::Profiling::ScopedRegion region("miniapp::constraints::set");
   State& state = *m_state;
   const Context& context = state.context;
-  const Graph graph(topology);
-  const bool tuned = state.variant != Variant::parent;
-  const int team_limit =
-      tuned ? context.launch->get("constraints.largest_team_group", 4096, 1, 1 << 20) : parent_block;
-
-  std::array<std::vector<int>, shape_count> small;
-  std::vector<int> packed;    // Several of these share a team.
-  std::vector<int> alone;     // Each of these has a team.
-  std::vector<int> spanning;  // Each of these has several teams.
-  // A rank owns the groups that begin within its share of the constraints, which are counted group by group.
-  const auto& firsts = graph.groups().first;
-  const Range share = context.communicator.share(firsts.back());
-  const Range owned{std::ranges::lower_bound(firsts, share.begin) - firsts.begin(),
-                    std::ranges::lower_bound(firsts, share.end) - firsts.begin()};
-  for (auto g = static_cast<int>(owned.begin); g < owned.end; ++g) {
-    const auto group = graph.groups()[g];
-    const auto size = std::ssize(group);
-    if (const auto shape = tuned ? small_shape(graph, group) : std::nullopt) {
-      small[static_cast<int>(*shape)].push_back(g);
-    } else if (size > team_limit) {
-      spanning.push_back(g);
-    } else {
-      (size > parent_block ? alone : packed).push_back(g);
-    }
-  }
-
-  std::vector<std::unique_ptr<Solver<Real>>> solvers;
-  for (int shape = 0; shape < shape_count; ++shape) {
-    if (small[shape].empty()) continue;
-    solvers.push_back(make_small_group_solver<Real>(context, graph, static_cast<Shape>(shape), small[shape]));
-  }
-  for (const auto* groups : {&packed, &alone, &spanning}) {
-    if (groups->empty()) continue;
-    solvers.push_back(make_coupled_solver<Real>(context, graph, *groups, state.settings, state.variant,
-                                                groups == &spanning ? Sync::launch : Sync::team));
-  }
+  Solvers<Real> solvers = make_solvers<Real>(context, topology, state.variant);
   std::int64_t rows = 0;
   for (const auto& solver : solvers) rows += solver->virial_rows();
   state.virial_rows = zeros<double**>(context.space, "miniapp::constraints::virial_rows", rows, virial_row);

@@ -175,7 +175,8 @@ class ConstraintsWorkload final : public RealWorkload<ConstraintsWorkload> {
         };
         check("virial", error, direct.virial, tolerance.virial);
       }
-      run.offer_rate(replicas() * m_counts.constraints, "constraints/s", {&kernel});
+      run.offer_rate(replicas() * m_counts.constraints, "constraints/s", {&kernel},
+                     {replicas() * static_cast<double>(m_system.atoms()), "atom-steps/s"});
       if (!with_velocities()) return;
 
       keep("v_constrained", v, false);

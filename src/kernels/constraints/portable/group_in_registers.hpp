@@ -12,8 +12,8 @@ template <Shape Kind, class T>
 struct GroupInRegisters {
   using Real = ScalarOf<T>;
   static constexpr bool triangle = Kind == Shape::triangle;
-  static constexpr int bonds = triangle ? 3 : static_cast<int>(Kind) + 1;
-  static constexpr int atoms = triangle ? 3 : bonds + 1;
+  static constexpr int bonds = bonds_of(Kind);
+  static constexpr int atoms = atoms_of(Kind);
 
   /// Bond b joins atom first(b) to atom second(b).
   static constexpr int first(int b) { return triangle && b == 2 ? 1 : 0; }
@@ -48,10 +48,10 @@ struct GroupInRegisters {
     couple();
     const T margin = expand(step.settings.expansion_order, q);
     if (!all_at_most(T(0), margin)) fault(LincsFault::Cause::diverged, 0, margin);
-    if (step.projecting) return;
 
-    // Without iterations the loop still runs once, as far as the test of the bonds' angles.
-    for (int iteration = 0; iteration == 0 || iteration < step.settings.iterations; ++iteration) {
+    const int corrections = step.corrections();
+    MINIAPP_NO_UNROLL
+    for (int iteration = 0; iteration < corrections; ++iteration) {
       MINIAPP_UNROLL
       for (int b = 0; b < bonds; ++b) {
         T now[3];
@@ -71,9 +71,7 @@ struct GroupInRegisters {
     MINIAPP_UNROLL
     for (int b = 0; b < bonds; ++b) {
       const T inverse_s = m_s[b] * (inverse_mass[first(b)] + inverse_mass[second(b)]);
-      const T factor = weight * length[b] * m_total[b] * inverse_s;
-      const T scaled[3] = {factor * m_u[b][0], factor * m_u[b][1], factor * m_u[b][2]};
-      add_outer_product(sums, scaled, m_u[b]);
+      add_to_virial(sums, weight * length[b] * m_total[b] * inverse_s, m_u[b]);
     }
   }
 
@@ -98,7 +96,9 @@ struct GroupInRegisters {
       m_total[b] = m_total[b] + q[b];
       margin = margin + T(Real(most_growth)) * q[b] * q[b];
     }
-    for (int term = 0; bonds > 1 && term < (triangle ? 2 * order : order); ++term) {
+    const int terms = bonds == 1 ? 0 : (triangle ? 2 : 1) * order;
+    MINIAPP_NO_UNROLL
+    for (int term = 0; term < terms; ++term) {
       T next[bonds];
       MINIAPP_UNROLL
       for (int b = 0; b < bonds; ++b) {

@@ -1,20 +1,10 @@
-// The tuned path for small groups reads each atom once and writes it once, with no atomics and no tables of
-// couplings.
+// On a CPU each small group has a SIMD lane, so each shape has a launch of its own.
 
-#include "backends/launch_bounds.hpp"
-#include "backends/unroll.hpp"
-#include "core/host_loops.hpp"
 #include "kernels/constraints/portable/group_in_registers.hpp"
 
 namespace miniapp::constraints {
 
 namespace {
-
-/// The central atom is whichever end of the first bond has more bonds.
-int central_atom(const Graph& graph, std::span<const int> group) {
-  const auto [i, j] = graph.topology().constraints[group[0]].atoms;
-  return graph.constraints_of(j).size() > graph.constraints_of(i).size() ? j : i;
-}
 
 template <Shape Kind, class Real>
 struct SmallGroupKernel {
@@ -46,8 +36,8 @@ struct SmallGroupKernel {
     });
   }
 
-  /// Each group has a SIMD lane, which reads the atoms where they lie.
-  [[gnu::flatten]] KOKKOS_FUNCTION void run_on_host(std::int64_t team) const {
+  /// Each lane reads its atoms where they lie.
+  [[gnu::flatten]] void operator()(std::int64_t team) const {
     T virial[virial_components];
     for (T& sum : virial) sum = T(0);
     for (std::int64_t g = team * per_team; g < Kokkos::min((team + 1) * per_team, count); g += lanes<T>) {
@@ -83,118 +73,41 @@ struct SmallGroupKernel {
       step.store_virial(team, sums);
     }
   }
-
-  /// Each group has a thread. The team moves its atoms through scratch memory a coordinate per thread, so
-  /// that neighbouring threads touch neighbouring addresses wherever the atoms are in order.
-  KOKKOS_FUNCTION void run_on_device(const Team& team) const {
-    const int thread = team.team_rank();
-    const std::int64_t first = std::int64_t{team.league_rank()} * per_team;
-    const auto live = static_cast<int>(Kokkos::min<std::int64_t>(per_team, count - first));
-    Real* before = take_scratch<Real>(team, 2 * coordinates * per_team);
-    Real* moved = before + coordinates * per_team;
-
-    const auto slot = [&](int n) { return static_cast<unsigned>(thread + n * per_team); };
-    int atom[coordinates] = {};
-    Real velocity[coordinates];
-    const auto address = [&](int n) { return 3 * std::int64_t{atom[n]} + slot(n) % 3; };
-    MINIAPP_UNROLL
-    for (int n = 0; n < coordinates; ++n) atom[n] = atoms[first * Group::atoms + slot(n) / 3];
-    Real loaded[2][coordinates];  // All the loads go out before the first store.
-    MINIAPP_UNROLL
-    for (int n = 0; n < coordinates; ++n) {
-      loaded[0][n] = step.before[address(n)];
-      loaded[1][n] = step.moved[address(n)];
-      velocity[n] = step.with_velocities() ? step.velocities[address(n)] : 0;
-    }
-    MINIAPP_UNROLL
-    for (int n = 0; n < coordinates; ++n) {
-      before[slot(n)] = loaded[0][n];
-      moved[slot(n)] = loaded[1][n];
-    }
-    team.team_barrier();
-
-    Group group;
-    const int own = thread * coordinates;
-    solve(
-        group, first + thread, [&](int n, int a) { return T(before[own + 3 * n + a]); },
-        [&](int n, int a) { return T(moved[own + 3 * n + a]); });
-    Real* shifts = before;
-    MINIAPP_UNROLL
-    for (int k = 0; k < coordinates; ++k) store(group.shift[k / 3][k % 3], shifts + own + k);
-    team.team_barrier();
-
-    MINIAPP_UNROLL
-    for (int n = 0; n < coordinates; ++n) {
-      if (static_cast<int>(slot(n)) >= live * coordinates) break;
-      step.moved[address(n)] = moved[slot(n)] + shifts[slot(n)];
-      if (step.with_velocities())
-        step.velocities[address(n)] = velocity[n] + step.inverse_dt * shifts[slot(n)];
-    }
-    if (step.with_virial()) {
-      Sums<T, virial_components> virial;
-      if (thread < live) group.add_virial(virial.value, T(1));
-      team.team_reduce(Kokkos::Sum<Sums<T, virial_components>>(virial));
-      if (thread == 0) step.store_virial(team.league_rank(), virial);
-    }
-  }
-
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    if constexpr (on_host) {
-      run_on_host(team.league_rank());
-    } else {
-      run_on_device(team);
-    }
-  }
 };
 
 template <Shape Kind, class Real>
 class SmallGroupSolver final : public Solver<Real> {
   using Kernel = SmallGroupKernel<Kind, Real>;
   using Group = typename Kernel::Group;
-  static constexpr int most_per_team = 128;
 
  public:
-  SmallGroupSolver(const Context& context, const Graph& graph, const std::vector<int>& groups)
+  SmallGroupSolver(const Context& context, const Chains& chains, const View<int*>& centres)
       : m_space(context.space),
-        m_count(std::ssize(groups)),
-        m_per_team(context.launch->get("constraints.groups_per_team", on_host ? most_per_team : 64, 32,
-                                       most_per_team, 32)),
-        m_padded(round_up(m_count, m_per_team)) {
-    const Topology& topology = graph.topology();
-    auto atoms = large_vector<int>(m_padded * Group::atoms);
-    auto inverse_masses = large_vector<Real>(m_padded * Group::atoms);
-    auto lengths = large_vector<Real>(m_padded * Group::bonds);
-    const auto describe = [&](std::int64_t g) {
-      // The padding repeats the last group, and its results are dropped.
-      const auto group = graph.groups()[groups[std::min(g, m_count - 1)]];
-      int* own = &atoms[g * Group::atoms];
-      own[0] = central_atom(graph, group);
-      const auto spokes = graph.constraints_of(own[0]);
-      for (int n = 1; n < Group::atoms; ++n) own[n] = graph.other_atom(spokes[n - 1], own[0]);
-      for (int n = 0; n < Group::atoms; ++n) {
-        inverse_masses[n * m_padded + g] = static_cast<Real>(1 / topology.masses[own[n]]);
-      }
-      for (const int c : group) {
-        // A triangle's third side comes last.
-        const auto bond = std::ranges::find(spokes, c) - spokes.begin();
-        lengths[bond * m_padded + g] = static_cast<Real>(topology.constraints[c].length);
-      }
-    };
-    for_ranges(m_padded, [&](Range some) {
-      for (auto g = some.begin; g < some.end; ++g) describe(g);
-    });
-    m_atoms = upload(m_space, "miniapp::constraints::atoms", atoms);
-    m_inverse_masses = upload(m_space, "miniapp::constraints::inverse_masses", inverse_masses);
-    m_lengths = upload(m_space, "miniapp::constraints::lengths", lengths);
+        m_count(std::ssize(centres)),
+        m_per_team(look_up_groups_per_team(context)),
+        m_padded(round_up(m_count, m_per_team)),
+        m_atoms(allocate<int*>(m_space, "miniapp::constraints::atoms", m_padded * Group::atoms)),
+        m_inverse_masses(
+            allocate<Real*>(m_space, "miniapp::constraints::inverse_masses", m_padded * Group::atoms)),
+        m_lengths(allocate<Real*>(m_space, "miniapp::constraints::lengths", m_padded * Group::bonds)) {
+    Kokkos::parallel_for(
+        "miniapp::constraints::fill_tables", RangePolicy(m_space, 0, m_padded), [&](std::int64_t g) {
+          // The padding repeats the last group, and its results are dropped.
+          const SmallGroup group = chains.group_around(centres(std::min(g, m_count - 1)));
+          for (int n = 0; n < Group::atoms; ++n) {
+            m_atoms(g * Group::atoms + n) = group.atoms[n];
+            m_inverse_masses(n * m_padded + g) = static_cast<Real>(1 / chains.masses[group.atoms[n]]);
+          }
+          for (int b = 0; b < Group::bonds; ++b)
+            m_lengths(b * m_padded + g) = static_cast<Real>(chains.constraints[group.constraints[b]].length);
+        });
+    m_space.fence("miniapp::constraints::fill_tables");
   }
 
   std::int64_t virial_rows() const override { return m_padded / m_per_team; }
 
   void apply(const Step<Real>& step) override {
-    const std::size_t scratch = on_host ? 0 : scratch_bytes<Real>(2 * Kernel::coordinates * m_per_team);
-    Kokkos::parallel_for("miniapp::constraints::small_groups",
-                         backend::bounded_teams<most_per_team>(m_space, virial_rows(), m_per_team)
-                             .set_scratch_size(0, Kokkos::PerTeam(scratch)),
+    Kokkos::parallel_for("miniapp::constraints::small_groups", RangePolicy(m_space, 0, virial_rows()),
                          Kernel{step, m_count, m_padded, m_per_team, m_atoms.data(), m_inverse_masses.data(),
                                 m_lengths.data()});
   }
@@ -211,34 +124,16 @@ class SmallGroupSolver final : public Solver<Real> {
 
 }  // namespace
 
-std::optional<Shape> small_shape(const Graph& graph, std::span<const int> group) {
-  constexpr std::size_t most_bonds = 3;
-  if (group.size() > most_bonds) return std::nullopt;
-  const int centre = central_atom(graph, group);
-  const auto spokes = graph.constraints_of(centre);
-  if (spokes.size() == group.size()) return static_cast<Shape>(group.size() - 1);
-  if (graph.bonded(graph.other_atom(spokes[0], centre), graph.other_atom(spokes[1], centre)))
-    return Shape::triangle;
-  return std::nullopt;
-}
-
 template <class Real>
-std::unique_ptr<Solver<Real>> make_small_group_solver(const Context& context, const Graph& graph, Shape shape,
-                                                      const std::vector<int>& groups) {
-  switch (shape) {
-    case Shape::one_bond:
-      return std::make_unique<SmallGroupSolver<Shape::one_bond, Real>>(context, graph, groups);
-    case Shape::two_bonds:
-      return std::make_unique<SmallGroupSolver<Shape::two_bonds, Real>>(context, graph, groups);
-    case Shape::three_bonds:
-      return std::make_unique<SmallGroupSolver<Shape::three_bonds, Real>>(context, graph, groups);
-    default: return std::make_unique<SmallGroupSolver<Shape::triangle, Real>>(context, graph, groups);
-  }
+void add_small_group_solvers(const Context& context, const SmallGroups& groups, Solvers<Real>& solvers) {
+  static_for<static_cast<int>(Shape::none)>([&](auto number) {
+    constexpr auto shape = static_cast<Shape>(number());
+    if (const auto centres = groups.centres(shape, shape); centres.size() > 0)
+      solvers.push_back(std::make_unique<SmallGroupSolver<shape, Real>>(context, groups.chains(), centres));
+  });
 }
 
-template std::unique_ptr<Solver<float>> make_small_group_solver(const Context&, const Graph&, Shape,
-                                                                const std::vector<int>&);
-template std::unique_ptr<Solver<double>> make_small_group_solver(const Context&, const Graph&, Shape,
-                                                                 const std::vector<int>&);
+template void add_small_group_solvers(const Context&, const SmallGroups&, Solvers<float>&);
+template void add_small_group_solvers(const Context&, const SmallGroups&, Solvers<double>&);
 
 }  // namespace miniapp::constraints

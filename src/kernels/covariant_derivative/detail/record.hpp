@@ -63,20 +63,20 @@ constexpr void with_type(Storage storage, const Act& act) {
   act(Fixed());
 }
 
-/// On the host a record is contiguous. On a device it is cut into pieces of 16 bytes, and whatever smaller
-/// ones remain, and a tile holds its sites' first pieces, then their second pieces, and so on.
-template <class Word, int Count>
+/// A tile holds its sites' first pieces, then their second pieces, and so on. On the host a piece is a word.
+/// On a device a record is cut into pieces of 16 bytes, and whatever smaller ones remain.
+template <class Word, int Count, int Tile = tile>
 struct Record {
   Word word[Count];
 
   KOKKOS_FORCEINLINE_FUNCTION static Record load(const std::byte* field, std::uint32_t site) {
     Record record;
-    record.template move<0>(field + tile_offset(site), site % tile);
+    record.template move<0>(field + tile_offset(site), site % Tile);
     return record;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(std::byte* field, std::uint32_t site) {
-    move<0>(field + tile_offset(site), site % tile);
+    move<0>(field + tile_offset(site), site % Tile);
   }
 
  private:
@@ -86,7 +86,7 @@ struct Record {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t tile_offset(std::uint32_t site) {
-    return std::uint64_t{site / tile} * (tile * sizeof(Record));
+    return std::uint64_t{site / Tile} * (Tile * sizeof(Record));
   }
 
   /// `move` loads if the bytes are constant, and otherwise stores.
@@ -97,7 +97,7 @@ struct Record {
     constexpr int words =
         on_host ? 1
                 : (left >= widest ? widest : (left >= widest / 2 ? widest / 2 : widest / 4)) / sizeof(Word);
-    Byte* const place = tile_start + (First * tile + lane * words) * sizeof(Word);
+    Byte* const place = tile_start + (First * Tile + lane * words) * sizeof(Word);
     if constexpr (std::is_const_v<Byte>) {
       const Piece<words> piece = *reinterpret_cast<const Piece<words>*>(place);
       for (int i = 0; i < words; ++i) word[First + i] = piece.word[i];

@@ -15,10 +15,16 @@ struct Plan;
 }  // namespace gauge
 
 /// A spinor field has three complex colours for each of 1 or 4 spins, on this rank's domain. It starts as
-/// zero. As with a View, a copy is the same field.
+/// zero. As with a View, a copy is the same field. It may hold several right-hand sides, which an operator
+/// takes in one launch.
 class SpinorField {
  public:
-  SpinorField(const Context& context, const GaugeLattice& lattice, Storage storage, int spins);
+  SpinorField(const Context& context, const GaugeLattice& lattice, Storage storage, int spins,
+              int right_hand_sides = 1);
+
+  int right_hand_sides() const;
+  /// The result is a field of one side, which shares this one's memory. Only such a field is read or written.
+  SpinorField right_hand_side(int number) const;
 
   /// `values` has a row for each site of the domain, which holds [spin][colour][real, imaginary].
   void write(const View<const double**>& values);
@@ -68,7 +74,8 @@ class GaugeField {
 /// U_m(x) in(x + m), and direction m + 4 gives out(x) = U_m(x - m)^H in(x - m).
 class CovariantShift {
  public:
-  CovariantShift(const Context& context, const GaugeField& links, int spins, Variant variant = Variant::best);
+  CovariantShift(const Context& context, const GaugeField& links, int spins, Variant variant = Variant::best,
+                 int right_hand_sides = 1);
 
   Variant variant() const;
 
@@ -76,7 +83,7 @@ class CovariantShift {
   static constexpr int adjoint(int direction) { return (direction + 4) % 8; }
 
   /// All ranks call this together. The fields must be distinct, and have the lattice and storage of the
-  /// links.
+  /// links, and the plan's spins and right-hand sides.
   void apply(int direction, const SpinorField& in, SpinorField& out);
 
  private:
@@ -86,7 +93,8 @@ class CovariantShift {
 /// The Laplacian is the sum of the eight shifts, less eight times the field. It takes one pass.
 class GaugeLaplacian {
  public:
-  GaugeLaplacian(const Context& context, const GaugeField& links, int spins, Variant variant = Variant::best);
+  GaugeLaplacian(const Context& context, const GaugeField& links, int spins, Variant variant = Variant::best,
+                 int right_hand_sides = 1);
 
   Variant variant() const;
 

@@ -116,13 +116,15 @@ struct Operators {
   Storage storage = Storage::float64;
   int reals = 18;
   Variant variant = Variant::best;
+  int sides = 1;  ///< Side n has the field times n + 1, and the result is that of `side`, divided again.
+  int side = 0;
 
   GaugeField links() const {
     const auto* first = reinterpret_cast<const double*>(given.links.data());
     return workloads::GaugeProblem{given.lattice, given.lattice.extents, {first, first + 72 * given.sites}}
         .links(context, storage, reals);
   }
-  SpinorField field() const { return {context, given.lattice, storage, given.spins}; }
+  SpinorField field() const { return {context, given.lattice, storage, given.spins, sides}; }
 
   Field operator()(int direction, const Field& values) const {
     const Domain own = domain_of(given.lattice, context.communicator.rank, context.communicator.size);
@@ -142,12 +144,17 @@ struct Operators {
     const View<double**> rows(buffer.data(), own.sites(), width);
 
     SpinorField in = field(), out = field();
-    in.write(rows);
+    for (int n = 0; n < sides; ++n) {
+      const auto multiple = to_device<double>(harness::scaled(part, n + 1));
+      in.right_hand_side(n).write(View<double**>(multiple.data(), own.sites(), width));
+      context.space.fence("test::write");
+    }
     harness::Output(out.bytes()).poison(context.space);
-    direction == laplacian ? GaugeLaplacian(context, links(), given.spins, variant).apply(in, out)
-                           : CovariantShift(context, links(), given.spins, variant).apply(direction, in, out);
-    out.read(rows);
-    part = to_host(buffer);
+    direction == laplacian
+        ? GaugeLaplacian(context, links(), given.spins, variant, sides).apply(in, out)
+        : CovariantShift(context, links(), given.spins, variant, sides).apply(direction, in, out);
+    out.right_hand_side(side).read(rows);
+    part = harness::scaled(to_host(buffer), 1.0 / (side + 1));
     for (std::size_t i = 0; i < places.size(); ++i) whole[places[i]] = part[i];
     sum_over_ranks(context, whole);
     const auto* first = reinterpret_cast<const Complex*>(whole.data());
@@ -212,6 +219,19 @@ TEST(CovariantDerivativeOnRanks, AnyShapeBoundaryAndHaloFollowsTheDefinitions) {
   }
 }
 
+TEST(CovariantDerivativeOnRanks, EachRightHandSideFollowsTheDefinitions) {
+  Dice dice(8);
+  for (const auto& [spins, halos] : {std::pair{4, false}, {1, true}}) {
+    Configuration given{{{6, 2, 2, 4}, true, halos}, spins};
+    given.randomise(dice);
+    for_each_format(given, [&, side = 0](Operators apply) mutable {
+      apply.sides = 5;
+      apply.side = side++ % apply.sides;
+      apply.expect_definitions(given.random_field(dice));
+    });
+  }
+}
+
 TEST(CovariantDerivative, HalosWorkInEveryFormat) {
   Dice dice(3);
   for (const int spins : {1, 4}) {
@@ -271,7 +291,7 @@ TEST(CovariantDerivative, LaunchParametersDoNotChangeTheAnswer) {
   given.randomise(dice);
   const Context context = context_with({{"covariant_derivative.team_size", 32},
                                         {"covariant_derivative.laplacian_team_size", 224},
-                                        {"covariant_derivative.laplacian_slab", 3}});
+                                        {"covariant_derivative.laplacian_slab", 7}});
   Operators{context, given}.expect_definitions(given.random_field(dice));
 }
 
@@ -320,11 +340,14 @@ TEST(CovariantDerivative, FieldsThatDoNotGoTogetherAreRefusedByName) {
        {std::pair{in, "aliased"},
         {{context, given.lattice, Storage::float32, 4}, "mixed precisions"},
         {{context, given.lattice, Storage::float64, 1}, "has 1 spins"},
+        {{context, given.lattice, Storage::float64, 4, 2}, "has 2 right-hand sides, not 1"},
+        {in.right_hand_side(0), "aliased"},
         {{context, {{2, 4, 2, 2}}, Storage::float64, 4}, "different lattices"}}) {
     SpinorField field = other;
     EXPECT_TRUE(refuses([&] { shift.apply(0, in, field); }, cause));
     EXPECT_TRUE(refuses([&] { sum.apply(field, in); }, cause));
   }
+  EXPECT_TRUE(refuses([&] { in.right_hand_side(1); }, "no right-hand side 1"));
   EXPECT_TRUE(refuses([&] { shift.apply(8, in, out); }, "direction is 8"));
   EXPECT_TRUE(refuses([&] { in.write(poisoned<double**>(31, 24)); }, "32 rows of 24"));
   EXPECT_TRUE(refuses([&] { SpinorField(context, {{4, 4, 3, 4}}, Storage::float64, 4); }, "along z is 3"));

@@ -28,6 +28,7 @@ SiteList all_sites(const Spinors& field) { return {field.values.sites.domain.sit
 
 void check_shape(const Spinors& field, const SiteList& sites, const View<const double**>& values) {
   const int reals = reals_per_spin * field.values.spins;
+  require(field.sides == 1, "values are read and written for one right-hand side at a time");
   require(std::ssize(values) == sites.count * reals && values.extent_int(1) == reals,
           "the values of a spinor field need ", sites.count, " rows of ", reals);
 }
@@ -81,9 +82,9 @@ KOKKOS_INLINE_FUNCTION Losses losses_of(std::int64_t number, const Link<double>&
   for (int i = 0; i < 3; ++i) {
     for (int j = 0; j < 3; ++j) {
       norm += squared(given.at[i][j]);
-      error += squared(Kokkos::complex<double>(kept.at[i][j]) - given.at[i][j]);
-      Kokkos::complex<double> product = i == j ? -1.0 : 0.0;
-      for (int k = 0; k < 3; ++k) product += given.at[i][k] * conj(given.at[j][k]);
+      error += squared(Element<double>{kept.at[i][j].re, kept.at[i][j].im} - given.at[i][j]);
+      Element<double> product{i == j ? -1.0 : 0.0, 0};
+      for (int k = 0; k < 3; ++k) product = product + given.at[i][k] * conj(given.at[j][k]);
       defect = Kokkos::max(defect, squared(product));
     }
   }
@@ -130,7 +131,7 @@ template <class T>
 Losses try_links(int reals, std::span<const double> given) {
   const auto try_some = [&](Range some) {
     constexpr int widest_piece = 16;  // A record's pieces are aligned to at most this many bytes.
-    alignas(widest_piece) std::byte one_tile[tile * full_form * sizeof(double)];
+    alignas(widest_piece) std::byte one_tile[link_tile<T> * full_form * sizeof(double)];
     Losses losses;
     for (auto link = some.begin; link < some.end; ++link)
       losses += store_one_link<T>(link, &given[full_form * link], reals, one_tile, 0);
@@ -202,15 +203,30 @@ void check_form(int reals) {
 
 namespace miniapp {
 
-SpinorField::SpinorField(const Context& context, const GaugeLattice& lattice, Storage storage, int spins) {
-  require(spins == 1 || spins == 4, "a spinor field has 1 or 4 spins, not ", spins);
+SpinorField::SpinorField(const Context& context, const GaugeLattice& lattice, Storage storage, int spins,
+                         int right_hand_sides) {
   const gauge::Sites sites = gauge::own_sites(context, lattice);
-  const auto bytes = allocate<std::byte*>(context.space, "miniapp::covariant_derivative::spinors",
-                                          sites.records() * gauge::spinor_bytes(storage, spins));
+  gauge::check_spinors(sites, spins, right_hand_sides);
+  const auto bytes =
+      allocate<std::byte*>(context.space, "miniapp::covariant_derivative::spinors",
+                           sites.records() * right_hand_sides * gauge::spinor_bytes(storage, spins));
   m_stored = std::make_shared<gauge::Spinors>(
-      gauge::Spinors{context.space, lattice, bytes, {sites, storage, spins, bytes.data()}});
+      gauge::Spinors{context.space, lattice, bytes, {sites, storage, spins, bytes.data()}, right_hand_sides});
   // The zeros are written site by site, so that each host thread's pages are near it.
-  gauge::write_values(*m_stored, gauge::all_sites(*m_stored), {});
+  for (int side = 0; side < right_hand_sides; ++side)
+    gauge::write_values(right_hand_side(side).stored(), gauge::all_sites(*m_stored), {});
+}
+
+int SpinorField::right_hand_sides() const { return m_stored->sides; }
+
+SpinorField SpinorField::right_hand_side(int number) const {
+  require(number >= 0 && number < m_stored->sides, "the field has no right-hand side ", number);
+  SpinorField one = *this;
+  gauge::Spinors& side = *(one.m_stored = std::make_shared<gauge::Spinors>(*m_stored));
+  const std::size_t size = side.bytes.size() / std::exchange(side.sides, 1);
+  side.bytes = Kokkos::subview(side.bytes, std::pair(number * size, (number + 1) * size));
+  side.values.data = side.bytes.data();
+  return one;
 }
 
 void SpinorField::write(const View<const double**>& values) {
@@ -241,9 +257,9 @@ GaugeField::GaugeField(const Context& context, const GaugeLattice& lattice, Stor
   m_stored = std::make_shared<gauge::Links>(
       gauge::Links{lattice, gauge::own_sites(context, lattice), storage, reals});
   gauge::Links& links = *m_stored;
-  links.bytes =
-      allocate<std::byte**>(context.space, "miniapp::covariant_derivative::links", gauge::dimensions,
-                            links.sites.records() * reals * gauge::real_bytes(storage));
+  links.bytes = allocate<std::byte**>(
+      context.space, "miniapp::covariant_derivative::links", gauge::dimensions,
+      round_up(links.sites.records(), gauge::link_tile<float>) * reals * gauge::real_bytes(storage));
 
   const std::int64_t sites = links.sites.domain.sites(), step = std::min(sites, gauge::sites_at_a_time);
   constexpr int reals_per_site = gauge::dimensions * gauge::full_form;

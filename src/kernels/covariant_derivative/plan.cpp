@@ -7,18 +7,19 @@ namespace miniapp {
 
 namespace {
 
-int look_up_team_size(const Context& context, const std::string& name) {
-  return on_host ? 1
-                 : context.launch->get("covariant_derivative." + name, 64, 32, gauge::most_team_threads, 32);
+int look_up_team_size(const Context& context, const std::string& name, int usual) {
+  return on_host
+             ? 1
+             : context.launch->get("covariant_derivative." + name, usual, 32, gauge::most_team_threads, 32);
 }
 
 /// A GPU takes a slab of planes through all of time, so that the neighbours in time are still in its cache.
-int planes_in_cache(const gauge::Links& links, int spins, int ranks) {
+int planes_in_cache(const gauge::Links& links, int spins, int sides, int ranks) {
   constexpr double cache_bytes = 16e6;
   // Every rank uses rank 0's domain, so that they all agree.
   const Coordinates extents = domain_of(links.lattice, 0, ranks).extents;
   const double site = gauge::dimensions * links.reals * gauge::real_bytes(links.storage) +
-                      2 * gauge::spinor_bytes(links.storage, spins);
+                      2.0 * sides * gauge::spinor_bytes(links.storage, spins);
   constexpr int host_planes = 1 << 16;  // A CPU takes every plane at once.
   const double fitting = on_host ? host_planes : cache_bytes / std::max(site * extents[0] * extents[1], 1.0);
   const int slabs = static_cast<int>(std::ceil(extents[2] / std::max(fitting, 1.0)));
@@ -27,9 +28,11 @@ int planes_in_cache(const gauge::Links& links, int spins, int ranks) {
 
 }  // namespace
 
-CovariantShift::CovariantShift(const Context& context, const GaugeField& links, int spins, Variant variant)
-    : m_plan(std::make_shared<gauge::Plan>(context, links, spins, nearest_variant(variant, false))) {
-  if (m_plan->variant == Variant::portable) m_plan->team_size = look_up_team_size(context, "team_size");
+CovariantShift::CovariantShift(const Context& context, const GaugeField& links, int spins, Variant variant,
+                               int right_hand_sides)
+    : m_plan(std::make_shared<gauge::Plan>(context, links, spins, right_hand_sides,
+                                           nearest_variant(variant, false))) {
+  m_plan->team_size = look_up_team_size(context, "team_size", 64);
 }
 
 Variant CovariantShift::variant() const { return m_plan->variant; }
@@ -47,12 +50,13 @@ void CovariantShift::apply(int direction, const SpinorField& in, SpinorField& ou
   });
 }
 
-GaugeLaplacian::GaugeLaplacian(const Context& context, const GaugeField& links, int spins, Variant)
-    : m_plan(std::make_shared<gauge::Plan>(context, links, spins, Variant::portable)) {
-  m_plan->team_size = look_up_team_size(context, "laplacian_team_size");
-  m_plan->slab =
-      context.launch->get("covariant_derivative.laplacian_slab",
-                          planes_in_cache(links.stored(), spins, context.communicator.size), 1, 1 << 16);
+GaugeLaplacian::GaugeLaplacian(const Context& context, const GaugeField& links, int spins, Variant,
+                               int right_hand_sides)
+    : m_plan(std::make_shared<gauge::Plan>(context, links, spins, right_hand_sides, Variant::portable)) {
+  m_plan->team_size = look_up_team_size(context, "laplacian_team_size", gauge::usual_team_size);
+  m_plan->slab = context.launch->get(
+      "covariant_derivative.laplacian_slab",
+      planes_in_cache(links.stored(), spins, right_hand_sides, context.communicator.size), 1, 1 << 16);
 }
 
 Variant GaugeLaplacian::variant() const { return m_plan->variant; }

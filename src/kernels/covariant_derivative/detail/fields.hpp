@@ -32,9 +32,18 @@ struct SpinorValues {
 struct Spinors {
   ExecutionSpace space;
   GaugeLattice lattice;
-  View<std::byte*> bytes;
+  View<std::byte*> bytes;  ///< The right-hand sides lie end to end.
   SpinorValues values;
+  int sides = 1;
 };
+
+inline void check_spinors(const Sites& sites, int spins, int sides) {
+  require(spins == 1 || spins == 4, "a spinor field has 1 or 4 spins, not ", spins);
+  require(sides >= 1, "a spinor field has at least one right-hand side, not ", sides);
+  if (sites.records() * sides > std::numeric_limits<std::uint32_t>::max())
+    throw ResourceError(
+        text(sides, " right-hand sides of ", sites.domain.sites(), " sites are too many for one rank"));
+}
 
 struct Links {
   GaugeLattice lattice;

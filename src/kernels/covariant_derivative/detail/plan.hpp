@@ -14,22 +14,23 @@ struct Plan {
   ExecutionSpace space;
   GaugeField links;
   Sites sites;
-  int spins;
+  int spins, sides;
   Variant variant;
   NeighbourExchange neighbours;  ///< It has a route for each direction that has a halo.
   std::array<Hop, direction_count> hops = {};
-  int team_size = 128;
+  int team_size = usual_team_size;
   int slab = 0;  ///< The Laplacian takes this many planes along z at a time.
 
-  Plan(const Context& context, const GaugeField& field, int spin_count, Variant nearest)
+  Plan(const Context& context, const GaugeField& field, int spin_count, int right_hand_sides, Variant nearest)
       : space(context.space),
         links(field),
         sites(field.stored().sites),
         spins(spin_count),
+        sides(right_hand_sides),
         variant(nearest),
         neighbours(context) {
     const Kokkos::Profiling::ScopedRegion region("miniapp::covariant_derivative::set_up");
-    require(spins == 1 || spins == 4, "a spinor field has 1 or 4 spins, not ", spins);
+    check_spinors(sites, spins, sides);
     const Links& stored = links.stored();
     const RankGrid grid(stored.lattice, context.communicator.size);
     const int rank = context.communicator.rank;
@@ -38,16 +39,18 @@ struct Plan {
     for (int direction = 0; direction < direction_count; ++direction) {
       Hop& hop = hops[direction] = local_hop(direction % dimensions, direction < dimensions);
       if (grid.domains()[hop.axis] == 1 && !stored.lattice.exchange_with_self) continue;
-      const std::int64_t face = round_up(sites.domain.sites() / sites.domain.extents[hop.axis], tile);
       const int ahead = hop.forward ? 1 : -1;
-      neighbours.add_route(direction, face * spinor_bytes(stored.storage, spins),
+      neighbours.add_route(direction,
+                           std::size_t{hop.face_records} * sides * spinor_bytes(stored.storage, spins),
                            grid.neighbour(rank, hop.axis, -ahead), grid.neighbour(rank, hop.axis, ahead));
       hop.halo = neighbours.incoming(direction).data();
     }
   }
 
   void check(const Spinors& in, const Spinors& out) const {
-    require(&in != &out, "the input and output fields are aliased: they must be distinct");
+    const std::byte *from = in.values.data, *to = out.values.data;
+    require(&in != &out && (from + in.bytes.size() <= to || to + out.bytes.size() <= from),
+            "the input and output fields are aliased: they must be distinct");
     const Links& stored = links.stored();
     for (const auto& [name, field] : {std::pair{"input", &in}, std::pair{"output", &out}}) {
       require(field->values.storage == stored.storage, "mixed precisions: the ", name, " field is in ",
@@ -55,6 +58,8 @@ struct Plan {
               precision_name(stored.storage));
       require(field->values.spins == spins, "the ", name, " field has ", field->values.spins, " spins, not ",
               spins);
+      require(field->sides == sides, "the ", name, " field has ", field->sides, " right-hand sides, not ",
+              sides);
       require(field->lattice.extents == stored.lattice.extents && is_own(field->values.sites.domain), "the ",
               name, " field and the links are on different lattices");
     }
@@ -67,7 +72,7 @@ struct Plan {
     std::erase_if(directions, [&](int direction) { return !hops[direction].halo; });
     for (const int direction : directions) {
       const Hop& opposite = hops[CovariantShift::adjoint(direction)];
-      for_each_site("miniapp::covariant_derivative::pack", space, sites, opposite.face(sites.domain),
+      for_each_site("miniapp::covariant_derivative::pack", space, sites, opposite.face(sites.domain), sides,
                     team_size, PackFace<T, Spins>{opposite, in, neighbours.outgoing(direction).data()});
     }
     neighbours.exchange(directions, interior);
@@ -84,6 +89,8 @@ struct Plan {
     const int length = domain.extents[axis];
     Hop hop{.axis = axis, .forward = forward, .edge = forward ? length - 1 : 0, .link_reals = stored.reals};
     hop.links = stored.bytes.data() + axis * stored.bytes.extent(1);
+    hop.records = sites.records();
+    hop.face_records = round_up(domain.sites() / length, tile);
     constexpr int time_axis = 3;
     hop.negated =
         axis == time_axis && stored.lattice.antiperiodic &&

@@ -21,6 +21,7 @@ struct Site {
   std::uint32_t index;  ///< The site has this record of a field.
   /// It is the index of the other site of the pair along x, which has the other parity.
   std::uint32_t mirror;
+  int side = 0;  ///< The work is on this right-hand side.
 
   KOKKOS_FORCEINLINE_FUNCTION int along(int axis) const {
     return axis == 0 ? x : (axis == 1 ? y : (axis == 2 ? z : t));
@@ -108,51 +109,66 @@ class Divisor {
   std::uint32_t m_divisor, m_reciprocal;
 };
 
-/// The loop calls body(site) for the sites of a subdomain. The two parities advance together, so that what
-/// one has read is still in cache for the other: a host thread takes whole rows, and a device's teams take
-/// turns.
+/// The loop calls body(site, readers) for the sites of a subdomain, on each right-hand side. The parities and
+/// the sides advance together, so that what one has read is still in cache for the others. A host thread
+/// takes whole rows, and keeps its Body::Readers along each.
 template <class Body>
 struct SiteLoop {
   Sites sites;
   Subdomain subdomain;
+  int sides;
+  int width;  ///< A device's team takes this many sites of each parity.
   Body body;
   std::uint32_t pairs = subdomain.pairs();
-  Divisor along_x{subdomain.length[0]}, along_y{subdomain.length[1]}, along_z{subdomain.length[2]};
+  Divisor along_x{subdomain.length[0]}, along_y{subdomain.length[1]}, along_z{subdomain.length[2]},
+      by_side{sides}, by_width{width};
 
-  KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t row, int first_pair, int last_pair, int parity) const {
-    const int y = subdomain.first[1] + along_y.divide(row);
-    const int z = subdomain.first[2] + along_z.divide(row);
+  KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t row, int first_pair, int last_pair, int parity,
+                                         int side) const {
+    const int y = subdomain.first[1] + along_y.divide(row), z = subdomain.first[2] + along_z.divide(row);
     const int t = subdomain.first[3] + static_cast<int>(row);
-    for (int pair = first_pair; pair <= last_pair; ++pair)
-      body(sites.of_parity(parity, subdomain.first[0] + pair, y, z, t));
+    typename Body::Readers readers;
+    for (int pair = first_pair; pair <= last_pair; ++pair) {
+      Site site = sites.of_parity(parity, subdomain.first[0] + pair, y, z, t);
+      site.side = side;
+      body(site, readers);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t item) const {
-    visit(item / 2, 0, subdomain.length[0] - 1, static_cast<int>(item % 2));
+    for (int side = 0; side < sides; ++side)
+      visit(item / 2, 0, subdomain.length[0] - 1, static_cast<int>(item % 2), side);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    std::uint32_t item = (team.league_rank() >> 1) * team.team_size() + team.team_rank();
+    std::uint32_t run = team.league_rank(), parity = team.team_rank();
+    const int side = by_side.divide(run);
+    std::uint32_t item = run * width + by_width.divide(parity);
     if (item >= pairs) return;
     const int pair = along_x.divide(item);
-    visit(item, pair, pair, team.league_rank() & 1);
+    visit(item, pair, pair, static_cast<int>(parity), side);
   }
 };
 
-constexpr int most_team_threads = 256;
+constexpr int usual_team_size = 128, most_team_threads = 256;
+
+/// A body may specialise this, to ask for fewer registers.
+template <class Body>
+struct TeamsOf {
+  using Policy = backend::BoundedTeams<most_team_threads>;
+};
 
 template <class Body>
 void for_each_site(const std::string& label, const ExecutionSpace& space, const Sites& sites,
-                   const Subdomain& subdomain, int team_size, const Body& body) {
+                   const Subdomain& subdomain, int sides, int team_size, const Body& body) {
   if (subdomain.pairs() == 0) return;
-  const SiteLoop<Body> loop{sites, subdomain, body};
   if constexpr (on_host) {
-    Kokkos::parallel_for(label, RangePolicy(space, 0, 2 * subdomain.pairs() / subdomain.length[0]), loop);
+    Kokkos::parallel_for(label, RangePolicy(space, 0, 2 * subdomain.pairs() / subdomain.length[0]),
+                         SiteLoop<Body>{sites, subdomain, sides, 1, body});
   } else {
-    Kokkos::parallel_for(label,
-                         backend::bounded_teams<most_team_threads>(
-                             space, 2 * divide_up(subdomain.pairs(), team_size), team_size),
-                         loop);
+    const SiteLoop<Body> loop{sites, subdomain, sides, team_size / 2, body};
+    const auto teams = static_cast<int>(sides * divide_up(std::int64_t{loop.pairs}, loop.width));
+    Kokkos::parallel_for(label, typename TeamsOf<Body>::Policy(space, teams, team_size), loop);
   }
 }
 

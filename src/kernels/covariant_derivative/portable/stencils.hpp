@@ -5,37 +5,79 @@
 
 #include "kernels/covariant_derivative/detail/plan.hpp"
 
-namespace miniapp::gauge::portable {
+namespace miniapp::gauge {
+namespace portable {
 
 template <class T, int Spins>
 struct Shift {
+  using Readers = LinkReader<T>;
+  static constexpr bool takes_all_sides = false;
   Hop hop;
   const std::byte* in;
   std::byte* out;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Site& site) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Site& site, Readers& read_link) const {
     Spinor<T, Spins> sum;
-    add_hop(hop, site, in, sum);
-    sum.store(out, site.index);
+    add_hop(hop, site, read_link, in, sum);
+    sum.store(out, hop.record_of(site));
   }
 };
 
+/// A thread keeps its link in registers for every right-hand side. The neighbour must not be in a halo.
+template <class T, int Spins>
+struct ShiftOfAllSides {
+  using Readers = LinkReader<T>;
+  static constexpr bool takes_all_sides = true;
+  Hop hop;
+  int sides;
+  const std::byte* in;
+  std::byte* out;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Site& site, Readers& read_link) const {
+    using Field = Spinor<T, Spins>;
+    const std::uint32_t neighbour = hop.neighbour(site);
+    auto link = read_link(hop.links, hop.forward ? site.index : neighbour, hop.link_reals);
+    if (!hop.forward) link = link.adjoint();
+    const bool negated = hop.negated && hop.on_face(site);
+    MINIAPP_NO_UNROLL
+    for (int side = 0; side < sides; ++side) {
+      Field sum;
+      add_product<false>(link, Field::from(Field::Stored::load(in, neighbour + side * hop.records), negated),
+                         sum);
+      sum.store(out, site.index + side * hop.records);
+    }
+  }
+};
+
+/// The right-hand sides of a few sites follow one another, and find their links in cache.
 template <class T, int Spins, int Form>
 struct Laplacian {
+  using Readers = LinkReader<T>[direction_count];
+  static constexpr bool takes_all_sides = false;
   std::array<Hop, direction_count> hops;
   const std::byte* in;
   std::byte* out;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Site& site) const {
-    auto sum = Spinor<T, Spins>::load(in, site.index);
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Site& site, Readers& readers) const {
+    auto sum = Spinor<T, Spins>::load(in, hops[0].record_of(site));
     sum.scale(-direction_count);
     for (int axis = 0; axis < dimensions; ++axis) {
-      add_hop<true, Form>(hops[axis], site, in, sum);
-      add_hop<false, Form>(hops[axis + dimensions], site, in, sum);
+      add_hop<true, Form>(hops[axis], site, readers[axis], in, sum);
+      add_hop<false, Form>(hops[axis + dimensions], site, readers[axis + dimensions], in, sum);
     }
-    sum.store(out, site.index);
+    sum.store(out, hops[0].record_of(site));
   }
 };
+
+}  // namespace portable
+
+/// Left alone, this one takes a few registers too many for three teams to share a multiprocessor.
+template <>
+struct TeamsOf<portable::Laplacian<double, 4, full_form>> {
+  using Policy = backend::BoundedTeams<tile == 32 ? 3 * usual_team_size : most_team_threads, 1>;
+};
+
+namespace portable {
 
 /// `apply` runs a stencil that reaches in these directions, as `inner` where it meets no halo and `outer`
 /// elsewhere. The interior goes in slabs of planes along z.
@@ -50,7 +92,7 @@ void apply(const std::string& name, const Plan& plan, const std::vector<int>& di
   }
   const auto launch = [&](const char* part, const Subdomain& subdomain, const auto& stencil) {
     for_each_site("miniapp::covariant_derivative::" + name + part, plan.space, plan.sites, subdomain,
-                  plan.team_size, stencil);
+                  stencil.takes_all_sides ? 1 : plan.sides, plan.team_size, stencil);
   };
   plan.exchange<T, Spins>(directions, inner.in, [&] {
     while (interior.pairs() > 0) launch("_interior", interior.peel(2, false, slab), inner);
@@ -63,7 +105,14 @@ void shift(Spinor<T, Spins>, const Plan& plan, int direction, const Spinors& fro
   const std::byte* const in = from.bytes.data();
   std::byte* const out = to.bytes.data();
   const Shift<T, Spins> stencil{plan.hops[direction], in, out};
-  apply<T, Spins>("shift", plan, {direction}, plan.sites.domain.extents[2], stencil, stencil);
+  const int planes = plan.sites.domain.extents[2];
+  // A CPU keeps a row's links in its cache instead, and has fewer streams to follow.
+  if constexpr (!on_host) {
+    if (plan.sides > 1)
+      return apply<T, Spins>("shift", plan, {direction}, planes,
+                             ShiftOfAllSides<T, Spins>{stencil.hop, plan.sides, in, out}, stencil);
+  }
+  apply<T, Spins>("shift", plan, {direction}, planes, stencil, stencil);
 }
 
 template <class T, int Spins, int Form>
@@ -85,4 +134,5 @@ void laplacian(Spinor<T, Spins>, const Plan& plan, const Spinors& from, const Sp
   laplacian_of_form<T, Spins, minimal_form>(plan, from, to);
 }
 
-}  // namespace miniapp::gauge::portable
+}  // namespace portable
+}  // namespace miniapp::gauge

@@ -42,21 +42,27 @@ struct Pattern {
   int reals;
   Random random;
   int first_colour;  ///< It is negative for the source.
+  std::int64_t first_site;
 
+  KOKKOS_INLINE_FUNCTION std::int64_t number_of(const Coordinates& site) const {
+    return first_site + number_in(extents, site);
+  }
   KOKKOS_INLINE_FUNCTION double operator()(std::int64_t site, int i) const {
     if (first_colour < 0) return random.uniform(site * reals + i);
     return i % reals_per_spin == 2 * (first_colour + i / reals_per_spin) ? 1 : 0;
   }
 };
 
-Pattern pattern_of(const GaugeProblem& problem, int first_colour = -1) {
+Pattern pattern_of(const GaugeProblem& problem, int first_colour, int side = 0) {
   return {problem.lattice.extents, reals_per_spin * problem.spins, problem.random.stream(source_stream),
-          first_colour};
+          first_colour, side * Domain{{}, problem.lattice.extents}.sites()};
 }
+
+Pattern source_of(const GaugeProblem& problem, int side) { return pattern_of(problem, -1, side); }
 
 GaugeProblem::Formula formula_of(const Pattern& pattern) {
   return [pattern](const Coordinates& site) {
-    const std::int64_t number = number_in(pattern.extents, site);
+    const std::int64_t number = pattern.number_of(site);
     GaugeProblem::Value value;
     for (int i = 0; i < pattern.reals; i += 2) value.emplace_back(pattern(number, i), pattern(number, i + 1));
     return value;
@@ -90,7 +96,7 @@ void evaluate(const ExecutionSpace& space, const Domain& domain, const Pattern& 
   Kokkos::parallel_for(
       "miniapp::workload::gauge::fill", RangePolicy(space, 0, slab.sites.size()),
       KOKKOS_LAMBDA(std::int64_t row) {
-        const std::int64_t number = number_in(pattern.extents, site_at(domain, slab.first_site + row));
+        const std::int64_t number = pattern.number_of(site_at(domain, slab.first_site + row));
         for (int i = 0; i < pattern.reals; ++i) slab.values(row, i) = pattern(number, i);
       });
 }
@@ -122,7 +128,7 @@ void sum_sites(const ExecutionSpace& space, const Domain& domain, const Pattern&
   Kokkos::parallel_for(
       "miniapp::workload::gauge::site_sums", RangePolicy(space, 0, slab.sites.size()),
       KOKKOS_LAMBDA(std::int64_t row) {
-        const std::int64_t number = number_in(pattern.extents, site_at(domain, slab.first_site + row));
+        const std::int64_t number = pattern.number_of(site_at(domain, slab.first_site + row));
         const std::uint64_t negative = signs.bits(number);
         Sums<double, sum_count> sum;
         for (int i = 0; i < pattern.reals; ++i) {
@@ -213,7 +219,10 @@ std::int64_t GaugeProblem::buffered_sites(const Domain& domain) {
 }
 
 void GaugeProblem::fill_source(const Context& context, SpinorField& field) const {
-  fill(context, *this, field, pattern_of(*this));
+  for (int side = 0; side < sides; ++side) {
+    SpinorField one = field.right_hand_side(side);
+    fill(context, *this, one, source_of(*this, side));
+  }
 }
 
 void GaugeProblem::fill_colours(const Context& context, SpinorField& field, int first_colour) const {
@@ -221,14 +230,18 @@ void GaugeProblem::fill_colours(const Context& context, SpinorField& field, int 
 }
 
 GaugeProblem::Measures GaugeProblem::measure(const Context& context, const SpinorField& field) const {
-  const std::vector<double> sums = plane_sums(context, *this, field, pattern_of(*this));
-  const double root = std::sqrt(double{reals_per_spin} * spins * lattice.extents[0] * lattice.extents[1]);
-  Measures measures;
-  for (std::size_t first = 0; first < sums.size(); first += sum_count) {
-    measures.projections.push_back(sums[first + with_signs] / root);
-    measures.with_source += sums[first + with_pattern];
-    measures.squared += sums[first + with_itself];
-    measures.squared_distance += sums[first + from_pattern];
+  const double root =
+      std::sqrt(double{reals_per_spin} * spins * sides * lattice.extents[0] * lattice.extents[1]);
+  Measures measures{.projections = std::vector<double>(planes())};
+  for (int side = 0; side < sides; ++side) {
+    const std::vector<double> sums =
+        plane_sums(context, *this, field.right_hand_side(side), source_of(*this, side));
+    for (std::size_t first = 0; first < sums.size(); first += sum_count) {
+      measures.projections[first / sum_count] += sums[first + with_signs] / root;
+      measures.with_source += sums[first + with_pattern];
+      measures.squared += sums[first + with_itself];
+      measures.squared_distance += sums[first + from_pattern];
+    }
   }
   return measures;
 }
@@ -242,7 +255,7 @@ std::vector<double> GaugeProblem::traces(const Context& context, const SpinorFie
   return means;
 }
 
-GaugeProblem::Formula GaugeProblem::source() const { return formula_of(pattern_of(*this)); }
+GaugeProblem::Formula GaugeProblem::source(int side) const { return formula_of(source_of(*this, side)); }
 
 GaugeProblem::Formula GaugeProblem::colours(int first_colour) const {
   return formula_of(pattern_of(*this, first_colour));

@@ -17,6 +17,7 @@ struct GaugeProblem {
   std::vector<double> given = {};
   int spins = 4;
   Random random = {};
+  int sides = 1;  ///< The sites of each right-hand side are numbered on from those of the one before.
 
   /// A plane has constant z and t. Planes are numbered with z fastest.
   std::int64_t planes() const { return std::int64_t{lattice.extents[2]} * lattice.extents[3]; }
@@ -32,12 +33,12 @@ struct GaugeProblem {
   /// Fields are written and read through a buffer that holds this many of a domain's sites, in whole planes.
   static std::int64_t buffered_sites(const Domain& domain);
 
-  /// The field is set to the seeded source.
+  /// Each right-hand side of the field is set to its seeded source.
   void fill_source(const Context& context, SpinorField& field) const;
   /// Spin s is set to the unit vector of colour `first_colour + s`, or to zero if there is none.
   void fill_colours(const Context& context, SpinorField& field, int first_colour) const;
 
-  /// These sums over the whole lattice combine a field f with the source and the seeded signs.
+  /// These sums over the whole lattice and every side combine a field f with the source and the seeded signs.
   struct Measures {
     std::vector<double> projections;  ///< Each is a plane's f times the signs, over the root of their number.
     double with_source = 0;           ///< This sums f times the source.
@@ -54,7 +55,7 @@ struct GaugeProblem {
   using Value = std::vector<std::complex<double>>;  ///< [spin][colour]
   using Formula = std::function<Value(Coordinates)>;
 
-  Formula source() const;
+  Formula source(int side = 0) const;
   Formula colours(int first_colour) const;
   Formula shifted(int direction, Formula field) const;
   Formula laplacian(const Formula& field) const;

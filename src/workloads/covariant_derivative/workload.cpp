@@ -34,8 +34,8 @@ class CovariantDerivativeWorkload final : public Workload {
  public:
   CovariantDerivativeWorkload(const io::Group& group, const Settings& settings)
       : m_format{storage_of(settings.precision)}, m_ranks(settings.ranks) {
-    group.allow_attributes(
-        {"kind", "extents", "spins", "link_reals", "time_boundary", "self_exchange", "seed", "replicate"});
+    group.allow_attributes({"kind", "extents", "spins", "link_reals", "right_hand_sides", "time_boundary",
+                            "self_exchange", "seed", "replicate"});
     read_lattice(group, read_replicas(group, settings));
     constexpr int dirac_spins = 4;
     m_problem.spins = static_cast<int>(group.whole_number("spins", 1, dirac_spins, dirac_spins));
@@ -46,6 +46,8 @@ class CovariantDerivativeWorkload final : public Workload {
                       m_format.link_reals == GaugeFormat::two_rows ||
                       m_format.link_reals == GaugeFormat::minimal_link,
                   "link_reals", "must be 18, 12 or 8");
+    constexpr int most_sides = 1024;
+    m_problem.sides = static_cast<int>(group.whole_number("right_hand_sides", 1, most_sides, 1));
     m_problem.random = {read_seed(group)};
     if (group.has("links")) read_links(group);
     std::map<std::string, std::int64_t> sizes{{"plaquette", 1}, {"laplacian_projection", 1}};
@@ -57,9 +59,11 @@ class CovariantDerivativeWorkload final : public Workload {
 
   io::Problem problem() const override {
     const Coordinates& extents = m_problem.lattice.extents;
-    return {{"extents", {extents.begin(), extents.end()}},
-            {"spins", {m_problem.spins}},
-            {"link_reals", {m_format.link_reals}}};
+    io::Problem sizes{{"extents", {extents.begin(), extents.end()}},
+                      {"spins", {m_problem.spins}},
+                      {"link_reals", {m_format.link_reals}}};
+    if (m_problem.sides > 1) sizes["right_hand_sides"] = {m_problem.sides};
+    return sizes;
   }
 
   Memory peak_memory() const override {
@@ -72,8 +76,8 @@ class CovariantDerivativeWorkload final : public Workload {
         faces += 2 * sites / own.extents[axis];
     }
     // The plaquette takes full links and two fields, and the kernels the links asked for and three.
-    const double fields =
-        sites * std::max(full_links + 2 * spinor, lattice_axes * m_format.link_bytes() + 3 * spinor);
+    const double fields = sites * std::max(full_links + 2 * spinor / m_problem.sides,
+                                           lattice_axes * m_format.link_bytes() + 3 * spinor);
     const double slab = static_cast<double>(GaugeProblem::buffered_sites(own)) *
                         (reals_per_spin * m_problem.spins + 1) * sizeof(double);
     constexpr double link_buffer_sites = on_host ? 1 << 14 : 1 << 18;  // GaugeField uses the same sizes.
@@ -105,6 +109,7 @@ class CovariantDerivativeWorkload final : public Workload {
   }
 
   void run(Run& run) const override {
+    run.let_parent_tune();
     std::optional<GaugeField> links =
         m_problem.links(run.context(), m_format.storage, GaugeFormat::full_link);
     const Plaquettes plaquettes = find_plaquettes(run, *links);
@@ -119,7 +124,8 @@ class CovariantDerivativeWorkload final : public Workload {
                can_be_undone() ? ", which the checks allow for" : ", so no shift is checked by undoing it"));
     }
 
-    Fields fields{*links, make_field(run), make_field(run), make_field(run)};
+    const int sides = m_problem.sides;
+    Fields fields{*links, make_field(run, sides), make_field(run, sides), make_field(run, sides)};
     m_problem.fill_source(run.context(), fields.source);
     fields.of_source = m_problem.measure(run.context(), fields.source);
     std::vector<double> projections = run_shifts(run, fields, plaquettes);
@@ -184,17 +190,18 @@ class CovariantDerivativeWorkload final : public Workload {
   bool can_be_undone() const { return m_defect <= largest_excused_defect; }
 
   double sites() const { return static_cast<double>(Domain{{}, m_problem.lattice.extents}.sites()); }
-  int spinor_bytes() const { return m_format.spinor_bytes(m_problem.spins); }
+  /// A site has this many in all its right-hand sides.
+  int spinor_bytes() const { return m_problem.sides * m_format.spinor_bytes(m_problem.spins); }
   double tolerance() const { return m_format.tolerance(m_defect); }
 
   /// The count is QUDA's, for a kernel that reads this many links for each site.
   Work work(int flops_per_spin, int links) const {
-    return {sites() * flops_per_spin * m_problem.spins,
+    return {sites() * flops_per_spin * m_problem.spins * m_problem.sides,
             sites() * (links * m_format.link_bytes() + 2 * spinor_bytes())};
   }
 
-  SpinorField make_field(const Run& run) const {
-    return {run.context(), m_problem.lattice, m_format.storage, m_problem.spins};
+  SpinorField make_field(const Run& run, int sides) const {
+    return {run.context(), m_problem.lattice, m_format.storage, m_problem.spins, sides};
   }
 
   /// The tuner tells one plan from another by this label.
@@ -209,11 +216,15 @@ class CovariantDerivativeWorkload final : public Workload {
     const int reals = reals_per_spin * m_problem.spins;
     return {field.bytes(),
             [&field, own_sites, reals](const ExecutionSpace& space, const Output::Change& change) {
+              const int sides = field.right_hand_sides();
               const auto values =
-                  allocate<double**>(space, "miniapp::workload::gauge::altered", own_sites, reals);
-              field.read(values);
+                  allocate<double**>(space, "miniapp::workload::gauge::altered", sides * own_sites, reals);
+              const auto rows = [&](int side) {
+                return View<double**>(values.data() + side * own_sites * reals, own_sites, reals);
+              };
+              for (int side = 0; side < sides; ++side) field.right_hand_side(side).read(rows(side));
               Output(values).alter(space, change);
-              field.write(values);
+              for (int side = 0; side < sides; ++side) field.right_hand_side(side).write(rows(side));
               space.fence("miniapp::workload::gauge::altered");
             }};
   }
@@ -231,7 +242,7 @@ class CovariantDerivativeWorkload final : public Workload {
 
   /// Four shifts carry the unit vectors of colour round a square, and leave the product of its links.
   Plaquette find_plaquette(Run& run, CovariantShift& shift) const {
-    SpinorField field = make_field(run), next = make_field(run);
+    SpinorField field = make_field(run, 1), next = make_field(run, 1);
     Plaquette plaquette{.planes = std::vector<double>(m_problem.planes()), .direct = {}};
     std::vector<double> errors;
     constexpr int axis_pairs = 6, colours = 3;
@@ -270,7 +281,7 @@ class CovariantDerivativeWorkload final : public Workload {
     const double accuracy = tolerance();
     std::vector<double> projections;
     const auto make = [&](Variant variant) {
-      return CovariantShift(run.context(), fields.links, m_problem.spins, variant);
+      return CovariantShift(run.context(), fields.links, m_problem.spins, variant, m_problem.sides);
     };
     const auto exercise = [&](CovariantShift& shift) {
       for (const int direction : {0, lattice_directions - 1})
@@ -284,8 +295,9 @@ class CovariantDerivativeWorkload final : public Workload {
             run.time({text("shift_", direction), work(product_flops, 1), {output_of(run, fields.out)}, [&] {
                         shift.apply(direction, fields.source, fields.out);
                       }});
-        const auto out =
-            check_output(run, kernel, fields, m_problem.shifted(direction, m_problem.source()), accuracy);
+        const auto out = check_output(
+            run, kernel, fields,
+            [&](const GaugeProblem::Formula& in) { return m_problem.shifted(direction, in); }, accuracy);
         projections.insert(projections.end(), out.projections.begin(), out.projections.end());
 
         Output(fields.spare.bytes()).poison(run.space());
@@ -303,7 +315,8 @@ class CovariantDerivativeWorkload final : public Workload {
         if (direction == 0) report_plaquette(run, kernel, plaquettes.at(shift.variant()));
         kernels.push_back(&kernel);
       }
-      run.offer_rate(lattice_directions * sites(), "site shifts/s", kernels);
+      run.offer_rate(lattice_directions * sites() * m_problem.sides, "site shifts/s", kernels,
+                     {sites() * m_problem.sides, "sites/s in all eight directions"});
     });
     return projections;
   }
@@ -315,7 +328,7 @@ class CovariantDerivativeWorkload final : public Workload {
     for (std::size_t i = 0; i < projections.size(); ++i)
       from_shifts[i % from_shifts.size()] += projections[i];
     const auto make = [&](Variant variant) {
-      return GaugeLaplacian(run.context(), fields.links, m_problem.spins, variant);
+      return GaugeLaplacian(run.context(), fields.links, m_problem.spins, variant, m_problem.sides);
     };
     const auto apply = [&](GaugeLaplacian& laplacian) { laplacian.apply(fields.source, fields.out); };
     run.for_each_tuned_plan(
@@ -326,8 +339,9 @@ class CovariantDerivativeWorkload final : public Workload {
                         work(lattice_directions * (product_flops + sum_flops) + sum_flops, lattice_axes),
                         {output_of(run, fields.out)},
                         [&] { apply(laplacian); }});
-          const auto out = check_output(run, kernel, fields, m_problem.laplacian(m_problem.source()),
-                                        lattice_directions * accuracy);
+          const auto out = check_output(
+              run, kernel, fields, [&](const GaugeProblem::Formula& in) { return m_problem.laplacian(in); },
+              lattice_directions * accuracy);
           kernel.checks.push_back({"sum of the shifts", absolute_error(out.projections, from_shifts),
                                    lattice_directions * accuracy});
           projections.insert(projections.end(), out.projections.begin(), out.projections.end());
@@ -335,10 +349,15 @@ class CovariantDerivativeWorkload final : public Workload {
   }
 
   /// An output is checked at sampled sites, and its projection against any stored one.
-  GaugeProblem::Measures check_output(const Run& run, io::KernelReport& kernel, const Fields& fields,
-                                      const GaugeProblem::Formula& expected, double allowed) const {
-    kernel.checks.push_back({"direct evaluation at sampled sites",
-                             m_problem.sample_error(run.context(), fields.out, expected), tolerance()});
+  GaugeProblem::Measures check_output(
+      const Run& run, io::KernelReport& kernel, const Fields& fields,
+      const std::function<GaugeProblem::Formula(const GaugeProblem::Formula&)>& applied_to,
+      double allowed) const {
+    std::vector<double> errors(m_problem.sides);
+    for (int side = 0; side < m_problem.sides; ++side)
+      errors[side] = m_problem.sample_error(run.context(), fields.out.right_hand_side(side),
+                                            applied_to(m_problem.source(side)));
+    kernel.checks.push_back({"direct evaluation at sampled sites", largest_magnitude(errors), tolerance()});
     auto out = m_problem.measure(run.context(), fields.out);
     const double projection = sum_of(out.projections) / std::sqrt(m_problem.planes());
     stored().check(kernel, kernel.name + "_projection", {&projection, 1}, allowed, absolute_error);

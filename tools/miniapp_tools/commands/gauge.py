@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--extents", type=count, nargs=4, metavar=("X", "Y", "Z", "T"), help="for a file that states none")
     add("--spins", type=int, choices=[4, 1], default=4, help="default: 4")
     add("--link-reals", type=int, choices=[18, 12, 8], default=18, help="default: 18")
+    add("--right-hand-sides", type=count, default=1, metavar="N", help="default: 1")
     add("--time-boundary", choices=["periodic", "antiperiodic"], default="periodic", help="default: periodic")
     add("-o", "--output", type=Path, required=True, metavar="FILE.h5")
 
@@ -30,7 +31,13 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(arguments.output, path, kind=INPUT)
     found = read_configuration(path, arguments.extents)
     antiperiodic = arguments.time_boundary == "antiperiodic"
-    problem = Problem(found.extents, found.links, spins=arguments.spins, antiperiodic=antiperiodic)
+    problem = Problem(
+        found.extents,
+        found.links,
+        spins=arguments.spins,
+        antiperiodic=antiperiodic,
+        sides=arguments.right_hand_sides,
+    )
     workload = gauge_workload(problem, link_reals=arguments.link_reals)
 
     # The checksum cannot see extents in the wrong order; the plaquette can.

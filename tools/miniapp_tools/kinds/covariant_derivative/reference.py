@@ -48,6 +48,7 @@ class Problem:
         antiperiodic: bool = False,
         seed: int = 1,
         copies: Sequence[int] = (1, 1, 1),
+        sides: int = 1,
     ) -> None:
         self.cell, self.given, self.spins, self.antiperiodic, self.seed = (
             cell,
@@ -57,6 +58,7 @@ class Problem:
             seed,
         )
         self.extents = [int(length * count) for length, count in zip(cell, [*copies, 1], strict=True)]
+        self.sides = sides
         self.sites = math.prod(self.extents)
         self.links = lru_cache(maxsize=2 * self.extents[2] + 4)(self._links)
 
@@ -72,22 +74,24 @@ class Problem:
         copies = self.extents[1] // self.cell[1], self.extents[0] // self.cell[0]
         return np.tile(np.moveaxis(links, 2, 0), (1, *copies, 1, 1))
 
-    def source(self, z: int, t: int) -> Complexes:
+    def source(self, z: int, t: int, side: int = 0) -> Complexes:
         """As [y, x, spin, colour]."""
         first, count = plane_sites(self.extents, z, t)
+        first += side * self.sites
         reals = seeded.uniform(self.seed, SOURCE_STREAM, 6 * self.spins * count, 6 * self.spins * first)
         return reals.view(np.complex128).reshape(self.extents[1], self.extents[0], self.spins, 3)
 
-    def project(self, fields: Sequence[Complexes], z: int, t: int) -> Floats:
+    def project(self, fields: Sequence[Complexes], z: int, t: int, side: int = 0) -> Floats:
+        """One right-hand side's terms."""
         first, count = plane_sites(self.extents, z, t)
+        first += side * self.sites
         bits = seeded.bits(seeded.stream_seed(self.seed, SIGN_STREAM), count, first).astype("<u8")
         negative = np.unpackbits(
             bits[..., None].view(np.uint8), axis=-1, count=6 * self.spins, bitorder="little"
         )
         signs = 1.0 - 2.0 * negative.ravel()
-        return np.array(
-            [np.sum(signs * field.ravel().view(np.float64)) / math.sqrt(signs.size) for field in fields]
-        )
+        root = math.sqrt(self.sides * signs.size)
+        return np.array([np.sum(signs * field.ravel().view(np.float64)) / root for field in fields])
 
     def plaquette(self, z: int, t: int) -> float:
         """The mean over the squares that start in this plane."""
@@ -102,22 +106,30 @@ class Problem:
 
     def projections(self, z: int, t: int) -> Floats:
         """Of each kernel's output."""
-        links, psi = self.links(z, t), self.source(z, t)
+        return np.asarray(sum(self._projections(z, t, side) for side in range(self.sides)))
+
+    def source_projection(self, z: int, t: int) -> float:
+        return float(
+            sum(self.project([self.source(z, t, side)], z, t, side)[0] for side in range(self.sides))
+        )
+
+    def _projections(self, z: int, t: int, side: int) -> Floats:
+        links, psi = self.links(z, t), self.source(z, t, side)
         after, before = (-1 if self.antiperiodic and t == end else 1 for end in (self.extents[3] - 1, 0))
         ahead = [
             np.roll(psi, -1, 1),
             np.roll(psi, -1, 0),
-            self.source(z + 1, t),
-            after * self.source(z, t + 1),
+            self.source(z + 1, t, side),
+            after * self.source(z, t + 1, side),
         ]
         # A spinor's colours are a row, so U psi is psi U^T, and U^H psi is psi conj(U).
         shifts = [product(ahead[axis], links[axis].swapaxes(-1, -2)) for axis in range(4)] + [
             np.roll(product(psi, links[0].conj()), 1, 1),
             np.roll(product(psi, links[1].conj()), 1, 0),
-            product(self.source(z - 1, t), self.links(z - 1, t)[2].conj()),
-            before * product(self.source(z, t - 1), self.links(z, t - 1)[3].conj()),
+            product(self.source(z - 1, t, side), self.links(z - 1, t)[2].conj()),
+            before * product(self.source(z, t - 1, side), self.links(z, t - 1)[3].conj()),
         ]
-        return self.project([*shifts, np.sum(shifts, axis=0) - 8 * psi], z, t)
+        return self.project([*shifts, np.sum(shifts, axis=0) - 8 * psi], z, t, side)
 
     def planes(self) -> list[tuple[int, int]]:
         return [(z, t) for t in range(self.extents[3]) for z in range(self.extents[2])]
@@ -139,7 +151,7 @@ class Problem:
             "replicate": [
                 whole // length for whole, length in zip(self.extents[:3], self.cell, strict=False)
             ],
-        }
+        } | ({"right_hand_sides": self.sides} if self.sides > 1 else {})
 
 
 def plane_sites(extents: Sequence[int], z: int, t: int) -> tuple[int, int]:

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from helpers import FORMS, relative_error
+from helpers import FORMS, ROOT, relative_error
 from miniapp_tools.cli import main
 from miniapp_tools.model import BondedStep
 
@@ -192,3 +192,14 @@ def test_the_tool_names_what_is_wrong(tmp_path, capsys, old, new, message):
     assert main(["constraints", str(structure), str(topology), "-o", str(tmp_path / "made.h5")]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "made.h5").exists()
+
+
+def test_the_shipped_protein_verifies_in_every_variant(miniapp):
+    protein = ROOT / "inputs" / "protein.h5"
+    with miniapp.edit(protein) as file:
+        for group in file["workloads"].values():
+            group.attrs["replicate"] = [2, 1, 1]
+    outcome = miniapp.run(miniapp.edited, "--variant", "all")
+    all_bonds, h_bonds = (one["problem"]["constraints"] for one in outcome.report["workloads"])
+    assert all_bonds > h_bonds
+    assert main(["check", str(miniapp.edited), str(miniapp.folder / "results.h5")]) == 0

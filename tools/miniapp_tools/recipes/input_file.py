@@ -15,6 +15,8 @@ from ..model import Answers, BondedStep, System
 from ..output import replace_file
 from ..storage.system import write_system
 
+LEAST_SHARED = 5000
+
 
 @dataclass
 class Workload:
@@ -40,11 +42,12 @@ def gauge_workload(problem: gauge.Problem, *, with_answers: bool = True, **more:
 
 
 def write_input(path: Path, workloads: dict[str, Workload]) -> None:
-    """The same workloads give the same bytes. Those on the same problem share its datasets."""
+    """The same workloads give the same bytes. They share any problem or large array that they both have."""
     contents = io.BytesIO()
     with h5py.File(contents, "w") as file:
         file.attrs.update(format="miniapp", format_version=1)
         written: dict[int, dict[str, Any]] = {}
+        large: dict[tuple[str, bytes], h5py.Dataset] = {}
         for name, workload in workloads.items():
             group = file.create_group(f"workloads/{name}")
             group.attrs.update(workload.attributes)
@@ -53,7 +56,11 @@ def write_input(path: Path, workloads: dict[str, Workload]) -> None:
             elif isinstance(workload.problem, System):
                 write_system(group, workload.problem)
             elif workload.problem is not None:
-                group.update(asdict(workload.problem))
+                for key, value in asdict(workload.problem).items():
+                    same = key, np.asarray(value).tobytes()
+                    group[key] = large.get(same, value)
+                    if np.size(value) > LEAST_SHARED:
+                        large[same] = group[key]
             written[id(workload.problem)] = dict(group)
             group.update(workload.datasets)
             for answer, values in workload.answers.items():

@@ -12,10 +12,10 @@ from ...model import BondedStep, Floats, System
 from ..free_flight import take_step
 from ..input_file import Workload, constraints_workload, gauge_workload, write_input
 from ..systems import fast_grid, make_system
+from . import protein, water
 from . import scfs as shipped_scfs
-from . import water
 
-FILES = ["water.h5", "forms.h5", "bandwidth.h5", "lattice.h5", "self-test.h5"]
+FILES = ["water.h5", "forms.h5", "bandwidth.h5", "lattice.h5", "self-test.h5", "protein.h5"]
 K_POINT = np.array([0.25, 0.25, 0.25])
 
 
@@ -92,11 +92,19 @@ def bandwidth(step: BondedStep) -> dict[str, Workload]:
 
 def lattices() -> dict[str, Workload]:
     uneven = gauge.Problem([6, 4, 2, 10], spins=1, antiperiodic=True)
-    return {"halo": gauge_workload(uneven, link_reals=8, self_exchange=1)} | {
+    return {
+        "halo": gauge_workload(uneven, link_reals=8, self_exchange=1),
+        "l32_12_sides": gauge_workload(gauge.Problem([32] * 4, sides=12), with_answers=False),
+    } | {
         f"l{side}_{reals}": gauge_workload(gauge.Problem([side] * 4), with_answers=False, link_reals=reals)
         for side in (24, 48)
         for reals in (18, 12, 8)
     }
+
+
+def proteins(positions: Floats) -> dict[str, Workload]:
+    steps = protein.bonded_steps(positions)
+    return {name: constraints_workload(step, replicate=[4, 4, 4]) for name, step in steps.items()}
 
 
 def coupled_step() -> BondedStep:
@@ -118,9 +126,11 @@ def self_test(positions: Floats, step: BondedStep) -> dict[str, Workload]:
     unfused = [22, 26, 22]  # Only the back end's library transforms these lengths.
     small_lattices = {
         f"covariant_derivative_{reals}": gauge_workload(
-            gauge.Problem([6, 4, 2, 4], spins=spins, antiperiodic=True), link_reals=reals, self_exchange=halo
+            gauge.Problem([6, 4, 2, 4], spins=spins, antiperiodic=True, sides=sides),
+            link_reals=reals,
+            self_exchange=halo,
         )
-        for reals, spins, halo in ((18, 4, 0), (12, 4, 1), (8, 1, 1))
+        for reals, spins, halo, sides in ((18, 4, 0, 1), (12, 4, 1, 1), (8, 1, 1, 3))
     }
     length = 100_003
     return {
@@ -144,6 +154,13 @@ def write_all(folder: Path) -> None:
     system = water_system(positions)
     step = water.bonded_step(positions)
     job = main_job(system, step) | shipped_scfs.with_answers(positions, "water")
-    contents = [job, other_forms(system, step), bandwidth(step), lattices(), self_test(positions, step)]
+    contents = [
+        job,
+        other_forms(system, step),
+        bandwidth(step),
+        lattices(),
+        self_test(positions, step),
+        proteins(positions),
+    ]
     for name, workloads in zip(FILES, contents, strict=True):
         write_input(folder / name, workloads)

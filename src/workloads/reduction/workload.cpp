@@ -1,6 +1,5 @@
-// The values are seeded 20-bit whole numbers, scaled by a power of two. Every type holds them exactly, so the
-// right answer is a sum of integers, which is formed from the seed alone and never from the array.
-// Each rank holds a share of the rows.
+// The values are seeded whole numbers, scaled by a power of two. So the right answer is a sum of integers,
+// which is formed from the seed alone and never from the array. Each rank holds a share of the rows.
 
 #include "comm/collectives.hpp"
 #include "harness/run.hpp"
@@ -14,35 +13,56 @@ namespace {
 constexpr int row_width = 8;
 constexpr int summed_columns = 6;
 
-KOKKOS_INLINE_FUNCTION std::int64_t whole_value(Random random, std::int64_t index) {
-  constexpr unsigned drawn_bits = 64, kept_bits = 20;
-  return static_cast<std::int64_t>(random.bits(index) >> (drawn_bits - kept_bits));
-}
+/// Every type holds a number of this many bits exactly, and 2^43 of them add up in 64 bits.
+constexpr int short_bits = 20;
 
-/// A value of type T is its whole number times this. Fixed-point values are small enough for 2^43 of them to
-/// add up.
-template <class T>
-constexpr double unit = std::is_integral_v<T> ? 1 : (std::is_floating_point_v<T> ? 0x1p-20 : 0x1p-32);
+struct WholeNumbers {
+  Random random;
+  bool full = false;  ///< Each then fills a double's mantissa.
+
+  /// A full number has a zero just past a float's last bit, so rounding to single precision lowers every one.
+  KOKKOS_INLINE_FUNCTION std::int64_t operator()(std::int64_t index) const {
+    constexpr unsigned drawn_bits = 64, fraction_bits = 52, past_single = 28;
+    constexpr std::uint64_t one = 1;
+    const std::uint64_t bits = random.bits(index);
+    return static_cast<std::int64_t>(full ? (one << fraction_bits | bits >> (drawn_bits - fraction_bits)) &
+                                                ~(one << past_single)
+                                          : bits >> (drawn_bits - short_bits));
+  }
+
+  /// A value of type T is its whole number times this.
+  template <class T>
+  double unit() const {
+    constexpr double of_short = 0x1p-20, of_full = 0x1p-52, of_fixed = 0x1p-32;
+    return std::is_integral_v<T> ? 1 : (std::is_floating_point_v<T> ? (full ? of_full : of_short) : of_fixed);
+  }
+};
 
 template <class T>
-void fill(const ExecutionSpace& space, Random random, std::int64_t first, const View<T*>& values) {
-  constexpr double scale = std::is_floating_point_v<T> ? unit<T> : 1;
+void fill(const ExecutionSpace& space, WholeNumbers numbers, std::int64_t first, const View<T*>& values) {
+  const double scale = std::is_floating_point_v<T> ? numbers.unit<T>() : 1;
   using Stored = std::conditional_t<std::is_arithmetic_v<T>, T, std::int64_t>;
   Kokkos::parallel_for(
       "miniapp::workload::reduction::fill", RangePolicy(space, 0, values.size()),
       KOKKOS_LAMBDA(std::int64_t i) {
-        values(i) = T{static_cast<Stored>(scale * static_cast<double>(whole_value(random, first + i)))};
+        values(i) = T{static_cast<Stored>(scale * static_cast<double>(numbers(first + i)))};
       });
 }
 
-std::int64_t exact_sum(const ExecutionSpace& space, Random random, Range rows, int width, int column) {
-  std::int64_t total = 0;
-  Kokkos::parallel_reduce(
-      "miniapp::workload::reduction::exact_sum", RangePolicy(space, rows.begin, rows.end),
-      KOKKOS_LAMBDA(std::int64_t row, std::int64_t& sum) {
-        sum += whole_value(random, row * width + column);
-      },
-      total);
+/// The numbers are summed `short_bits` at a time, over all the ranks.
+double exact_sum(const Context& context, WholeNumbers numbers, Range rows, int width, int column) {
+  double total = 0;
+  for (int lowest = numbers.full ? 2 * short_bits : 0; lowest >= 0; lowest -= short_bits) {
+    std::vector<std::int64_t> part(1);
+    Kokkos::parallel_reduce(
+        "miniapp::workload::reduction::exact_sum", RangePolicy(context.space, rows.begin, rows.end),
+        KOKKOS_LAMBDA(std::int64_t row, std::int64_t& sum) {
+          sum += (numbers(row * width + column) >> lowest) % (1 << short_bits);
+        },
+        part[0]);
+    sum_over_ranks(context, part);
+    total += std::ldexp(static_cast<double>(part[0]), lowest);
+  }
   return total;
 }
 
@@ -52,7 +72,7 @@ std::vector<double> totals(const Context& context, std::vector<Sum> sums) {
   if constexpr (std::is_same_v<Sum, FixedPointSum>) {
     std::vector<std::int64_t> whole;
     for (const FixedPointSum& sum : sums) whole.push_back(sum.value().scaled);
-    return scaled(totals(context, whole), unit<FixedPoint>);
+    return scaled(totals(context, whole), WholeNumbers().unit<FixedPoint>());
   } else {
     sum_over_ranks(context, sums);
     return converted<double>(sums);
@@ -62,12 +82,14 @@ std::vector<double> totals(const Context& context, std::vector<Sum> sums) {
 class ReductionWorkload final : public Workload {
  public:
   ReductionWorkload(const io::Group& group, const Settings& settings) : m_ranks(settings.ranks) {
-    group.allow_attributes({"kind", "operation", "length", "type", "seed", "replicate"});
+    group.allow_attributes({"kind", "operation", "length", "type", "mantissas", "seed", "replicate"});
     m_operation = group.choice("operation", {"sum", "or", "columns"});
     m_type = m_operation == "or" ? group.choice("type", {"byte", "int"}, "byte")
                                  : group.choice("type", {"int", "single", "double", "fixed"},
                                                 settings.single_or_lower() ? "single" : "double");
-    m_random = {read_seed(group)};
+    m_numbers = {{read_seed(group)}, group.choice("mantissas", {"short", "full"}, "short") == "full"};
+    group.require(!m_numbers.full || m_type == "single" || m_type == "double", "mantissas",
+                  "only floating-point values can have full ones");
     constexpr std::int64_t longest = std::int64_t{1} << 40U;
     const std::int64_t replicas = point_count(read_replicas(group, settings));
     m_length = group.whole_number("length", 0, longest / replicas) * replicas;
@@ -118,7 +140,7 @@ class ReductionWorkload final : public Workload {
                  tolerance);
       also(plan, kernel);
 
-      run.offer_rate(static_cast<double>(m_length) * columns(), "values/s", {&kernel});
+      run.offer_rate(static_cast<double>(m_length) * columns(), "values/s", {&kernel}, {1, "reductions/s"});
     });
   }
 
@@ -126,10 +148,10 @@ class ReductionWorkload final : public Workload {
   void run_sum(Run& run, double tolerance) const {
     const Range own = run.context().communicator.share(m_length);
     const auto rows = allocate<T**>(run.space(), "miniapp::workload::reduction::values", own.size(), width());
-    fill<T>(run.space(), m_random, own.begin * width(), flat(rows));
-    std::vector<std::int64_t> whole(columns());
-    for (int c = 0; c < columns(); ++c) whole[c] = exact_sum(run.space(), m_random, own, width(), c);
-    const std::vector<double> exact = scaled(totals(run.context(), whole), unit<T>);
+    fill<T>(run.space(), m_numbers, own.begin * width(), flat(rows));
+    std::vector<double> exact(columns());
+    for (int c = 0; c < columns(); ++c)
+      exact[c] = m_numbers.unit<T>() * exact_sum(run.context(), m_numbers, own, width(), c);
     const auto call = [&](Reduction& plan, std::vector<double>& result) {
       const auto sums =
           width() == 1 ? std::vector{plan.sum<T>(flat(rows))} : plan.column_sum<T>(rows, columns());
@@ -160,7 +182,7 @@ class ReductionWorkload final : public Workload {
   int m_ranks;
   std::string m_operation;
   std::string m_type;
-  Random m_random;
+  WholeNumbers m_numbers;
   std::int64_t m_length;
 };
 

@@ -82,6 +82,19 @@ def matrix_projections(seed: int, matrix: Floats, r: LatticeVector = HOME) -> Fl
     return np.array([(symmetric(seed, k + 1, len(matrix), r) * matrix).sum() for k in range(PROJECTIONS)])
 
 
+def full_column_sums(seed: int, rows: int, width: int) -> Floats:
+    """Of the values with full mantissas, whose fractions are summed exactly in two halves."""
+    halves = np.zeros((2, AT_A_TIME), dtype=np.uint64)
+    for first in range(0, rows * width, AT_A_TIME):
+        fractions = bits(seed, min(AT_A_TIME, rows * width - first), first) >> np.uint64(12) & ~np.uint64(
+            1 << 28
+        )
+        halves[0, : fractions.size] += fractions >> np.uint64(26)
+        halves[1, : fractions.size] += fractions & np.uint64(2**26 - 1)
+    high, low = halves.astype(object).reshape(2, -1, width).sum(axis=1)
+    return np.array([(rows * 2**52 + a * 2**26 + b) / 2**52 for a, b in zip(high, low, strict=True)])
+
+
 def column_sums(seed: int, rows: int, width: int) -> Floats:
     """Of a reduction workload's floating-point values. The width divides AT_A_TIME."""
     lanes = np.zeros(AT_A_TIME, dtype=np.uint64)

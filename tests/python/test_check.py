@@ -65,8 +65,8 @@ def check(job, capsys):
 
 
 def test_right_results_pass_with_stored_answers_and_without(job, check):
-    assert "stored" in check(job / "results.h5")
-    assert "stored" not in check(job / "results.h5", "--recompute")
+    assert "NumPy, stored" in check(job / "results.h5")
+    assert "NumPy, stored" not in check(job / "results.h5", "--recompute")
     assert "2 of the input's 6" in check(job / "results.h5", "--only", "sum,or")
 
 

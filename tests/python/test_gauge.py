@@ -52,6 +52,31 @@ def test_every_format_gives_numpys_answers(miniapp, precision):
     assert main(["check", str(miniapp.edited), str(miniapp.folder / "results.h5")]) == 0
 
 
+@pytest.mark.parametrize("precision", ["double", "half"])
+def test_right_hand_sides_give_numpys_answers_and_share_their_links(miniapp, precision):
+    problem = gauge.Problem(EXTENTS, antiperiodic=True, sides=3)
+    write_input(miniapp.edited, {"job": gauge_workload(problem, link_reals=12, self_exchange=True)})
+    workload = miniapp.run(miniapp.edited, "--precision", precision, "--variant", "all").workload
+    assert sum("stored" in check["name"] for check in workload["checks"]) == 2 * 9 + 1
+    link, spinor = {"double": (96, 192), "half": (24, 52)}[precision]
+    shift = workload["kernels"][0]
+    assert (shift["flops"], shift["bytes"]) == (192 * 3 * 264, 192 * (link + 3 * 2 * spinor))
+    assert main(["check", str(miniapp.edited), str(miniapp.folder / "results.h5")]) == 0
+
+
+def test_the_buyers_check_reads_every_plane_of_a_large_lattice(miniapp, monkeypatch):
+    monkeypatch.setattr("miniapp_tools.kinds.covariant_derivative.check.SITES_RECOMPUTED", 1)
+    file = miniapp.write({**KIND, "extents": [2, 2, 6, 8], "spins": 1})
+    miniapp.run(file)
+    mine = miniapp.folder / "results.h5"
+    for t, z in [(1, 2), (3, 4), (6, 1)]:
+        with miniapp.edit(mine) as results:
+            # The sum of the shifts, which the source's projection would show, stays as it was.
+            results["workloads/job/plane_projections"][:2, t, z] += [1e-6, -1e-6]
+        for options in ([], ["--reference", str(mine)]):
+            assert main(["check", str(file), str(miniapp.edited), *options]) == 1
+
+
 def test_a_constant_field_strength_has_its_plaquette(miniapp):
     """U_y(x) = diag(w^x, w^-x, 1) puts the phases w and 1/w on every xy square, and none on the others."""
     links = np.zeros((2, 2, 2, 6, 4, 3, 3), complex) + np.eye(3)

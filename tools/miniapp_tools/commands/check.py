@@ -1,6 +1,7 @@
 """Confirms that results belong to an input and are right, in NumPy and with none of the program's code."""
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,22 @@ from ..storage.group import open_file
 from ..text import printable
 from .arguments import names, replication
 
+COPYABLE = (
+    "The input has stored answers, which anyone can copy, so this pass does not show that anything ran. "
+    "miniapp-tools tender makes a problem that has none."
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path, metavar="INPUT.h5", help="your own copy")
     add("results", type=Path, metavar="RESULTS.h5", help="from miniapp --output")
+    add(
+        "--reference",
+        type=Path,
+        metavar="MINE.h5",
+        help="your own run's results, for what NumPy cannot solve",
+    )
     add("--only", type=names, metavar="NAME,...", help="check these workloads only")
     add("--precision", choices=PRECISIONS, help="fail any other (default: the one that the results name)")
     add("--replicate", type=replication, metavar="AxBxC", help="fail any other (default: as the results say)")
@@ -48,12 +60,17 @@ def conclusion(verdicts: dict[str, Verdict], workloads: int) -> str:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    demands = Demands(arguments.precision, arguments.replicate, arguments.recompute)
+    mine = arguments.reference
+    if mine and mine.samefile(arguments.results):
+        raise InputError(f"{mine}: is the file that is being checked, so it cannot be the reference")
     with (
         open_file(arguments.input, "miniapp") as input_root,
         open_file(arguments.results, "miniapp-results") as results_root,
+        open_file(mine, "miniapp-results") if mine else nullcontext() as reference_root,
         np.errstate(all="ignore"),  # An overflow fails its check.
     ):
+        reference = reference_root.group("workloads") if reference_root else None
+        demands = Demands(arguments.precision, arguments.replicate, arguments.recompute, reference)
         problems, results = input_root.group("workloads"), results_root.group("workloads")
         problems.require(problems.members(), "", "is empty")
         for name in arguments.only or []:
@@ -68,4 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
                 verdicts[name] = judge(problems.group(name), results.group(name), demands)
             show(name, verdicts[name])
         print(f"\n{printable(conclusion(verdicts, len(problems.members())))}")
+        if not any(verdict.failed for verdict in verdicts.values()) and any(
+            "expected" in problems.group(name).members() for name in verdicts
+        ):
+            print(COPYABLE)
     return 1 if any(verdict.failed for verdict in verdicts.values()) else 0

@@ -11,6 +11,8 @@ from ..model import Answers, Floats
 from ..storage.group import Group, Shape, fits
 from . import SOURCE
 
+REFERENCE = "the reference run"
+
 
 class WrongResultsError(Exception):
     """The results fail in a way that ends their workload's check."""
@@ -41,6 +43,7 @@ class Audit:
     recompute: bool = False  # This asks for even the stored answers to be computed.
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # A note says what the check leaves out.
+    reference: Group | None = None  # These are the results of the buyer's own run, and so are trusted.
 
     @property
     def copy_count(self) -> int:
@@ -92,6 +95,14 @@ class Audit:
         scale = np.abs(expected).max(initial=0) if relative else 1
         self.record(name, against, error / (scale or 1), tolerance)
 
+    def compare_with_reference(
+        self, name: str, shape: Shape, tolerance: float, relative: bool = False
+    ) -> Floats:
+        assert self.reference
+        expected = self.reference.array(name, shape)
+        self.compare(name, expected, tolerance, relative=relative, against=REFERENCE)
+        return self.result(name, expected.shape)
+
     def stored(self, name: str, shape: Shape) -> Floats | None:
         """The input's stored answer, if it has one."""
         if "expected" in self.input.members() and name in self.input.group("expected").members():
@@ -99,9 +110,16 @@ class Audit:
         return None
 
     def answers(
-        self, shapes: dict[str, Shape], compute: Callable[[], Answers], stored_apply: bool = True
+        self,
+        shapes: dict[str, Shape],
+        compute: Callable[[], Answers],
+        stored_apply: bool = True,
+        slow: bool = False,
     ) -> tuple[Answers, str]:
-        """The answers and their origin: the input's, if NumPy gave them all, and else computed now."""
+        """The answers and their origin: the input's, if NumPy gave them all, and else computed now.
+
+        Answers that are `slow` to compute come from the buyer's own run, if there is one.
+        """
         if stored_apply and not self.recompute and "expected" in self.input.members():
             group = self.input.group("expected")
             if all(
@@ -111,6 +129,8 @@ class Audit:
                 for name, shape in shapes.items()
             ):
                 return {name: group.array(name, shape) for name, shape in shapes.items()}, "NumPy, stored"
+        if slow and self.reference and not self.recompute:
+            return {name: self.reference.array(name, shape) for name, shape in shapes.items()}, REFERENCE
         return compute(), "NumPy"
 
     def given(self, shapes: dict[str, Shape]) -> dict[str, Floats]:

@@ -3,12 +3,19 @@
 from dataclasses import dataclass, field
 from importlib import import_module
 
+import numpy as np
+
 from ..storage.group import Group
 from ..storage.problem_hash import problem_hash
 from . import KINDS
 from .audit import Audit, CannotCheckError, Finding, WrongResultsError
 
 PRECISIONS = ["double", "single", "half"]
+# These kinds' tolerances are too wide to show a rounding to single precision, so their bits are looked at.
+ALWAYS_INEXACT = ("lcao_scf", "pw_scf", "md")
+FROM_THE_INPUT = {"cell", "atomic_numbers", "max_bond_error", "energy_drift"}
+LEAST_TELLING = 1e-6
+FEWEST_TELLING = 2  # So many doubles fit in single precision by chance once in 2^58 times.
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,7 @@ class Demands:
     precision: str | None = None
     replicate: list[int] | None = None
     recompute: bool = False
+    reference: Group | None = None  # This holds the workloads of the buyer's own results.
 
 
 @dataclass
@@ -61,7 +69,45 @@ def open_audit(problem: Group, results: Group, demands: Demands) -> Audit:
     results.require(precision in PRECISIONS, "precision", f"'{precision}' is unknown")
     if demands.precision not in (None, precision):
         raise WrongResultsError(f"the results are in {precision} precision, not {demands.precision}")
-    return Audit(problem, results, copies, precision, demands.recompute)
+    audit = Audit(problem, results, copies, precision, demands.recompute)
+    name = problem.name.rpartition("/")[2]
+    if demands.reference and name in demands.reference.members():
+        audit.reference = demands.reference.group(name)
+        require_fit_reference(audit, audit.reference, expected_hash)
+    return audit
+
+
+def require_fit_reference(audit: Audit, reference: Group, expected_hash: str) -> None:
+    found = reference.text("problem_hash")
+    reference.require(
+        found == expected_hash, "problem_hash", f"is {found}, but the input's is {expected_hash}"
+    )
+    reference.require(
+        reference.whole_number("verified", 1), "verified", "says that a check of this run failed"
+    )
+    if (copies := reference.whole_numbers("replicate", 3)) != audit.copies:
+        raise WrongResultsError(
+            f"the results are for {as_text(audit.copies)} copies, and the reference for {as_text(copies)}"
+        )
+    precision = reference.text("precision", "double")
+    reference.require(
+        precision in ("double", audit.precision), "precision", f"is {precision}, too low to judge by"
+    )
+
+
+def rounded_to_single(audit: Audit) -> list[str]:
+    """The results whose values all fit in single precision, if they are enough to rule out chance."""
+    if audit.precision != "double" or audit.input.text("kind") not in ALWAYS_INEXACT:
+        return []
+    names, count = [], 0
+    for name in sorted({finding.name for finding in audit.findings} - FROM_THE_INPUT):
+        values = audit.results.array(name, audit.results.dataset(name).shape)
+        # A sum that cancels may have only a few bits left.
+        telling = np.unique(np.abs(values[np.abs(values) > LEAST_TELLING]))
+        if telling.size and (telling.astype(np.float32) == telling).all():
+            names.append(name)
+            count += telling.size
+    return names if count >= FEWEST_TELLING or "energy" in names else []
 
 
 def judge(problem: Group, results: Group, demands: Demands) -> Verdict:
@@ -87,6 +133,8 @@ def judge(problem: Group, results: Group, demands: Demands) -> Verdict:
     else:
         checked = {finding.name for finding in audit.findings}
         verdict.obstacle = "" if checked else "its kind's check compared nothing"
+        if rounded := rounded_to_single(audit):
+            verdict.faults.append(f"{', '.join(rounded)}: rounded to single precision, but said to be double")
         verdict.faults += [
             f"{name} is no result of this problem" for name in results.members() if name not in checked
         ]

@@ -1,14 +1,13 @@
-"""The results hold sums over each plane of constant z and t. A large lattice has some of its planes
-computed again, chosen afresh each time, so that whoever made the results cannot know which."""
+"""The results hold sums over each plane of constant z and t. Every plane is computed again, or else a few
+are, and all are compared with the buyer's own run."""
 
 import math
-import random
 
 import numpy as np
 
 from ...model import Floats
 from ...su3 import unitarity_defect
-from ..audit import Audit, CannotCheckError
+from ..audit import REFERENCE, Audit, CannotCheckError
 from .reference import KERNELS, Problem
 
 SITES_RECOMPUTED = 2**18
@@ -35,14 +34,15 @@ def read_problem(audit: Audit) -> Problem:
         antiperiodic=group.text("time_boundary", "periodic") == "antiperiodic",
         seed=group.whole_number("seed", 1),
         copies=audit.copies,
+        sides=group.whole_number("right_hand_sides", 1),
     )
 
 
 def choose_planes(problem: Problem, sites: int) -> list[tuple[int, int]]:
-    """About that many sites' worth, always with the two planes at which z and t wrap round."""
-    first, *others, last = problem.planes()
-    count = max(FEWEST_PLANES, sites // (problem.extents[0] * problem.extents[1]))
-    return [first, *sorted(random.sample(others, min(count, len(others))), key=lambda zt: zt[::-1]), last]
+    """About that many sites' worth, evenly spaced, and with the two planes at which z and t wrap round."""
+    planes = problem.planes()
+    count = max(FEWEST_PLANES, sites // (problem.extents[0] * problem.extents[1] * problem.sides))
+    return [planes[n] for n in np.unique(np.linspace(0, len(planes) - 1, count + 2).round().astype(int))]
 
 
 def largest(differences: list[Floats], whole: Floats) -> float:
@@ -61,7 +61,15 @@ def check(audit: Audit) -> None:
     tolerance = rounding + gain * min(defect, LARGEST_DEFECT)
     scale = np.array([1] * 8 + [8])  # The Laplacian is that much larger than a shift.
 
-    planes = choose_planes(problem, SITES_RECOMPUTED)
+    sampled = audit.reference is not None and not audit.recompute
+    planes = choose_planes(problem, SITES_RECOMPUTED) if sampled else problem.planes()
+    if sampled:
+        audit.compare_with_reference("plane_plaquettes", plaquettes.shape, 2 * rounding)
+        assert audit.reference
+        error = np.abs(
+            (projections - audit.reference.array("plane_projections", projections.shape)).T / scale
+        ).max()
+        audit.record("plane_projections", REFERENCE, error, 2 * tolerance)
     against = (
         "NumPy" if len(planes) == plaquettes.size else f"NumPy, on {len(planes)} of {plaquettes.size} planes"
     )
@@ -75,7 +83,7 @@ def check(audit: Audit) -> None:
     audit.compare("plaquette", plaquettes.mean(), rounding, relative=False, against="the mean of its planes")
     sources = (projections[:8].sum(axis=0) - projections[8]) / 8
     wrong_sources = [
-        sources[t, z] - problem.project([problem.source(z, t)], z, t)
+        sources[t, z] - problem.source_projection(z, t)
         for z, t in choose_planes(problem, MOST_SITES_PROJECTED)
     ]
     audit.record(

@@ -9,6 +9,8 @@ from ..cancellation import compare_sums
 from ..seeded import PROJECTIONS
 from . import reference as plane_waves
 
+MOST_BANDS_COMPUTED = 256  # More take NumPy minutes or hours.
+
 
 def check(audit: Audit) -> None:
     group, system = audit.input, load_system(audit.input)
@@ -36,6 +38,7 @@ def check(audit: Audit) -> None:
         shapes,
         lambda: plane_waves.answers(system, points, cutoff, bands, k, seed, audit.copies, given),
         audit.as_in_file,
+        slow=bands * audit.copy_count > MOST_BANDS_COMPUTED,
     )
     compare_sums(
         audit,

@@ -4,7 +4,7 @@ from ...storage.group import Shape
 from ..audit import Audit, CannotCheckError
 from . import reference as reduction
 
-LONGEST = 2**40
+LONGEST, LONGEST_SUMMED = 2**40, 2**30
 TOLERANCES = {"double": 1e-13, "single": 1e-4, "int": 0, "fixed": 0}
 
 
@@ -20,7 +20,13 @@ def check(audit: Audit) -> None:
 
     name, seed = reduction.RESULTS[operation], group.whole_number("seed", 1)
     shape: Shape = (reduction.SUMMED_COLUMNS,) if operation == "columns" else ()
+    full = group.text("mantissas", "short") == "full"
+    if value_type == "double" and not full:
+        audit.notes.append("its values have 20 bits, so a run in single precision gives the same sums")
     expected, origin = audit.answers(
-        {name: shape}, lambda: reduction.answers(operation, length, value_type, seed), audit.as_in_file
+        {name: shape},
+        lambda: reduction.answers(operation, length, value_type, seed, full),
+        audit.as_in_file,
+        slow=length > LONGEST_SUMMED,
     )
     audit.compare(name, expected[name], TOLERANCES[value_type], against=origin)

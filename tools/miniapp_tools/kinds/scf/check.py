@@ -1,4 +1,4 @@
-"""Self-consistent results, against the answers that another code left in the input."""
+"""Self-consistent results, against the buyer's own run, or another code's stored answers."""
 
 import numpy as np
 
@@ -11,6 +11,8 @@ ENERGY_TOLERANCE, EIGENVALUE_TOLERANCE, FORCE_TOLERANCE, STRESS_TOLERANCE = 2e-6
 ATOMS_PER_MOLECULE = 3
 # Plane waves' answers scatter round the bulk's, by up to this many times those tolerances.
 ENERGY_SCATTER, SCATTER = 500, 200
+# Two runs of this program that converge to the usual residual are so many times closer than two codes are.
+ENERGY_CLOSENESS, CLOSENESS, USUAL_RESIDUAL = 1000, 10, 1e-8
 
 
 def energy_tolerance(atoms: int) -> float:
@@ -22,9 +24,16 @@ def atom_count(audit: Audit) -> int:
 
 
 def compare_with_stored(audit: Audit, name: str, shape: Shape, tolerance: float) -> Floats:
+    """The buyer's own run takes the place of the stored answer, if there is one."""
+    if audit.reference:
+        looser = max(1, audit.input.number("tolerance", USUAL_RESIDUAL) / USUAL_RESIDUAL)
+        closeness = (ENERGY_CLOSENESS if name in ("energy", "initial_energy") else CLOSENESS) / looser
+        return audit.compare_with_reference(name, shape, tolerance / max(closeness, 1))
     expected = audit.stored(name, shape) if audit.as_in_file else None
     if expected is None:
-        raise CannotCheckError(f"NumPy solves no SCF, and the input stores no {name} for this replication")
+        raise CannotCheckError(
+            f"NumPy solves no SCF, and the input stores no {name} for this replication: give --reference"
+        )
     source = audit.input.group("expected").source(name)
     audit.compare(name, expected, tolerance, relative=False, against=f"{source}, stored")
     return audit.result(name, np.shape(expected))
@@ -54,7 +63,7 @@ def compare_with_bulk(audit: Audit) -> None:
 
 
 def check(audit: Audit) -> None:
-    exact = audit.as_in_file and audit.stored("energy", ()) is not None
+    exact = audit.reference or (audit.as_in_file and audit.stored("energy", ()) is not None)
     if not exact and audit.stored("bulk_energy", ()) is not None:
         compare_with_bulk(audit)
         return

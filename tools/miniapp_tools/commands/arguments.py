@@ -52,3 +52,27 @@ def names(text: str) -> list[str]:
 
 def counts(text: str) -> list[int]:
     return [count(part) for part in text.split(",")]
+
+
+def positives(text: str) -> list[float]:
+    return [positive(part) for part in text.split(",")]
+
+
+def by_kind(text: str) -> dict[str, float]:
+    """KIND=NUMBER,..."""
+    pairs = [part.split("=") for part in text.split(",")]
+    numbers = {kind.strip(): non_negative(number) for kind, number in pairs}
+    if len(numbers) < len(pairs) or not all(
+        number == 0 or 1e-6 <= number <= 1e6 for number in numbers.values()
+    ):
+        raise ValueError(text)
+    return numbers
+
+
+def reports_in(path: Path) -> list[Path]:
+    """A folder stands for its JSON files."""
+    if not path.is_dir():
+        return [path]
+    if not (found := sorted(one for one in path.glob("*.json") if not one.name.startswith("."))):
+        raise InputError(f"{path}: is a folder with no report in it")
+    return found

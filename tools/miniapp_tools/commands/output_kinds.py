@@ -34,6 +34,9 @@ def starts_like(pattern: bytes) -> Callable[[Path], bool]:
 
 INPUT = OutputKind("an input of miniapp", is_input_file)
 PAGE = OutputKind("a comparison's page", starts_like(rb".*<title>miniapp comparison</title>"))
+FLEET_PAGE = OutputKind("a fleet's page", starts_like(rb".*<title>miniapp fleet</title>"))
+HOSTS = OutputKind("a list of slow nodes", starts_like(rb"# slow nodes\n"))
+PROJECTION = OutputKind("a projected report", starts_like(rb'\s*\{\s*"projection":'))
 PLOT = OutputKind("a comparison's plot", starts_like(rb'.*<svg .*<g id="figure_1">'))
 TIMINGS = OutputKind("a comparison's CSV", starts_like(rb'"?report"?,"?device"?,'))
 SCORES = OutputKind("a comparison's JSON", starts_like(rb'\s*\{.*"scores":'))

@@ -7,58 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from miniapp_tools.cli import main
 from miniapp_tools.commands.compare import load
-
-
-def kernel(name, seconds, variant="portable", **more):
-    timing = {"median": seconds, "min": seconds, "max": seconds}
-    work = {"calls": 3, "flops": 4e9, "bytes": 1e9}
-    return {"name": name, "variant": variant, "precision": "double", **work, "seconds": timing, **more}
-
-
-def workload(name, kind, *kernels, **more):
-    basics = {"verified": True, "seconds": 1, "peak_bytes": 0, "problem": {"atoms": 24}, "results": {}}
-    checks = [{"name": "stored", "error": 1e-13, "tolerance": 1e-11}]
-    return {"name": name, "kind": kind, **basics, "checks": checks, "kernels": list(kernels), **more}
-
-
-def report(*workloads, **more):
-    """With the keys that every report has, and no others."""
-    build, machine = {"commit": "abc", "modified": False}, {"device": "X", "copy_bytes_per_second": 1e10}
-    basics = {"format_version": 1, "verified": True, "build": build, "machine": machine}
-    return {**basics, "workloads": list(workloads), **more}
-
-
-def lincs(seconds, **more):
-    return report(workload("bonds", "constraints", kernel("lincs", seconds)), **more)
-
-
-def ranks(count, per_node=None):
-    return [{"rank": n, "host": f"node{n // (per_node or count)}"} for n in range(count)]
-
-
-@pytest.fixture
-def compare(tmp_path, capsys):
-    """Gives the JSON and the table, or else the refusal."""
-
-    def call(*arguments, status=0):
-        words = []
-        for n, argument in enumerate(arguments):
-            path = tmp_path / f"r{n}.json"
-            if isinstance(argument, dict | bytes):
-                path.write_bytes(argument if isinstance(argument, bytes) else json.dumps(argument).encode())
-            words.append(str(path if isinstance(argument, dict | bytes) else argument))
-        output = tmp_path / "scores.json"
-        output.unlink(missing_ok=True)
-        assert main(["compare", *words, "--json", str(output)]) == status
-        printed = capsys.readouterr()
-        if status == 2:
-            assert (printed.out, output.exists(), printed.err.count("\n")) == ("", False, 1)
-            return printed.err
-        return {**json.loads(output.read_text()), "table": printed.out}
-
-    return call
+from reports import kernel, lincs, ranks, report, workload
 
 
 def test_known_timings_give_the_known_score(compare):
@@ -112,7 +62,7 @@ def test_variants_are_scored_apart_and_give_pennycooks_metric(compare, native):
     found = compare(run(1e9, 1e12, parent=6, portable=2), faster)
     gpu = {name: value for name, value in found["reports"][1].items() if isinstance(value, float)}
     assert gpu == pytest.approx(
-        {"score": 10, "per_node": 10, "parent": 3, "tuned": 10, "tuned_over_parent": 10}
+        {"score": 10, "per_node": 10, "portable": 5, "parent": 3, "tuned": 10, "tuned_over_parent": 10}
         | {"cuda_over_portable": 2, "application_efficiency": 0.5, "architectural_efficiency": 0.2}
     )
     assert found["performance_portability"] == pytest.approx({"application": 2 / 3, "architectural": 2 / 7})
@@ -166,11 +116,10 @@ def test_ranks_give_strong_and_weak_scaling(compare):
     assert "3.20 (80%)" in found["table"]
 
 
-def test_a_reports_own_count_of_work_earns_nothing(compare):
+def test_a_reports_own_count_of_work_is_held_to_the_references(compare):
     inflated = report(workload("bonds", "constraints", kernel("lincs", 1, flops=4e12)))
-    assert (
-        compare(lincs(1), inflated)["scores"] == compare(lincs(1), inflated, "--any-size")["scores"] == [1, 1]
-    )
+    for options in ([], ["--any-size"]):
+        assert "counts 4e+12 flops for lincs" in compare(lincs(1), inflated, *options, status=2)
 
 
 FAULTS = [

@@ -22,4 +22,6 @@ def decode_text(path: Path, stream: IO[bytes]) -> str:
 
 def printable(text: str) -> str:
     """Text from another's file, with nothing that could move a terminal's cursor or start a line."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,10 @@ SMALLEST, LARGEST = 1e-30, 1e30  # These limits keep a product of ratios from ov
 TOKEN = re.compile(
     r'(?P<string>"(?:[^"\\\n]|\\.)*"?)|(?P<comment>(?://|#)[^\r\n]*|/\*.*?(?:\*/|$))|[\w.]+', re.DOTALL
 )
+
+
+def is_usable(value: Any) -> bool:
+    return type(value) in (int, float) and (value == 0 or SMALLEST < value < LARGEST)
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,9 @@ class Fields:
             raise InputError(f"{self.path}: {self.place}{key} {printable(fault)}")
 
     def _get(self, key: str, kind: type, described: str, default: Any) -> Any:
-        self.require(key in self.values or default is not None, key, "is missing")
         value = self.values.get(key, default)
-        self.require(isinstance(value, kind), key, f"must be {described}")
+        if not isinstance(value, kind):
+            self.require(False, key, f"must be {described}" if key in self.values else "is missing")
         return value
 
     def flag(self, key: str, default: bool | None = None) -> bool:
@@ -43,13 +48,17 @@ class Fields:
         return [printable(str(item)) for item in self._get(key, list, "a list", [])]
 
     def number(self, key: str, default: float | None = None) -> float:
-        self.require(key in self.values or default is not None, key, "is missing")
         value: Any = self.values.get(key, default)
-        usable = type(value) in (int, float) and (value == 0 or SMALLEST < value < LARGEST)
-        self.require(
-            usable, key, f"must be a number from {SMALLEST:g} to {LARGEST:g} or 0, not {value!r:.40}"
-        )
+        if not is_usable(value):
+            fault = f"must be a number from {SMALLEST:g} to {LARGEST:g} or 0, not {value!r:.40}"
+            self.require(False, key, fault if key in self.values else "is missing")
         return float(value)
+
+    def numbers(self, key: str) -> list[float]:
+        """Of a list that may be missing."""
+        values: list[float] = self._get(key, list, "a list", [])
+        self.require(all(is_usable(value) and value for value in values), key, "must be positive numbers")
+        return values
 
     def measured(self, key: str) -> float:
         """0 for what the machine would not tell."""
@@ -65,11 +74,10 @@ class Fields:
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in pairs:
-        if key.lower() in values:
-            raise ValueError(f"the key {key!r} appears twice in one object")
-        values[key.lower()] = value
+    values = {key.lower(): value for key, value in pairs}
+    if len(values) < len(pairs):
+        ((key, _),) = Counter(key.lower() for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} appears twice in one object")
     return values
 
 
@@ -86,7 +94,10 @@ def read_json(path: Path) -> Fields:
     contents = path.read_bytes()
     try:
         text = contents.decode(json.detect_encoding(contents))
-        values = json.loads(TOKEN.sub(strict, text), object_pairs_hook=without_repeats)
+        try:
+            values = json.loads(text, object_pairs_hook=without_repeats)
+        except json.JSONDecodeError:  # Tidying is slow, and few files need it.
+            values = json.loads(TOKEN.sub(strict, text), object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         line = text.split("\n")[error.lineno - 1].strip()
         raise InputError(

@@ -32,6 +32,9 @@ def timing_rows(comparison: Comparison) -> list[dict[str, Any]]:
                             report, kernel, "scored" if scored else timing.variant
                         ),
                         "score": scores.score,
+                        "portable_score": scores.portable,
+                        "projected": report.projection is not None,
+                        "flags": "; ".join(report.flags),
                     }
                 )
     return rows
@@ -47,8 +50,14 @@ def as_json(comparison: Comparison) -> bytes:
     document = {
         "format_version": 1,
         "scores": [one.score for one in comparison.scores],
+        "portable_scores": [one.portable for one in comparison.scores],
         "reports": [
             {"label": report.label, "file": str(report.path), "device": report.device, **figures(scores)}
+            | {
+                "projected": report.projection is not None,
+                "runs": len(report.repeats) or 1,
+                "flags": report.flags,
+            }
             for report, scores in zip(comparison.reports, comparison.scores, strict=True)
         ],
         "performance_portability": {
@@ -57,6 +66,8 @@ def as_json(comparison: Comparison) -> bytes:
         },
         "kernels": timing_rows(comparison),
         "sweeps": [asdict(sweep) for sweep in sweeps(comparison)],
+        "statements": comparison.statements,
+        "flags": comparison.flags,
         "notes": comparison.notes,
     }
     return (json.dumps(document, indent=2) + "\n").encode()

@@ -34,10 +34,16 @@ def section(title: str, explanation: str, *parts: str) -> str:
     return "\n".join([f"<section><h2>{escape(title)}</h2><p>{escape(explanation)}</p>", *parts, "</section>"])
 
 
+def listing(title: str, explanation: str, lines: list[str]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    return section(title, explanation, f"<ul>{items}</ul>") if lines else ""
+
+
 def cards(comparison: Comparison) -> str:
     return "\n".join(
-        f'<div class="card" style="--colour: {plots.colour(n)}">{escape(report.label)}'
-        f"<strong>{tables.figure(scores.score)}</strong><p>{escape(report.device)}</p>"
+        f'<div class="card" style="--colour: {plots.colour(n)}">{escape(tables.marked(report))}'
+        f"<strong>{tables.figure(scores.score)}</strong><p>Portable: {tables.figure(scores.portable)}</p>"
+        f"<p>{escape(report.device)}</p>"
         f"<p>{escape(report.back_end)}</p></div>"
         for n, (report, scores) in enumerate(zip(comparison.reports, comparison.scores, strict=True))
     )
@@ -56,17 +62,16 @@ def scaling(comparison: Comparison) -> str:
 
 
 def sections(comparison: Comparison) -> list[str]:
-    notes = "".join(f"<li>{escape(note)}</li>" for note in comparison.notes)
     return [
+        listing("Flags", "These figures are implausible, and need an explanation.", comparison.flags),
         section(
             "Scores",
-            "Weighted geometric means of speed-ups. Parent is set against parent, and tuned against tuned.",
-            table(tables.scores(comparison)),
+            "Weighted geometric means of speed-ups. Each variant is set against the same one.",
+            *map(table, [tables.scores(comparison), *tables.costs(comparison)]),
             table(tables.machines(comparison)),
         ),
-        section("Notes", "The runs' own warnings, and the limits of this comparison.", f"<ul>{notes}</ul>")
-        if notes
-        else "",
+        listing("Reading the scores", "What the figures above do not show.", comparison.statements),
+        listing("Notes", "The runs' own warnings, and the limits of this comparison.", comparison.notes),
         section(
             "Speed-ups",
             "The fastest tuned variant of each kernel. A kernel with no weight is not scored.",
@@ -89,17 +94,24 @@ def sections(comparison: Comparison) -> list[str]:
     ]
 
 
-def as_html(comparison: Comparison) -> bytes:
+def document(title: str, *parts: str) -> bytes:
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     lines = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>miniapp comparison</title>\n<style>\n{style}</style></head><body>",
-        "<h1>miniapp comparison</h1>",
-        f"<p>Scores against {escape(comparison.reference.label)}. Higher is faster.</p>",
-        f'<div class="cards">{cards(comparison)}</div>',
-        *sections(comparison),
+        f"<title>{title}</title>\n<style>\n{style}</style></head><body>",
+        f"<h1>{title}</h1>",
+        *parts,
         "</body></html>\n",
     ]
     return "\n".join(lines).encode()
+
+
+def as_html(comparison: Comparison) -> bytes:
+    return document(
+        "miniapp comparison",
+        f"<p>Scores against {escape(comparison.reference.label)}. Higher is faster.</p>",
+        f'<div class="cards">{cards(comparison)}</div>',
+        *sections(comparison),
+    )

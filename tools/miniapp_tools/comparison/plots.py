@@ -17,7 +17,7 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullForma
 from .report import Kernel, Report, Timing
 from .scaling import Sweep
 from .score import Comparison
-from .tables import figure
+from .tables import figure, marked
 
 WIDTH = 9.5  # The unit is the inch.
 INK, FAINT, RULE = "#1f2933", "#7b8794", "#e4e7eb"
@@ -84,34 +84,47 @@ def speed_ups(comparison: Comparison) -> str:
     labels = [
         short(one.name if names.count(one.name) == 1 else f"{one.name} ({one.workload})") for one in kernels
     ]
-    rows, thickness = np.array([*range(len(kernels)), len(kernels) + 0.5]), 0.76 / len(others)
+    rows, thickness = (
+        np.array([*range(len(kernels)), len(kernels) + 0.5, len(kernels) + 1.5]),
+        0.76 / len(others),
+    )
     with canvas(1 + len(rows) * (0.12 + 0.17 * len(others)), svg := io.StringIO()) as axes:
-        keys, marked = [], False
+        keys, any_parent = [], False
         for n, (report, scores) in enumerate(zip(others, comparison.scores[-len(others) :], strict=True)):
             shade = colour(n + len(comparison.reports) - len(others))
             places = rows + (n - (len(others) - 1) / 2) * thickness
-            tuned = [*(comparison.speed_up(report, kernel) or 1 for kernel in kernels), scores.score]
-            parent = [*(comparison.speed_up(report, kernel, "parent") for kernel in kernels), scores.parent]
+            tuned = [
+                *(comparison.speed_up(report, kernel) or 1 for kernel in kernels),
+                scores.score,
+                scores.portable or 1,
+            ]
+            parent = [
+                *(comparison.speed_up(report, kernel, "parent") for kernel in kernels),
+                scores.parent,
+                None,
+            ]
             axes.barh(places, np.subtract(tuned, 1), 0.9 * thickness, left=1, color=shade, alpha=0.85)
-            for place, value, mark in zip(places, tuned, parent, strict=True):
+            for place, value, mark in zip(
+                places[: None if scores.portable else -1], tuned, parent, strict=False
+            ):
                 if mark and mark != value:
                     axes.plot(mark, place, "o", color=INK, markerfacecolor="white", markersize=5)
-                    marked = True
+                    any_parent = True
                 where: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center"}
                 axes.annotate(f"{figure(value)}\N{MULTIPLICATION SIGN}", (1.07, place), color=shade, **where)
-            keys.append(key(f"{report.label}: {report.device}".rstrip(": "), marker="s", color=shade))
-        if marked:
+            keys.append(key(f"{marked(report)}: {report.device}".rstrip(": "), marker="s", color=shade))
+        if any_parent:
             keys.append(key("parent against parent", marker="o", color=INK, markerfacecolor="white"))
         axes.axvline(1, color=INK, linewidth=1)
-        axes.set_yticks(rows, [*labels, "Score"])
-        axes.get_yticklabels()[-1].set_fontweight("bold")
+        axes.set_yticks(rows, [*labels, "Score", "Portable score"])
+        axes.get_yticklabels()[-2].set_fontweight("bold")
         axes.set_ylim(rows[-1] + 0.7, -0.7)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
         axes.use_sticky_edges = False
         reference = comparison.reference
         make_logarithmic(
-            axes, "x", f"Speed-up over {short(reference.label)}: {short(reference.device)}".rstrip(": ")
+            axes, "x", f"Speed-up over {short(marked(reference))}: {short(reference.device)}".rstrip(": ")
         )
         axes.legend(*zip(*keys, strict=True), loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     return svg.getvalue()

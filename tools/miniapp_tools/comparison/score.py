@@ -2,14 +2,21 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations, pairwise
 from statistics import harmonic_mean
 
 from ..model import InputError
 from ..released_names import RELEASED_GAIN
 from ..text import printable
+from .agreement import require_agreement
+from .repeats import Scatter, margin
 from .report import Kernel, Report, Timing
 from .weights import weights
+
+KILOWATT = 1e3
+FEW_BIDS = 6
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,20 @@ class Scores:
     native_over_portable: float | None
     application_efficiency: float | None
     architectural_efficiency: float | None
+    portable: float | None = None
+    interval: tuple[float, float] | None = None  # It is that of the score, where repeats were pooled.
+    per_price: float | None = None
+    per_kilowatt: float | None = None
+    joules: float | None = None  # One call of each scored kernel takes this energy.
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the buyer adds to the reports. A list is empty, or has a figure for a node of each."""
+
+    weights: dict[str, float] | None = None
+    prices: tuple[float, ...] = ()
+    watts: tuple[float, ...] = ()
 
 
 setattr(Scores, RELEASED_GAIN, property(lambda scores: scores.native_over_portable))
@@ -69,16 +90,29 @@ def pennycook(efficiencies: Iterable[float | None]) -> float | None:
 
 
 class Comparison:
-    def __init__(self, reports: list[Report], any_size: bool = False, nodes: list[int] | None = None) -> None:
+    def __init__(
+        self,
+        reports: list[Report],
+        any_size: bool = False,
+        nodes: list[int] | None = None,
+        terms: Terms | None = None,
+    ) -> None:
+        terms = terms or Terms()
         self.reports, self.reference = reports, reports[0]
         self.notes = [f"{report.label}: {warning}" for report in reports for warning in report.warnings]
+        self.flags = [f"{report.label}: {flag}" for report in reports for flag in report.flags]
         for report in reports:
-            require_same_problems(self.reference, report, any_size)
-            require_same_precisions(self.reference, report)
+            for run in report.repeats or [report]:
+                require_same_problems(self.reference, run, any_size)
+                require_same_problems(report, run, any_size=False)
+                require_same_precisions(self.reference, run)
+                require_agreement(self.reference, run)
         self.kernels = self._comparable_kernels()
-        self.weights = weights(self.reference, self.kernels)
+        self.weights = weights(self.reference, self.kernels, terms.weights)
         stated: list[int | None] = [*nodes] if nodes else [None] * len(reports)
         self.scores = [self._scores(report, count) for report, count in zip(reports, stated, strict=True)]
+        self._add_costs(terms)
+        self.statements = self._weigh_scatter() + self._hold_to_projections()
         self.application_portability = pennycook(one.application_efficiency for one in self.scores)
         self.architectural_portability = pennycook(one.architectural_efficiency for one in self.scores)
         for report in reports:
@@ -148,6 +182,7 @@ class Comparison:
             per_node=per_node,
             nodes=nodes,
             system=per_node * nodes if nodes else None,
+            portable=self.mean(lambda kernel: self.speed_up(report, kernel, "portable")),
             parent=against_reference("parent"),
             tuned=against_reference("tuned"),
             tuned_over_parent=mean_gain("tuned", "parent"),
@@ -158,6 +193,82 @@ class Comparison:
                 [kernel for kernel in self.kernels if has_work(self.reference.scored(kernel))],
             ),
         )
+
+    def _add_costs(self, terms: Terms) -> None:
+        for n, price in enumerate(terms.prices):
+            self.scores[n] = replace(self.scores[n], per_price=self.scores[n].per_node / price)
+        for n, (report, watts) in enumerate(zip(self.reports, terms.watts, strict=False)):
+            seconds = sum(report.scored(kernel).seconds for kernel in self.weights)
+            self.scores[n] = replace(
+                self.scores[n],
+                per_kilowatt=self.scores[n].per_node / (watts / KILOWATT),
+                joules=watts * report.nodes * seconds / report.copies,
+            )
+
+    def _scatter(self, report: Report) -> Scatter:
+        def score(run: Report) -> float:
+            return self.mean(lambda kernel: self.speed_up(run, kernel)) or 1
+
+        return (
+            Scatter(0, math.inf)
+            if report.projection is not None
+            else Scatter.of([*map(score, report.repeats)])
+        )
+
+    def _weigh_scatter(self) -> list[str]:
+        """Gives the pooled bids their intervals, and says which bids are too close to rank."""
+        scatters = [*map(self._scatter, self.reports)]
+        for n, report in enumerate(self.reports):
+            if report.repeats:
+                factor = margin(scatters[n], *scatters[:1] * (n > 0 and bool(self.reference.repeats)))
+                score = self.scores[n].score
+                self.scores[n] = replace(self.scores[n], interval=(score / factor, score * factor))
+        bids = [
+            bid for bid in zip(self.reports, self.scores, scatters, strict=True) if bid[0].projection is None
+        ]
+        ranked = sorted(bids, key=lambda bid: -bid[1].per_node)
+        # Of many bids, only neighbours are worth a line.
+        pairs = combinations(ranked, 2) if len(ranked) <= FEW_BIDS else pairwise(ranked)
+        return [
+            f"{a.label} and {b.label} cannot be told apart: they differ by {ratio - 1:.1%} per node, "
+            + (
+                f"and their repeats by {factor - 1:.1%}"
+                if a.repeats and b.repeats
+                else f"and single runs can by {factor - 1:.0%}; repeat them"
+            )
+            for (a, of_a, scatter_a), (b, of_b, scatter_b) in pairs
+            if (ratio := of_a.per_node / of_b.per_node) <= (factor := margin(scatter_a, scatter_b))
+        ]
+
+    def _hold_to_projections(self) -> list[str]:
+        lines = [
+            f"{report.label} is a projection from {report.projection}, and was not measured"
+            for report in self.reports
+            if report.projection is not None
+        ]
+        if self.reference.projection is None:
+            return lines
+        kinds = {kernel: self.reference.problems[kernel.workload].kind for kernel in self.weights}
+        for report, scores in zip(self.reports, self.scores, strict=True):
+            if report.projection is not None:
+                continue
+            shares = {
+                kind: (
+                    self.mean(partial(self.speed_up, report), [one for one in kinds if kinds[one] == kind])
+                    or 0
+                )
+                * scores.per_node
+                / scores.score
+                for kind in kinds.values()
+            }
+            short = ", ".join(
+                f"{kind} ({share:.0%})" for kind, share in shares.items() if round(share, 2) < 1
+            )
+            lines.append(
+                f"{report.label} delivers {scores.per_node:.0%} of the projection per node, "
+                f"and falls short in {short or 'no kind'}"
+            )
+        return lines
 
     def _note_limits(self, report: Report) -> None:
         def note(condition: bool, text: str) -> None:
@@ -172,6 +283,11 @@ class Comparison:
             unlike,
             "its score sets parent against tuned variants, since one of the runs timed only one of them",
         )
+        note(
+            report is not self.reference
+            and not self.mean(lambda kernel: self.speed_up(report, kernel, "portable")),
+            "has no portable score, since it or the reference lacks that variant; use --variant all",
+        )
         note(report.commit != self.reference.commit, "built from another commit than the reference")
         note(
             any(self._differs_in_size(report, kernel) for kernel in self.kernels),
@@ -182,7 +298,7 @@ class Comparison:
             "it or the reference has no problem hash, so only their sizes were compared",
         )
         note(
-            not report.matrix_rate("double"),
+            report.projection is None and not report.matrix_rate("double"),
             "has no matrix rate, so its roofline is the copy bandwidth alone",
         )
 

@@ -52,6 +52,13 @@ def duration(seconds: float) -> str:
     return f"{figure(seconds * scale)} {unit}"
 
 
+def marked(report: Report) -> str:
+    """A report's label, with whatever a reader of its score must know."""
+    marks = ["projected"] * (report.projection is not None) + ["flagged"] * bool(report.flags)
+    marks += [f"{len(report.repeats)} runs"] * bool(report.repeats)
+    return report.label + f" ({', '.join(marks)})" * bool(marks)
+
+
 def machines(comparison: Comparison) -> Table:
     header = [
         "report",
@@ -143,11 +150,23 @@ def portability(comparison: Comparison) -> Table:
 
 
 def scores(comparison: Comparison) -> Table:
-    header = ["report", "score", "per node", "stated nodes", "system", "parent", "tuned"]
+    header = [
+        "report",
+        "score",
+        "95% interval",
+        "portable",
+        "per node",
+        "stated nodes",
+        "system",
+        "parent",
+        "tuned",
+    ]
     rows = [
         [
-            report.label,
-            *map(figure, (one.score, one.per_node)),
+            marked(report),
+            figure(one.score),
+            " to ".join(map(figure, one.interval)) if one.interval else ABSENT,
+            *map(figure, (one.portable, one.per_node)),
             str(one.nodes or ABSENT),
             *map(
                 figure, (one.system, one.parent, one.tuned, one.tuned_over_parent, one.native_over_portable)
@@ -159,8 +178,28 @@ def scores(comparison: Comparison) -> Table:
     return Table(title, [*header, "tuned/parent", "native/portable"], rows).without_empty_columns()
 
 
+def costs(comparison: Comparison) -> list[Table]:
+    rows = [
+        [marked(report), *map(figure, (one.per_price, one.per_kilowatt, one.joules))]
+        for report, one in zip(comparison.reports, comparison.scores, strict=True)
+    ]
+    header = ["report", "score per unit of price", "score per kW", "energy to solution / J"]
+    table = Table("Cost and power", header, rows).without_empty_columns()
+    return [table] * (len(table.header) > 1)
+
+
 def as_text(comparison: Comparison) -> str:
     tables = [machines(comparison), speed_ups(comparison), *all_variants(comparison)]
-    tables += [*map(scaling, sweeps(comparison)), portability(comparison), scores(comparison)]
-    notes = ["\n  ".join(["Notes", *comparison.notes])] if comparison.notes else []
+    tables += [
+        *map(scaling, sweeps(comparison)),
+        portability(comparison),
+        scores(comparison),
+        *costs(comparison),
+    ]
+    lists = {
+        "Reading the scores": comparison.statements,
+        "Flags": comparison.flags,
+        "Notes": comparison.notes,
+    }
+    notes = ["\n  ".join([title, *lines]) for title, lines in lists.items() if lines]
     return "\n\n".join([table.as_text() for table in tables] + notes)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ..model import InputError
 from .report import Kernel, Report
 
 # These kernels count in each kind; an SCF iteration's parts do not. A group of names is one kernel.
@@ -27,15 +28,23 @@ def groups(kind: str, kernels: list[Kernel]) -> list[list[Kernel]]:
     return [group for group in found if group]
 
 
-def weights(report: Report, kernels: list[Kernel]) -> dict[Kernel, float]:
-    """Kinds share 1 evenly, a kind's kernels share its part, and so do the workloads that time a kernel."""
+def weights(
+    report: Report, kernels: list[Kernel], of_kinds: dict[str, float] | None = None
+) -> dict[Kernel, float]:
+    """Kinds share 1 by weight, a kind's kernels share its part, and so do the workloads that time one."""
     by_kind = defaultdict(list)
     for kernel in kernels:
         by_kind[report.problems[kernel.workload].kind].append(kernel)
-    kinds = [found for kind, own in by_kind.items() if (found := groups(kind, own))] or [[kernels]]
+    kinds = {kind: found for kind, own in by_kind.items() if (found := groups(kind, own))} or {"": [kernels]}
+    shares = dict.fromkeys(kinds, 1.0) | (of_kinds or {})
+    for kind in shares.keys() - kinds.keys():
+        raise InputError(f"--weights names {kind}, but the kinds that are scored are {', '.join(kinds)}")
+    if not (total := sum(shares.values())):
+        raise InputError("--weights leaves no kind any weight")
     return {
-        kernel: 1 / (len(kinds) * len(kind) * len(group))
-        for kind in kinds
-        for group in kind
+        kernel: shares[kind] / (total * len(own) * len(group))
+        for kind, own in kinds.items()
+        if shares[kind]
+        for group in own
         for kernel in group
     }

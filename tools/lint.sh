@@ -9,9 +9,10 @@ cd "$root"
 sources() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 sources '*.sh' .ci/run tools/miniapp-tools | xargs shellcheck --external-sources --source-path=tools
-build/venv/bin/ruff format --check tools tests
-build/venv/bin/ruff check tools tests
-build/venv/bin/mypy --config-file tools/pyproject.toml tools/miniapp_tools
+build/venv/bin/ruff format --check tools tests packaging/reframe
+build/venv/bin/ruff check tools tests packaging/reframe
+build/venv/bin/mypy --config-file tools/pyproject.toml tools/miniapp_tools tools/peers
+build/venv/bin/mypy --config-file tools/pyproject.toml --allow-subclassing-any --allow-untyped-decorators packaging/reframe
 sources '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 
 # Files that only a GPU build compiles get nvcc's warnings, as errors, instead.

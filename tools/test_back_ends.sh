@@ -5,7 +5,7 @@ source "$(dirname "$0")/setup.sh"
 cd "$root"
 
 # CI runs the first three.
-steps=(cuda_kernels hip_kernels sycl cuda hip hip_gfx942 sycl_tests sycl_sub_groups clang clang_cuda slurm)
+steps=(cuda_kernels hip_kernels sycl cuda cuda_generations hip hip_gfx942 sycl_tests sycl_sub_groups clang clang_cuda slurm)
 once=(--no-tune --repeat 1)
 # The back end's folder, every family and the SCFs. Nothing is linked, so Kokkos's own libraries are left unbuilt.
 kernels=(-DCMAKE_OPTIMIZE_DEPENDENCIES=ON --target=miniapp_{backends,dft}
@@ -43,6 +43,15 @@ step_cuda() {
   shared=$(nm --demangle miniapp | grep -o '__nv_hdl_helper.*fp_copier$' | sort | uniq --repeated)
   [[ -z $shared ]] || { say "move these kernels out of their headers: $shared" && exit 1; }
   expect_no_gpu
+}
+
+# The native variants have other instructions for other generations.
+step_cuda_generations() {
+  local generation
+  for generation in AMPERE80 BLACKWELL100; do
+    build cuda --folder="cuda-${generation,,}" -DKokkos_ARCH_$generation=ON -DCMAKE_OPTIMIZE_DEPENDENCIES=ON \
+      --target=miniapp_kernels_{reduction,grid_integration,local_hamiltonian}
+  done
 }
 
 step_hip() {

@@ -20,6 +20,9 @@ SlotSolver<Real>::SlotSolver(const ExecutionSpace& given_space, const Topology& 
             m_growth.data()};
 }
 
+template <class Real>
+SlotSolver<Real>::~SlotSolver() {}  // NOLINT(modernize-use-equals-default)
+
 /// The kernel logs each group whose last term outgrew its first.
 template <class Real>
 void SlotSolver<Real>::find_faults(const FaultLog& faults) {

@@ -32,6 +32,7 @@ template <class Real>
 class SlotSolver : public Solver<Real> {
  public:
   SlotSolver(const ExecutionSpace& given_space, const Topology& topology, const Slots& slots);
+  ~SlotSolver() override;  ///< A defaulted one would also be compiled for the device.
 
   void find_faults(const FaultLog& faults) override;
 

@@ -2,6 +2,7 @@
 
 // On a GPU, a team takes a few lines through every stage of their transforms in scratch memory.
 
+#include "backends/launch_bounds.hpp"
 #include "backends/scratch_pointer.hpp"
 #include "kernels/local_hamiltonian/portable/line_transform.hpp"
 
@@ -43,8 +44,7 @@ class LineTeams {
   int parts = 0;  ///< This many threads share a line.
 
   auto policy(const ExecutionSpace& space, std::int64_t teams) const {
-    using Policy =
-        Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<most_threads, teams_per_multiprocessor>>;
+    using Policy = backend::BoundedTeams<most_threads, teams_per_multiprocessor>;
     return Policy(space, static_cast<int>(teams), lines * parts)
         .set_scratch_size(0, Kokkos::PerTeam(scratch()));
   }

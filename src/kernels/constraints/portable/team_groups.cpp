@@ -271,7 +271,7 @@ class TeamSolver final : public SlotSolver<Real> {
   std::int64_t virial_rows() const override { return this->blocks(); }
 
   void apply(const Step<Real>& step) override {
-    constexpr int teams_at_once = sizeof(double) / sizeof(Real);
+    constexpr int teams_at_once = std::is_same_v<Real, float> ? 2 : 1;
     Kokkos::parallel_for(
         "miniapp::constraints::team_groups",
         backend::BoundedTeams<most_threads, teams_at_once>(this->space, this->blocks(), m_threads)

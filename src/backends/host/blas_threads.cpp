@@ -5,6 +5,7 @@
 // Each of these functions is null unless its library is in the process.
 extern "C" {
 [[gnu::weak]] int openblas_get_num_threads();
+[[gnu::weak]] int openblas_get_parallel();
 [[gnu::weak]] void openblas_set_num_threads(int);
 [[gnu::weak]] int flexiblas_get_num_threads();
 [[gnu::weak]] int MKL_Get_Max_Threads();  // NOLINT(readability-identifier-naming)
@@ -15,6 +16,17 @@ namespace miniapp::backend {
 void limit_blas_threads(int most) {
   if (openblas_get_num_threads != nullptr && openblas_get_num_threads() > most)
     openblas_set_num_threads(most);
+}
+
+SerialBlas::SerialBlas() {
+  constexpr int with_own_threads = 1;
+  if (openblas_get_parallel == nullptr || openblas_get_parallel() != with_own_threads) return;
+  m_threads = openblas_get_num_threads();
+  openblas_set_num_threads(1);
+}
+
+SerialBlas::~SerialBlas() {
+  if (m_threads > 0) openblas_set_num_threads(m_threads);
 }
 
 std::optional<int> blas_threads() {

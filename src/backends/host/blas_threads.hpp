@@ -12,4 +12,17 @@ void limit_blas_threads(int most);
 /// The result is empty if the library has no way to tell.
 std::optional<int> blas_threads();
 
+/// While this lives, each of our threads can call BLAS for itself. A library that uses OpenMP sees to that,
+/// but an OpenBLAS with threads of its own would make the callers take turns at them.
+class SerialBlas {
+ public:
+  SerialBlas();
+  ~SerialBlas();
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+
+ private:
+  int m_threads = 0;
+};
+
 }  // namespace miniapp::backend

@@ -5,6 +5,7 @@
 
 #include <KokkosBlas3_gemm.hpp>
 
+#include "backends/host/blas_threads.hpp"
 #include "backends/host/small_product.hpp"
 #include "backends/standard_number.hpp"
 
@@ -20,6 +21,7 @@ void share_the_depth(const ExecutionSpace& space, Form form_of_a, T alpha, const
   using Number = typename Standard<T>::Type;
   const int threads = space.concurrency(), rows = c.extent_int(0), columns = c.extent_int(1);
   const auto parts = allocate<T***>(space, "miniapp::dense::parts", threads, columns, rows);
+  const SerialBlas serial;
   Kokkos::parallel_for("miniapp::dense::thin_product", RangePolicy(space, 0, threads), [&](int thread) {
     const Range run = Communicator{thread, threads}.share(a.extent_int(0));
     const auto factor = [&](const Columns<const T>& matrix, Form form) {

@@ -76,12 +76,16 @@ void multiply_pairs(const ExecutionSpace& space, const Tiles& tiles, const Batch
   for_each_pair("miniapp::grid_integration::parent::pair_products", space, tiles, batch, upper,
                 [&](const Pair& pair, const Span& span, std::vector<Real>& block) {
                   const int depth = pair.a.orbitals, columns = pair.b.orbitals;
-                  for (std::size_t n = 0; n < block.size(); ++n)
-                    block[n] = static_cast<Real>(matrix[pair.block + n]);
-                  backend::small_product<Real>(
-                      columns, span.points, depth, static_cast<Real>(pair.factor),
-                      {block.data(), pair.transposed ? depth : columns, pair.transposed ? 'T' : 'N'},
-                      {in + span.a, span.stride}, 1, out + span.b, span.stride);
+                  // The copy does any transposition, for which OpenBLAS would have the threads queue at a
+                  // lock.
+                  for (int i = 0; i < depth; ++i) {
+                    for (int j = 0; j < columns; ++j)
+                      block[i * columns + j] = static_cast<Real>(
+                          matrix[pair.block + (pair.transposed ? j * depth + i : i * columns + j)]);
+                  }
+                  backend::small_product<Real>(columns, span.points, depth, static_cast<Real>(pair.factor),
+                                               {block.data(), columns}, {in + span.a, span.stride}, 1,
+                                               out + span.b, span.stride);
                 });
 }
 

@@ -54,6 +54,15 @@ def counts(text: str) -> list[int]:
     return [count(part) for part in text.split(",")]
 
 
+def check_all_outputs(paths: dict[OutputKind, Path | None], inputs: list[Path]) -> None:
+    """Of a command that writes several kinds, each only if it is asked for."""
+    outputs = {kind: path for kind, path in paths.items() if path}
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise InputError("two outputs name the same file")
+    for kind, path in outputs.items():
+        check_output(path, *inputs, kind=kind)
+
+
 def positives(text: str) -> list[float]:
     return [positive(part) for part in text.split(",")]
 

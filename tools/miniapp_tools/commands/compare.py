@@ -11,7 +11,7 @@ from ..comparison.score import Comparison, Terms
 from ..model import InputError
 from ..output import replace_file
 from ..text import printable
-from .arguments import by_kind, check_output, counts, names, positive, positives, reports_in
+from .arguments import by_kind, check_all_outputs, counts, names, positive, positives, reports_in
 from .output_kinds import PAGE, PLOT, SCORES, TIMINGS
 
 MEAN_ROUNDING = 1e-12  # A score that misses its threshold by this fraction has only been rounded.
@@ -52,11 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def check_outputs(arguments: argparse.Namespace, inputs: list[Path]) -> None:
     paths = {PAGE: arguments.html, PLOT: arguments.svg, TIMINGS: arguments.csv, SCORES: arguments.json}
-    outputs = {kind: path for kind, path in paths.items() if path}
-    if len({path.resolve() for path in outputs.values()}) < len(outputs):
-        raise InputError("two outputs name the same file")
-    for kind, path in outputs.items():
-        check_output(path, *inputs, kind=kind)
+    check_all_outputs(paths, inputs)
 
 
 def load(

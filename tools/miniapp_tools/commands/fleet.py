@@ -7,7 +7,7 @@ from ..comparison.fleet import Fleet
 from ..model import InputError
 from ..output import replace_file
 from ..text import printable
-from .arguments import check_output, names, positive, reports_in
+from .arguments import check_all_outputs, names, positive, reports_in
 from .output_kinds import FLEET_PAGE, HOSTS
 
 MOST_SLOW, MOST_OTHERS = 10, 3  # So many lines of each list keep the output to one screen.
@@ -36,11 +36,7 @@ def listing(title: str, lines: list[str]) -> list[str]:
 
 def run(arguments: argparse.Namespace) -> int:
     paths = [path for given in arguments.reports for path in reports_in(given)]
-    if arguments.html and arguments.hosts and arguments.html.resolve() == arguments.hosts.resolve():
-        raise InputError("two outputs name the same file")
-    for output, kind in ((arguments.html, FLEET_PAGE), (arguments.hosts, HOSTS)):
-        if output:
-            check_output(output, *paths, kind=kind)
+    check_all_outputs({FLEET_PAGE: arguments.html, HOSTS: arguments.hosts}, paths)
     fleet = Fleet(paths, arguments.slower / PERCENT, arguments.only)
     if arguments.html:
         from ..comparison import fleet_page  # Matplotlib is slow to import.

@@ -27,9 +27,9 @@ class Changes:
     def noise(self, size: float, shape: tuple[int, ...]) -> Floats:
         return self.random.uniform(-size, size, shape)
 
-    def alter(self, name: str, change: Callable[[Floats], Floats]) -> None:
+    def alter(self, name: str, change: Callable[[Floats], Floats], shape: tuple[int, ...] = ()) -> None:
         if name in self.source.members():
-            values = change(self.source.array(name, self.source.dataset(name).shape))
+            values = change(self.source.array(name, shape or self.source.dataset(name).shape))
             del self.target[name]
             self.target[name] = values
 
@@ -81,15 +81,9 @@ def vary_constraints(changes: Changes) -> None:
     size, dt = BOND_STEP * lengths.min() if lengths.size else BOND_STEP, float(source.array("dt", ()))
     source.require(dt > 0, "dt", "must be positive")
     start, flight = changes.noise(size, shape), changes.noise(size, shape)
-    for name, change in (
-        ("x_before", start),
-        ("x_unconstrained", start + flight),
-        ("v_unconstrained", flight / dt),
-    ):
-        if name in source.members():
-            values = source.array(name, shape) + change
-            del changes.target[name]
-            changes.target[name] = values
+    changes.alter("x_before", lambda x: x + start, shape)
+    changes.alter("x_unconstrained", lambda x: x + (start + flight), shape)
+    changes.alter("v_unconstrained", lambda v: v + flight / dt, shape)
 
 
 def vary_lattice(changes: Changes) -> None:

@@ -135,12 +135,6 @@ struct SiteLoop {
 
 constexpr int usual_team_size = 128, most_team_threads = 256;
 
-/// A body may specialise this, to ask for fewer registers.
-template <class Body>
-struct TeamsOf {
-  using Policy = backend::BoundedTeams<most_team_threads>;
-};
-
 template <class Body>
 void for_each_site(const std::string& label, const ExecutionSpace& space, const Sites& sites,
                    const Subdomain& subdomain, int sides, int team_size, const Body& body) {
@@ -151,7 +145,7 @@ void for_each_site(const std::string& label, const ExecutionSpace& space, const 
   } else {
     const SiteLoop<Body> loop{sites, subdomain, sides, team_size / 2, body};
     const auto teams = static_cast<int>(sides * divide_up(std::int64_t{loop.pairs}, loop.width));
-    Kokkos::parallel_for(label, typename TeamsOf<Body>::Policy(space, teams, team_size), loop);
+    Kokkos::parallel_for(label, backend::bounded_teams<most_team_threads>(space, teams, team_size), loop);
   }
 }
 

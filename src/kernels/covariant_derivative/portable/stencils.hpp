@@ -69,16 +69,6 @@ struct Laplacian {
   }
 };
 
-}  // namespace portable
-
-/// Left alone, this one takes a few registers too many for three teams to share a multiprocessor.
-template <>
-struct TeamsOf<portable::Laplacian<double, 4, full_form>> {
-  using Policy = backend::BoundedTeams<tile == 32 ? 3 * usual_team_size : most_team_threads, 1>;
-};
-
-namespace portable {
-
 /// `apply` runs a stencil that reaches in these directions, as `inner` where it meets no halo and `outer`
 /// elsewhere. The interior goes in slabs of planes along z.
 template <class T, int Spins, class Inner, class Outer>

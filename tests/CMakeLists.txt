@@ -12,6 +12,7 @@ miniapp_compile_options(miniapp_host_tests)
 miniapp_executable(miniapp_tests KOKKOS
   main.cpp
   kernels/constraints_test.cpp
+  backends/dense_test.cpp
   app/conventions_test.cpp
   app/failures_test.cpp
   kernels/covariant_derivative_test.cpp

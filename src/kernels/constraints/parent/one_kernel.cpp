@@ -2,6 +2,7 @@
 // global memory, and atomic adds move the atoms. At order 4 with one iteration, there are 11 barriers.
 
 #include "backends/launch_bounds.hpp"
+#include "backends/unroll.hpp"
 #include "kernels/constraints/detail/slot_solver.hpp"
 
 namespace miniapp::constraints {
@@ -62,7 +63,9 @@ struct ParentKernel {
     });
     team.team_barrier();
     each([&](const Bond& bond, int t) {
-      for (std::int64_t n = 0, at = first + t; n < bond.neighbours; ++n, at += slots.size) {
+      MINIAPP_NO_UNROLL
+      for (int n = 0; n < bond.neighbours; ++n) {
+        const std::int64_t at = n * slots.size + first + t;
         const Real* const other = shared + 3 * links[at].slot();
         matrix[at] = mass_factors[at] * (bond.r[0] * other[0] + bond.r[1] * other[1] + bond.r[2] * other[2]);
       }
@@ -77,8 +80,12 @@ struct ParentKernel {
         const Real* const last = shared + number % 2 * parent_block;
         each([&](Bond& bond, int t) {
           Real term = 0;
-          for (std::int64_t n = 0, at = first + t; n < bond.neighbours; ++n, at += slots.size) {
-            if (number < order || links[at].closes_triangle()) term += matrix[at] * last[links[at].slot()];
+          MINIAPP_NO_UNROLL
+          for (int n = 0; n < bond.neighbours; ++n) {
+            const std::int64_t at = n * slots.size + first + t;
+            const Link link = links[at];
+            const Real product = matrix[at] * last[link.slot()];
+            term += number < order || link.closes_triangle() ? product : 0;
           }
           shared[(number + 1) % 2 * parent_block + t] = term;
           bond.solution += term;

@@ -22,6 +22,18 @@ class Builder {
     for (int arm = 0; arm < arms; ++arm) join(centre, add(m_x[centre] + step(), 1));
   }
 
+  /// A rigid molecule is a triangle.
+  void waters(int count, bool rigid, double hydrogen_mass = 1, double length = 0.1) {
+    for (int n = 0; n < count; ++n) {
+      const Vector3 x = m_dice.vector(3);
+      const int oxygen = add(x, 16), first = add(x + length * Vector3{0.6, 0.8, 0}, 1),
+                second = add(x + length * Vector3{0.6, -0.8, 0}, hydrogen_mass);
+      m_topology.constraints.push_back({{oxygen, first}, length});
+      m_topology.constraints.push_back({{oxygen, second}, length});
+      if (rigid) m_topology.constraints.push_back({{first, second}, 1.6 * length});
+    }
+  }
+
   /// A zigzag, with a triangle on every so many of its bonds.
   void chain(int bonds, int triangle_every = 0) {
     int last = add(m_dice.vector(3), 12);
@@ -208,6 +220,18 @@ TEST(Constraints, EveryLaunchParameterGivesTheSameAnswer) {
       expect_direct_answer(plan, system, {}, 2e-12);
     }
   }
+}
+
+TEST(Constraints, MoleculesThatDifferInOneMassOrLengthKeepTheirOwn) {
+  Builder builder(15);
+  for (const bool rigid : {false, true}) {
+    builder.waters(100, rigid);
+    builder.waters(30, rigid, 2);
+    builder.waters(30, rigid, 1, 0.11);
+  }
+  const BondedSystem system = builder.finish(true);
+  Lincs<double> plan({}, system.topology);
+  expect_direct_answer(plan, system, {}, 2e-12);
 }
 
 TEST(Constraints, ConvergedSettingsHoldTheLengthsAndStopTheStretching) {

@@ -28,7 +28,7 @@ Memory lincs_memory(const Settings& settings, const Topology& one_replica, doubl
     for (std::int64_t g = 0; g < graph.groups().size(); ++g) {
       const auto size = static_cast<double>(graph.groups()[g].size());
       if (!parent && size <= largest_small_group) {
-        small_bytes += (size + 1) * (index_bytes + real) + size * real + index_bytes;
+        small_bytes += (size + 1) * (index_bytes + 2 * real) + index_bytes;
         continue;
       }
       slots += size;

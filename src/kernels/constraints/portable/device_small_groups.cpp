@@ -8,21 +8,33 @@ namespace miniapp::constraints {
 
 namespace {
 
-/// A team has a row of each table, in which its groups' atoms and bonds lie end to end.
+/// A group's atoms and constants start at these places in its team's rows.
+struct Group {
+  std::uint32_t first_atom : 12, first_constant : 12, size : 8;
+};
+
+/// The length is of the bond from the group's centre. The centre has that of a triangle's third side.
+template <class Real>
+struct alignas(2 * sizeof(Real)) AtomConstants {
+  Real inverse_mass, length;
+};
+
+/// A team has a row of each table.
 template <class Real>
 struct TeamTables {
   static constexpr int no_atom = -1;
   Unmanaged<int**> atoms;
-  Unmanaged<Real**> inverse_masses, lengths;
-  Unmanaged<std::uint16_t**> starts;  ///< They count atoms, and an extra one ends the last group.
-  /// A team with three atoms a thread that count up from this one, as in water, does not read `atoms`.
-  Unmanaged<int*> first_in_order;
+  Unmanaged<AtomConstants<Real>**> constants;  ///< Like groups share theirs.
+  Unmanaged<Group**> groups;  ///< They are sorted by size, so that neighbouring threads take the same branch.
 };
 
 /// The kernel takes either stars or triangles. No team has more than `Fill` atoms for each thread.
 template <class Real, bool Triangles, int Fill>
 struct SmallGroupKernel {
   static constexpr int coordinates = 3 * Fill, most_atoms = Triangles ? 3 : 4;
+  /// A thread's coordinates are this far apart, so that one address reaches them all. It divides every team's
+  /// size.
+  static constexpr unsigned stride = 32;
 
   Step<Real> step;
   TeamTables<Real> tables;
@@ -33,38 +45,35 @@ struct SmallGroupKernel {
     const int thread = team.team_rank(), threads = team.team_size(), row = team.league_rank();
     Real* const before = take_scratch<Real>(team, 2 * coordinates * threads);
     Real* const moved = before + coordinates * threads;
-    const auto slot = [&](int n) { return static_cast<unsigned>(backend::afresh(thread) + n * threads); };
     const int* const atoms = &tables.atoms(row, 0);
-    const int start = tables.starts(row, thread), size = tables.starts(row, thread + 1) - start;
+    const unsigned first_slot = thread / stride * stride * coordinates + thread % stride;
+    const auto slot = [&](int n) { return first_slot + n * stride; };
 
-    // The indices are looked up again for the stores, which frees their registers meanwhile.
-    constexpr unsigned absent = ~0U;
-    unsigned index[coordinates];
-    const int first_in_order = Fill == 3 ? tables.first_in_order(row) : tables.no_atom;
-    const auto look_up_indices = [&] {
-      if (first_in_order != tables.no_atom) {
-        for (int n = 0; n < coordinates; ++n) index[n] = 3 * static_cast<unsigned>(first_in_order) + slot(n);
-        return;
-      }
+    // The call is body(n, index, present). An absent coordinate has an index too, so that no load needs a
+    // branch. The indices are looked up again for the stores, which frees their registers meanwhile.
+    const auto for_each_coordinate = [&](const auto& body) {
+      const unsigned first = backend::afresh(first_slot);
+      int atom[coordinates];
       MINIAPP_UNROLL
-      for (int n = 0; n < coordinates; ++n) {
-        const int atom = atoms[slot(n) / 3];
-        index[n] = atom == tables.no_atom ? absent : 3U * atom + slot(n) % 3;
-      }
+      for (int n = 0; n < coordinates; ++n) atom[n] = atoms[(first + n * stride) / 3];
+      MINIAPP_UNROLL
+      for (int n = 0; n < coordinates; ++n)
+        body(n, 3U * Kokkos::max(atom[n], 0) + (first + n * stride) % 3, atom[n] != tables.no_atom);
     };
-    look_up_indices();
+
     // All the loads go out before the first store.
-    Real loaded[2][coordinates], velocity[coordinates], inverse_masses[most_atoms], lengths[3];
-    MINIAPP_UNROLL
-    for (int n = 0; n < coordinates; ++n) {
-      loaded[0][n] = index[n] == absent ? 0 : step.before[index[n]];
-      loaded[1][n] = index[n] == absent ? 0 : step.moved[index[n]];
-      velocity[n] = index[n] == absent || !step.with_velocities() ? 0 : step.velocities[index[n]];
-    }
-    const int first_bond = Triangles ? start : start - thread, bonds = Triangles ? size : size - 1;
+    const Group own = tables.groups(row, thread);
+    Real loaded[2][coordinates], velocity[coordinates];
+    const Real* const velocities = step.with_velocities() ? step.velocities.data() : step.moved.data();
+    for_each_coordinate([&](int n, unsigned index, bool /*present*/) {
+      loaded[0][n] = step.before[index];
+      loaded[1][n] = step.moved[index];
+      velocity[n] = velocities[index];
+    });
+    const int start = own.first_atom, size = own.size;
+    AtomConstants<Real> constants[most_atoms];
     for (int n = 0; n < most_atoms; ++n)
-      inverse_masses[n] = n < size ? tables.inverse_masses(row, start + n) : 0;
-    for (int b = 0; b < 3; ++b) lengths[b] = b < bonds ? tables.lengths(row, first_bond + b) : 0;
+      constants[n] = tables.constants(row, own.first_constant + (n < size ? n : 0));
     MINIAPP_UNROLL
     for (int n = 0; n < coordinates; ++n) {
       before[slot(n)] = loaded[0][n];
@@ -78,8 +87,8 @@ struct SmallGroupKernel {
       constexpr int count = decltype(atom_count)::value;
       if (size != count) return;
       GroupInRegisters<Triangles ? Shape::triangle : static_cast<Shape>(count - 2), Real> group;
-      for (int n = 0; n < count; ++n) group.inverse_mass[n] = inverse_masses[n];
-      for (int b = 0; b < group.bonds; ++b) group.length[b] = lengths[b];
+      for (int n = 0; n < count; ++n) group.inverse_mass[n] = constants[n].inverse_mass;
+      for (int b = 0; b < group.bonds; ++b) group.length[b] = constants[(b + 1) % count].length;
       group.solve(
           step, [&](int n, int a) { return before[3 * (start + n) + a]; },
           [&](int n, int a) { return moved[3 * (start + n) + a]; },
@@ -92,16 +101,37 @@ struct SmallGroupKernel {
     });
     team.team_barrier();
 
-    look_up_indices();
-    MINIAPP_UNROLL
-    for (int n = 0; n < coordinates; ++n) {
-      if (index[n] == absent) continue;
-      step.moved[index[n]] = moved[slot(n)] + shifts[slot(n)];
-      if (step.with_velocities()) step.velocities[index[n]] = velocity[n] + step.inverse_dt * shifts[slot(n)];
-    }
+    for_each_coordinate([&](int n, unsigned index, bool present) {
+      const Real shift = shifts[slot(n)], position = moved[slot(n)] + shift;
+      if (present) step.moved[index] = position;
+      if (present && step.with_velocities()) step.velocities[index] = velocity[n] + step.inverse_dt * shift;
+    });
     if (step.with_virial()) step.store_virial(team, virial);
   }
 };
+
+/// A group's constants go after the `used` ones of a row, unless they are among those. The result is their
+/// place.
+template <class Real>
+KOKKOS_INLINE_FUNCTION int place_constants(const Chains& chains, const SmallGroup& group,
+                                           AtomConstants<Real>* row, int& used) {
+  const int size = atoms_of(group.shape);
+  for (int n = 0; n < size; ++n) {
+    const int bond = (n + size - 1) % size;
+    const double length =
+        bond < bonds_of(group.shape) ? chains.constraints[group.constraints[bond]].length : 0;
+    row[used + n] = {static_cast<Real>(1 / chains.masses[group.atoms[n]]), static_cast<Real>(length)};
+  }
+  for (int place = 0; place + size <= used; ++place) {
+    int n = 0;
+    while (n < size && row[place + n].inverse_mass == row[used + n].inverse_mass &&
+           row[place + n].length == row[used + n].length)
+      ++n;
+    if (n == size) return place;
+  }
+  used += size;
+  return used - size;
+}
 
 /// The result is the most atoms that any team has.
 template <class Real>
@@ -111,22 +141,21 @@ int fill_tables(const ExecutionSpace& space, const Chains chains, const View<int
   Kokkos::parallel_reduce(
       "miniapp::constraints::fill_tables", RangePolicy(space, 0, tables.atoms.extent(0)),
       KOKKOS_LAMBDA(std::int64_t row, int& most) {
-        const int threads = tables.starts.extent_int(1) - 1;
-        int atoms = 0, bonds = 0;
-        bool in_order = true;
-        for (int thread = 0; thread <= threads; ++thread) {
-          tables.starts(row, thread) = static_cast<std::uint16_t>(atoms);
-          if (thread == threads || row * threads + thread >= centres.extent_int(0)) continue;
-          const SmallGroup group = chains.group_around(centres(row * threads + thread));
-          for (int n = 0; n < atoms_of(group.shape); ++n, ++atoms) {
-            tables.atoms(row, atoms) = group.atoms[n];
-            in_order = in_order && group.atoms[n] == tables.atoms(row, 0) + atoms;
-            tables.inverse_masses(row, atoms) = static_cast<Real>(1 / chains.masses[group.atoms[n]]);
-          }
-          for (int b = 0; b < bonds_of(group.shape); ++b)
-            tables.lengths(row, bonds++) = static_cast<Real>(chains.constraints[group.constraints[b]].length);
+        const int threads = tables.groups.extent_int(1);
+        Group unsorted[most_groups_per_team] = {};
+        int atoms = 0, constants = 0;
+        for (int g = 0; g < threads && row * threads + g < centres.extent_int(0); ++g) {
+          const SmallGroup group = chains.group_around(centres(row * threads + g));
+          unsorted[g].first_atom = atoms;
+          unsorted[g].first_constant = place_constants(chains, group, &tables.constants(row, 0), constants);
+          unsorted[g].size = atoms_of(group.shape);
+          for (int n = 0; n < atoms_of(group.shape); ++n) tables.atoms(row, atoms++) = group.atoms[n];
         }
-        tables.first_in_order(row) = in_order && atoms == 3 * threads ? tables.atoms(row, 0) : tables.no_atom;
+        for (int size = 0, thread = 0; thread < threads; ++size) {
+          for (int g = 0; g < threads; ++g) {
+            if (unsorted[g].size == size) tables.groups(row, thread++) = unsorted[g];
+          }
+        }
         most = Kokkos::max(most, atoms);
         while (atoms < tables.atoms.extent_int(1)) tables.atoms(row, atoms++) = tables.no_atom;
       },
@@ -137,16 +166,14 @@ int fill_tables(const ExecutionSpace& space, const Chains chains, const View<int
 template <class Real, bool Triangles>
 class SmallGroupSolver final : public Solver<Real> {
  public:
-  /// No group has more atoms or bonds than the `largest` shape.
+  /// No group has more atoms than the `largest` shape.
   SmallGroupSolver(const Context& context, const Chains& chains, const View<int*>& centres, Shape largest)
       : m_space(context.space),
         m_threads(look_up_groups_per_team(context)),
         m_teams(divide_up(centres.extent_int(0), m_threads)),
         m_atoms(table<int>("atoms", atoms_of(largest) * m_threads)),
-        m_inverse_masses(table<Real>("inverse_masses", atoms_of(largest) * m_threads)),
-        m_lengths(table<Real>("lengths", bonds_of(largest) * m_threads)),
-        m_starts(table<std::uint16_t>("starts", m_threads + 1)),
-        m_first_in_order(allocate<int*>(m_space, "miniapp::constraints::first_in_order", m_teams)),
+        m_constants(table<AtomConstants<Real>>("constants", atoms_of(largest) * m_threads)),
+        m_groups(table<Group>("groups", m_threads)),
         m_crowded(fill_tables(m_space, chains, centres, tables()) > 3 * m_threads) {}
 
   std::int64_t virial_rows() const override { return m_teams; }
@@ -163,9 +190,7 @@ class SmallGroupSolver final : public Solver<Real> {
   View<T**> table(const std::string& name, int columns) const {
     return allocate<T**>(m_space, "miniapp::constraints::" + name, m_teams, columns);
   }
-  TeamTables<Real> tables() const {
-    return {m_atoms, m_inverse_masses, m_lengths, m_starts, m_first_in_order};
-  }
+  TeamTables<Real> tables() const { return {m_atoms, m_constants, m_groups}; }
 
   template <int Fill>
   void launch(const Step<Real>& step) const {
@@ -180,9 +205,8 @@ class SmallGroupSolver final : public Solver<Real> {
   ExecutionSpace m_space;
   int m_threads, m_teams;
   View<int**> m_atoms;
-  View<Real**> m_inverse_masses, m_lengths;
-  View<std::uint16_t**> m_starts;
-  View<int*> m_first_in_order;
+  View<AtomConstants<Real>**> m_constants;
+  View<Group**> m_groups;
   bool m_crowded;
 };
 

@@ -103,8 +103,8 @@ void add_small_group_solvers(const Context& context, const SmallGroups& groups, 
 constexpr int most_groups_per_team = 128;
 
 inline int look_up_groups_per_team(const Context& context) {
-  return context.launch->get("constraints.groups_per_team", on_host ? most_groups_per_team : 64, 32,
-                             most_groups_per_team, 32);
+  return context.launch->get("constraints.groups_per_team", most_groups_per_team, 32, most_groups_per_team,
+                             32);
 }
 
 }  // namespace miniapp::constraints

@@ -287,11 +287,11 @@ TEST(CovariantDerivative, UnitAndDiagonalLinksWorkInEveryFormat) {
 
 TEST(CovariantDerivative, LaunchParametersDoNotChangeTheAnswer) {
   Dice dice(6);
-  Configuration given{{{6, 4, 10, 4}}};
+  Configuration given{{{6, 8, 10, 4}}};  // Blocks of 3 rows and planes overhang both axes.
   given.randomise(dice);
   const Context context = context_with({{"covariant_derivative.team_size", 32},
                                         {"covariant_derivative.laplacian_team_size", 224},
-                                        {"covariant_derivative.laplacian_slab", 7}});
+                                        {"covariant_derivative.laplacian_slab", 3}});
   Operators{context, given}.expect_definitions(given.random_field(dice));
 }
 

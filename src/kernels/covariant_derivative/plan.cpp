@@ -7,23 +7,24 @@ namespace miniapp {
 
 namespace {
 
+constexpr int most_planes = 1 << 16;
+
 int look_up_team_size(const Context& context, const std::string& name, int usual) {
   return on_host
              ? 1
              : context.launch->get("covariant_derivative." + name, usual, 32, gauge::most_team_threads, 32);
 }
 
-/// A GPU takes a slab of planes through all of time, so that the neighbours in time are still in its cache.
+/// A GPU takes a block of rows through all of time, so that the neighbours in time are still in its cache.
 int planes_in_cache(const gauge::Links& links, int spins, int sides, int ranks) {
-  constexpr double cache_bytes = 16e6;
+  constexpr double cache_bytes = 7e6;
   // Every rank uses rank 0's domain, so that they all agree.
   const Coordinates extents = domain_of(links.lattice, 0, ranks).extents;
   const double site = gauge::dimensions * links.reals * gauge::real_bytes(links.storage) +
                       2.0 * sides * gauge::spinor_bytes(links.storage, spins);
-  constexpr int host_planes = 1 << 16;  // A CPU takes every plane at once.
-  const double fitting = on_host ? host_planes : cache_bytes / std::max(site * extents[0] * extents[1], 1.0);
-  const int slabs = static_cast<int>(std::ceil(extents[2] / std::max(fitting, 1.0)));
-  return std::max(divide_up(extents[2], std::max(slabs, 1)), 1);
+  const int all = std::clamp(std::max(extents[1], extents[2]), 1, most_planes);
+  if (on_host) return all;
+  return std::clamp(static_cast<int>(std::sqrt(cache_bytes / std::max(site * extents[0], 1.0))), 1, all);
 }
 
 }  // namespace
@@ -56,7 +57,7 @@ GaugeLaplacian::GaugeLaplacian(const Context& context, const GaugeField& links, 
   m_plan->team_size = look_up_team_size(context, "laplacian_team_size", gauge::usual_team_size);
   m_plan->slab = context.launch->get(
       "covariant_derivative.laplacian_slab",
-      planes_in_cache(links.stored(), spins, right_hand_sides, context.communicator.size), 1, 1 << 16);
+      planes_in_cache(links.stored(), spins, right_hand_sides, context.communicator.size), 1, most_planes);
 }
 
 Variant GaugeLaplacian::variant() const { return m_plan->variant; }

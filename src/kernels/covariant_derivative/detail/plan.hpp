@@ -19,7 +19,7 @@ struct Plan {
   NeighbourExchange neighbours;  ///< It has a route for each direction that has a halo.
   std::array<Hop, direction_count> hops = {};
   int team_size = usual_team_size;
-  int slab = 0;  ///< The Laplacian takes this many planes along z at a time.
+  int slab = 0;  ///< The Laplacian takes this many planes along z, and rows along y, at a time.
 
   Plan(const Context& context, const GaugeField& field, int spin_count, int right_hand_sides, Variant nearest)
       : space(context.space),

@@ -100,19 +100,30 @@ struct SiteLoop {
   Sites sites;
   Subdomain subdomain;
   int sides;
+  /// A block of at most this many rows along y and planes along z goes through all of time before the next.
+  int slab;
   int width;  ///< A device's team takes this many sites of each parity.
   Body body;
-  std::uint32_t pairs = subdomain.pairs();
-  Divisor along_x{subdomain.length[0]}, along_y{subdomain.length[1]}, along_z{subdomain.length[2]},
-      by_side{sides}, by_width{width};
+  Divisor blocks_along_y{blocks(1)}, along_x{subdomain.length[0]}, along_y{block_length(1)},
+      along_z{block_length(2)}, along_t{subdomain.length[3]}, by_side{sides}, by_width{width};
+  /// The count includes those by which the last blocks overhang.
+  std::uint32_t pairs = std::int64_t{along_x.value()} * along_y.value() * along_z.value() * along_t.value() *
+                        blocks(1) * blocks(2);
+
+  constexpr int blocks(int axis) const { return (subdomain.length[axis] - 1) / slab + 1; }
+  constexpr int block_length(int axis) const { return divide_up(subdomain.length[axis], blocks(axis)); }
 
   KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t row, int first_pair, int last_pair, int parity,
                                          int side) const {
-    const int y = subdomain.first[1] + along_y.divide(row), z = subdomain.first[2] + along_z.divide(row);
-    const int t = subdomain.first[3] + static_cast<int>(row);
+    int y = along_y.divide(row), z = along_z.divide(row);
+    const int t = subdomain.first[3] + along_t.divide(row);
+    y += along_y.value() * blocks_along_y.divide(row);
+    z += along_z.value() * static_cast<int>(row);
+    if (y >= subdomain.length[1] || z >= subdomain.length[2]) return;
     typename Body::Readers readers;
     for (int pair = first_pair; pair <= last_pair; ++pair) {
-      Site site = sites.of_parity(parity, subdomain.first[0] + pair, y, z, t);
+      Site site = sites.of_parity(parity, subdomain.first[0] + pair, subdomain.first[1] + y,
+                                  subdomain.first[2] + z, t);
       site.side = side;
       body(site, readers);
     }
@@ -134,16 +145,18 @@ struct SiteLoop {
 };
 
 constexpr int usual_team_size = 128, most_team_threads = 256;
+constexpr int whole_slab = std::numeric_limits<int>::max();
 
 template <class Body>
 void for_each_site(const std::string& label, const ExecutionSpace& space, const Sites& sites,
-                   const Subdomain& subdomain, int sides, int team_size, const Body& body) {
+                   const Subdomain& subdomain, int sides, int team_size, const Body& body,
+                   int slab = whole_slab) {
   if (subdomain.pairs() == 0) return;
+  const SiteLoop<Body> loop{sites, subdomain, sides, slab, on_host ? 1 : team_size / 2, body};
   if constexpr (on_host) {
-    Kokkos::parallel_for(label, RangePolicy(space, 0, 2 * subdomain.pairs() / subdomain.length[0]),
-                         SiteLoop<Body>{sites, subdomain, sides, 1, body});
+    Kokkos::parallel_for(label, RangePolicy(space, 0, 2 * std::int64_t{loop.pairs} / subdomain.length[0]),
+                         loop);
   } else {
-    const SiteLoop<Body> loop{sites, subdomain, sides, team_size / 2, body};
     const auto teams = static_cast<int>(sides * divide_up(std::int64_t{loop.pairs}, loop.width));
     Kokkos::parallel_for(label, backend::bounded_teams<most_team_threads>(space, teams, team_size), loop);
   }

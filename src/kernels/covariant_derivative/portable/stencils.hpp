@@ -70,7 +70,7 @@ struct Laplacian {
 };
 
 /// `apply` runs a stencil that reaches in these directions, as `inner` where it meets no halo and `outer`
-/// elsewhere. The interior goes in slabs of planes along z.
+/// elsewhere.
 template <class T, int Spins, class Inner, class Outer>
 void apply(const std::string& name, const Plan& plan, const std::vector<int>& directions, int slab,
            const Inner& inner, const Outer& outer) {
@@ -82,11 +82,9 @@ void apply(const std::string& name, const Plan& plan, const std::vector<int>& di
   }
   const auto launch = [&](const char* part, const Subdomain& subdomain, const auto& stencil) {
     for_each_site("miniapp::covariant_derivative::" + name + part, plan.space, plan.sites, subdomain,
-                  stencil.takes_all_sides ? 1 : plan.sides, plan.team_size, stencil);
+                  stencil.takes_all_sides ? 1 : plan.sides, plan.team_size, stencil, slab);
   };
-  plan.exchange<T, Spins>(directions, inner.in, [&] {
-    while (interior.pairs() > 0) launch("_interior", interior.peel(2, false, slab), inner);
-  });
+  plan.exchange<T, Spins>(directions, inner.in, [&] { launch("_interior", interior, inner); });
   for (const Subdomain& subdomain : exterior) launch("_exterior", subdomain, outer);
 }
 
@@ -95,14 +93,13 @@ void shift(Spinor<T, Spins>, const Plan& plan, int direction, const Spinors& fro
   const std::byte* const in = from.bytes.data();
   std::byte* const out = to.bytes.data();
   const Shift<T, Spins> stencil{plan.hops[direction], in, out};
-  const int planes = plan.sites.domain.extents[2];
   // A CPU keeps a row's links in its cache instead, and has fewer streams to follow.
   if constexpr (!on_host) {
     if (plan.sides > 1)
-      return apply<T, Spins>("shift", plan, {direction}, planes,
+      return apply<T, Spins>("shift", plan, {direction}, whole_slab,
                              ShiftOfAllSides<T, Spins>{stencil.hop, plan.sides, in, out}, stencil);
   }
-  apply<T, Spins>("shift", plan, {direction}, planes, stencil, stencil);
+  apply<T, Spins>("shift", plan, {direction}, whole_slab, stencil, stencil);
 }
 
 template <class T, int Spins, int Form>

@@ -46,6 +46,19 @@ def whole_molecules(x: NDArray[np.float64], pairs: NDArray[np.int64], sides: NDA
             x[atom] -= sides * np.rint((x[atom] - x[parents[atom]]) / sides)
 
 
+def save_whole(source: Path, workload: str, target: Path) -> None:
+    """miniapp joins a bond that crosses the box to the next replica, but GROMACS is given whole molecules."""
+    with h5py.File(source) as given, h5py.File(target, "w-") as file:
+        file.attrs.update(given.attrs)
+        given.copy(given["workloads"][workload], file.create_group("workloads"))
+        group = file["workloads"][workload]
+        group.pop("expected", None)
+        x = group["x_before"][()]
+        whole_molecules(x, group["constraint_pairs"][()], np.diag(group["box"]))
+        group["x_unconstrained"][...] += x - group["x_before"]
+        group["x_before"][...] = x
+
+
 def write_files(folder: Path, group: h5py.Group, copies: list[int], steps: int) -> None:
     """The workload must be in nm and ps, in a rectangular box. Each replica is one molecule."""
     x, v, masses, pairs, lengths, box = (
@@ -112,7 +125,11 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--steps", type=int, default=100, help="timed, after 20 that are not")
     parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--save-whole", type=Path, metavar="FILE.h5", help="only write the problem as GROMACS gets it, for miniapp")
     arguments = parser.parse_args()
+    if arguments.save_whole:
+        save_whole(arguments.input, arguments.workload, arguments.save_whole)
+        return
     os.environ["OMP_NUM_THREADS"] = str(arguments.threads)  # GROMACS stops if the two differ.
     steps = WARM_STEPS + arguments.steps
     with tempfile.TemporaryDirectory() as name, h5py.File(arguments.input) as file:

@@ -44,8 +44,11 @@ void FusedSticks<Real>::from_bands(const Sticks<Real>& sticks, int slots,
         if (thread.active) {
           along_stick(
               sticks, stick, thread.part, teams.parts,
-              [&](int source) { return packing(sticks, source, slot); },
-              [&](int i, int /*source*/, const Complex& value) { held[i] = value; });
+              [&](int source) { return packing.load(sticks, source, slot); },
+              [&](int i, int source, const auto& loaded) {
+                held[i] =
+                    source == StickMap::outside ? Complex(0) : packing.combine(sticks, source, slot, loaded);
+              });
         }
         team.team_barrier();
         thread.up_to_inner([&](int i) { return i < sticks.extent[0] ? held[i] : Complex(0); });
@@ -88,11 +91,8 @@ void FusedSticks<Real>::to_bands(const Sticks<Real>& sticks, int slots,
         const auto band_of = [&](int source) { return sticks.real ? 2 * slot + (source < 0 ? 1 : 0) : slot; };
         along_stick(
             sticks, stick, thread.part, teams.parts,
-            [&](int source) {
-              return source == StickMap::outside ? Complex(0)
-                                                 : unpacking.kinetic_term(band_of(source), wave_of(source));
-            },
-            [&](int i, int source, const Complex& kinetic) {
+            [&](int source) { return unpacking.load(band_of(source), any_wave_of(source)); },
+            [&](int i, int source, const auto& kinetic) {
               if (source == StickMap::outside) return;
               Complex value = held[i];
               if (sticks.real)

@@ -42,5 +42,7 @@ struct StickMap {
 };
 
 constexpr int wave_of(int source) { return source < 0 ? ~source : source; }
+/// The result is the first wave if the source is outside.
+constexpr int any_wave_of(int source) { return source == StickMap::outside ? 0 : wave_of(source); }
 
 }  // namespace miniapp::local

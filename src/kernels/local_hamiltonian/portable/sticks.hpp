@@ -31,7 +31,8 @@ struct Sticks {
   KOKKOS_FORCEINLINE_FUNCTION int planes() const { return grid[0] * slots; }
   KOKKOS_FORCEINLINE_FUNCTION Complex* plane(int p) const { return data + std::int64_t{p} * count; }
   KOKKOS_FORCEINLINE_FUNCTION int source(int i, int stick) const {
-    return i < extent[0] ? sources[std::int64_t{i} * count + stick] : StickMap::outside;
+    const int nearest = sources[Kokkos::min(i, extent[0] - 1) * count + stick];
+    return i < extent[0] ? nearest : StickMap::outside;
   }
   /// The field's row j in plane p starts at this index.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t field_row(int p, int j) const {
@@ -49,17 +50,28 @@ struct Packing {
   Values<Real> weights = {};
 
   KOKKOS_FORCEINLINE_FUNCTION Complex operator()(const Sticks<Real>& sticks, int source, int slot) const {
-    if (source == StickMap::outside) return Complex(0);
+    return source == StickMap::outside ? Complex(0)
+                                       : combine(sticks, source, slot, load(sticks, source, slot));
+  }
+
+  /// `load` has no branch, so that several can be in flight. What is not there is read from somewhere else.
+  KOKKOS_FORCEINLINE_FUNCTION std::array<Complex, 2> load(const Sticks<Real>& sticks, int source,
+                                                          int slot) const {
+    const int g = any_wave_of(source), last = bands.count() - 1;
+    return {bands.in(Kokkos::min(sticks.real ? 2 * slot : slot, last), g),
+            bands.in(Kokkos::min(sticks.real ? 2 * slot + 1 : slot, last), g)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Complex combine(const Sticks<Real>& sticks, int source, int slot,
+                                              const std::array<Complex, 2>& loaded) const {
     const int g = wave_of(source);
-    const auto coefficient = [&](int band) {
+    const auto scaled = [&](int band, Complex value) {
       if (band >= bands.count()) return Complex(0);
-      Complex value = bands.in(band, g);
       if (weights.size() > 0) value *= Kokkos::sqrt(weights[band]);
       return factors.size() > 0 ? factors[g] * value : value;
     };
-    if (!sticks.real) return coefficient(slot);
-    const Complex a = coefficient(2 * slot);
-    const Complex b = coefficient(2 * slot + 1);
+    if (!sticks.real) return scaled(slot, loaded[0]);
+    const Complex a = scaled(2 * slot, loaded[0]), b = scaled(2 * slot + 1, loaded[1]);
     // The imaginary parts take this sign.
     const Real sign = g == sticks.origin ? Real(0) : (source < 0 ? Real(-1) : Real(1));
     return {a.real() - sign * b.imag(), sign * a.imag() + b.real()};
@@ -91,17 +103,22 @@ struct Unpacking {
   Unpacking(Bands<Real> batch, Term<Real> around, const GridShape& grid)
       : bands(batch), term(around), scale(static_cast<Real>(1.0 / static_cast<double>(point_count(grid)))) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION Complex kinetic_term(int band, int g) const {
-    return term.kinetic.size() > 0 && band < bands.count() ? term.kinetic[g] * bands.in(band, g) : Complex(0);
+  struct Kinetic {
+    Real energy;
+    Complex coefficient;
+  };
+  KOKKOS_FORCEINLINE_FUNCTION Kinetic load(int band, int g) const {
+    if (term.kinetic.size() == 0) return {};
+    return {term.kinetic[g], bands.in(Kokkos::min(band, bands.count() - 1), g)};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value) const {
-    put(band, g, value, kinetic_term(band, g));
+    put(band, g, value, load(band, g));
   }
-  /// In this form the caller has read the kinetic term early.
-  KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value, Complex kinetic) const {
+  /// In this form the caller has loaded the kinetic term's factors early.
+  KOKKOS_FORCEINLINE_FUNCTION void put(int band, int g, Complex value, const Kinetic& kinetic) const {
     if (band >= bands.count()) return;
-    value = scale * value + kinetic;
+    value = scale * value + kinetic.energy * kinetic.coefficient;
     Complex& out = bands.out(band, g);
     out = term.momentum.size() > 0 ? out + term.momentum[g] / 2 * value : value;
   }

@@ -38,7 +38,7 @@ struct PlaneShape {
   constexpr int pitch() const { return (rows.outer * rows.inner + squads * squad_lines<Real>) | 1; }
   std::size_t bytes() const {
     return sizeof(Kokkos::complex<Real>) *
-           (height() * pitch() + columns.outer * columns.inner + rows.outer * rows.inner);
+           (height() * pitch() + outer_twiddles(columns) + outer_twiddles(rows));
   }
 };
 
@@ -58,14 +58,16 @@ __global__ void __launch_bounds__(most_threads, 1)
   using Complex = Kokkos::complex<Real>;
   constexpr int lines = squad_lines<Real>;
   extern __shared__ __align__(16) char shared[];
-  const int n1 = sticks.grid[1], occupied_rows = sticks.extent[1];
+  const int occupied_rows = sticks.extent[1];
   int n2 = sticks.grid[2], pitch = shape.pitch();
   Complex* const plane = reinterpret_cast<Complex*>(shared);
   Complex* const twiddles = plane + shape.height() * pitch;
-  for (int i = threadIdx.x; i < n1 + n2; i += blockDim.x)
-    twiddles[i] = i < n1 ? column_twiddles[i] : row_twiddles[i - n1];
+  const int of_columns = outer_twiddles(shape.columns);
+  for (int i = threadIdx.x; i < of_columns + outer_twiddles(shape.rows); i += blockDim.x)
+    twiddles[i] = i < of_columns ? column_twiddles[i] : row_twiddles[i - of_columns];
   const LineTransform<Real, largest_radix> columns{{shape.columns.outer, 1, shape.columns.inner}, twiddles};
-  const LineTransform<Real, largest_radix> rows{{shape.rows.outer, 1, shape.rows.inner}, twiddles + n1};
+  const LineTransform<Real, largest_radix> rows{{shape.rows.outer, 1, shape.rows.inner},
+                                                twiddles + of_columns};
   __syncthreads();
 
   const unsigned squad = threadIdx.x / shape.squad_threads(), member = threadIdx.x % shape.squad_threads();

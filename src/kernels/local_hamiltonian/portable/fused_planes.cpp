@@ -24,7 +24,7 @@ struct Stack {
   // A column's coefficients are read and written through these.
   KOKKOS_FORCEINLINE_FUNCTION auto reader(const Complex* column) const {
     return [column, rows = sticks.extent[1], step = pitch](int j) {
-      return j < rows ? column[j * step] : Complex(0);
+      return read_within(column, j, 0, rows, step);
     };
   }
   KOKKOS_FORCEINLINE_FUNCTION auto writer(Complex* column) const {
@@ -40,27 +40,26 @@ struct TransformRows {
   LineTeams<Real> teams;
   Stack<Real> stack;
   int slots;
-
-  KOKKOS_FUNCTION int rows_per_index() const { return slots * stack.sticks.extent[1]; }
-  KOKKOS_FUNCTION int teams_per_index() const { return divide_up(rows_per_index(), teams.lines); }
+  Divisor by_rows{stack.sticks.extent[1]},
+      by_teams_per_index{divide_up(slots * by_rows.value(), teams.lines)};
 
   void launch(const ExecutionSpace& space) const {
     Kokkos::parallel_for(
         Sign > 0 ? "miniapp::local_hamiltonian::rows_backward" : "miniapp::local_hamiltonian::rows_forward",
-        teams.policy(space, std::int64_t{stack.sticks.grid[0]} * teams_per_index()), *this);
+        teams.policy(space, std::int64_t{stack.sticks.grid[0]} * by_teams_per_index.value()), *this);
   }
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     typename LineTeams<Real>::Thread thread(teams, team);
-    const int number = team.league_rank() % teams_per_index() * teams.lines + thread.line;
-    thread.active = number < rows_per_index();
-    const int j = number % stack.sticks.extent[1];
-    const int plane = stack.plane(team.league_rank() / teams_per_index(), number / stack.sticks.extent[1]);
+    std::uint32_t index = team.league_rank(),
+                  slot = by_teams_per_index.divide(index) * teams.lines + thread.line;
+    const int j = by_rows.divide(slot), plane = stack.plane(index, slot);
+    thread.active = static_cast<int>(slot) < slots;
     const StickRow range = stack.sticks.rows[j];
     Complex* const sticks = stack.sticks.plane(plane) + range.offset;
     Complex* const row = stack.row(plane, j);
     if constexpr (Sign > 0) {
-      thread.up_to_inner([&](int k) { return k >= range.begin && k < range.end ? sticks[k] : Complex(0); });
+      thread.up_to_inner([&](int k) { return read_within(sticks, k, range.begin, range.end); });
       inner_stage<+1>(teams.fft, thread.for_each(), reading(thread.at()),
                       [&](Spot spot, const Complex& value) { row[spot.point] = value; });
     } else {
@@ -77,18 +76,30 @@ struct TransformRows {
 struct ColumnShare {
   GridShape grid;
   int width, turns;
+  Divisor by_runs{divide_up(grid[2], width)}, by_turns{turns};
 
-  KOKKOS_FORCEINLINE_FUNCTION int runs() const { return divide_up(grid[2], width); }
-  std::int64_t teams() const { return std::int64_t{grid[0]} * turns * runs(); }
+  std::int64_t teams() const { return std::int64_t{grid[0]} * turns * by_runs.value(); }
+};
 
-  struct Column {
-    int index, turn, k;
-    std::int64_t first_point;
-  };
-  KOKKOS_FORCEINLINE_FUNCTION Column operator()(const Team& team, int line) const {
-    const int run = team.league_rank() % runs(), rest = team.league_rank() / runs();
-    const int k = run * width + (line & (width - 1));
-    return {rest / turns, rest % turns, k, point_index(grid, rest / turns, 0, k)};
+/// The thread's line is column k at an index along axis 0.
+template <class Real>
+struct ColumnThread : LineTeams<Real>::Thread {
+  std::uint32_t index;
+  int k, turn;
+  std::int64_t first_point;
+
+  KOKKOS_FORCEINLINE_FUNCTION ColumnThread(const LineTeams<Real>& teams, const ColumnShare& share,
+                                           const Team& team)
+      : LineTeams<Real>::Thread(teams, team),
+        index(team.league_rank()),
+        k(share.by_runs.divide(index) * share.width + (this->line & (share.width - 1))),
+        turn(share.by_turns.divide(index)),
+        first_point(point_index(share.grid, index, 0, k)) {
+    this->active = k < share.grid[2];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Real>* column(const Stack<Real>& stack, int slot) const {
+    return stack.row(stack.plane(index, slot), 0) + k;
   }
 };
 
@@ -99,11 +110,9 @@ void convolve_columns(const ExecutionSpace& space, const LineTeams<Real> teams, 
   Kokkos::parallel_for(
       "miniapp::local_hamiltonian::convolve_columns", teams.policy(space, share.teams()),
       KOKKOS_LAMBDA(const Team& team) {
-        typename LineTeams<Real>::Thread thread(teams, team);
-        const ColumnShare::Column own = share(team, thread.line);
-        thread.active = own.k < share.grid[2];
-        Kokkos::complex<Real>* const column = stack.row(stack.plane(own.index, own.turn), 0) + own.k;
-        const Real* const factors = field.data() + own.first_point;
+        const ColumnThread<Real> thread(teams, share, team);
+        Kokkos::complex<Real>* const column = thread.column(stack, thread.turn);
+        const Real* const factors = field.data() + thread.first_point;
         thread.up_to_inner(stack.reader(column));
         inner_convolution(teams.fft, thread.for_each(), thread.at(),
                           [&](int j) { return factors[j * share.grid[2]]; });
@@ -119,12 +128,9 @@ void mix_columns(const ExecutionSpace& space, const LineTeams<Real> teams, const
   Kokkos::parallel_for(
       "miniapp::local_hamiltonian::mix_columns", teams.policy(space, share.teams()),
       KOKKOS_LAMBDA(const Team& team) {
-        typename LineTeams<Real>::Thread thread(teams, team);
-        const ColumnShare::Column own = share(team, thread.line);
-        thread.active = own.k < share.grid[2];
+        const ColumnThread<Real> thread(teams, share, team);
         const int spin = thread.line < share.width ? 0 : 1, up = thread.line & (share.width - 1);
-        Kokkos::complex<Real>* const column =
-            stack.row(stack.plane(own.index, 2 * own.turn + spin), 0) + own.k;
+        Kokkos::complex<Real>* const column = thread.column(stack, 2 * thread.turn + spin);
         thread.up_to_inner(stack.reader(column));
         inner_stage<+1>(teams.fft, thread.for_each(), reading(thread.at()), writing(thread.at()));
         team.team_barrier();
@@ -132,7 +138,7 @@ void mix_columns(const ExecutionSpace& space, const LineTeams<Real> teams, const
           for (int j = spin; j < teams.fft.inner; j += 2) {
             const Spot spot = teams.fft.spot(n, j);
             const int position = spot.run * teams.fft.run_length() + spot.offset;
-            fields.mix(own.first_point + spot.point * share.grid[2], thread.start_of(up)[position],
+            fields.mix(thread.first_point + spot.point * share.grid[2], thread.start_of(up)[position],
                        thread.start_of(up + share.width)[position]);
           }
         });
@@ -150,13 +156,11 @@ void square_columns(const ExecutionSpace& space, const LineTeams<Real> teams, co
   Kokkos::parallel_for(
       "miniapp::local_hamiltonian::square_columns", teams.policy(space, share.teams()),
       KOKKOS_LAMBDA(const Team& team) {
-        typename LineTeams<Real>::Thread thread(teams, team);
-        const ColumnShare::Column own = share(team, thread.line);
-        thread.active = own.k < share.grid[2];
+        const ColumnThread<Real> thread(teams, share, team);
         Real* const sums = thread.take_reals();
         thread.for_each()(share.grid[1], [&](int j) { sums[j] = 0; });
         for (int slot = 0; slot < slots; ++slot) {
-          thread.up_to_inner(stack.reader(stack.row(stack.plane(own.index, slot), 0) + own.k));
+          thread.up_to_inner(stack.reader(thread.column(stack, slot)));
           inner_stage<+1>(teams.fft, thread.for_each(), reading(thread.at()),
                           [&](Spot spot, const Kokkos::complex<Real>& value) {
                             sums[spot.point] += squared_modulus(value);
@@ -164,7 +168,7 @@ void square_columns(const ExecutionSpace& space, const LineTeams<Real> teams, co
           team.team_barrier();
         }
         thread.for_each()(share.grid[1],
-                          [&](int j) { rho[own.first_point + j * share.grid[2]] += scale * sums[j]; });
+                          [&](int j) { rho[thread.first_point + j * share.grid[2]] += scale * sums[j]; });
       });
 }
 

@@ -37,6 +37,7 @@ class LineTeams {
     parts = divide_up(transforms, divide_up(transforms, threads / lines));
     if (fft.middle == 1 && 2 * fft.outer >= 3 * fft.inner)
       parts = std::min(parts, std::max(fft.inner, divide_up(fft.outer, 2)));
+    m_by_neighbours = Divisor(m_same_line ? parts : lines);
   }
 
   LineTransform<Real> fft;
@@ -53,14 +54,15 @@ class LineTeams {
   class Thread {
    public:
     KOKKOS_FORCEINLINE_FUNCTION Thread(const LineTeams& teams, const Team& team)
-        : line(static_cast<int>(teams.m_same_line ? unsigned(team.team_rank()) / teams.parts
-                                                  : team.team_rank() & (teams.lines - 1))),
-          part(teams.m_same_line ? team.team_rank() - line * teams.parts
-                                 : team.team_rank() >> Kokkos::countr_zero(unsigned(teams.lines))),
-          m_teams(teams),
+        : m_teams(teams),
           m_team(team),
           m_scratch(
-              backend::known_as_scratch(take_scratch<Complex>(team, teams.lines * teams.m_line_pitch))) {}
+              backend::known_as_scratch(take_scratch<Complex>(team, teams.lines * teams.m_line_pitch))) {
+      std::uint32_t slow = team.team_rank();
+      const int fast = teams.m_by_neighbours.divide(slow);
+      line = teams.m_same_line ? static_cast<int>(slow) : fast;
+      part = teams.m_same_line ? fast : static_cast<int>(slow);
+    }
 
     int line, part;
     bool active = true;
@@ -121,6 +123,7 @@ class LineTeams {
 
   bool m_same_line, m_real_per_point;
   int m_run_pitch, m_line_pitch;
+  Divisor m_by_neighbours{1};
 };
 
 /// The result is a power of two, of at least 2.

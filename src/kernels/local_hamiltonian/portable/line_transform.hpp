@@ -12,6 +12,7 @@
 //   at(run, offset) is a place in fast memory.
 
 #include "backends/unroll.hpp"
+#include "core/divisor.hpp"
 #include "math/butterflies.hpp"
 #include "math/radices.hpp"
 
@@ -22,10 +23,18 @@ struct Spot {
   int point, run, offset;
 };
 
+/// A short transform's twiddles lie side by side, so that one address reaches them all. The pitch is odd, so
+/// that neighbouring transforms use different banks.
+constexpr int twiddle_pitch(int radix) { return radix | 1; }
+
+/// The outer stage's twiddles come before the middle stage's.
+constexpr int outer_twiddles(Radices line) { return line.middle * line.inner * twiddle_pitch(line.outer); }
+
 /// A kernel needs fewer registers if it is compiled for no radix above `LargestRadix`.
 template <class Real, int LargestRadix = std::max({MINIAPP_OUTER_RADICES})>
 struct LineTransform : Radices {
-  const Kokkos::complex<Real>* twiddles;  ///< exp(2 pi i k / length)
+  const Kokkos::complex<Real>* twiddles;
+  Divisor by_outer{outer};
 
   KOKKOS_FORCEINLINE_FUNCTION int length() const { return outer * run_length(); }
   KOKKOS_FORCEINLINE_FUNCTION int run_length() const { return middle * inner; }
@@ -40,17 +49,27 @@ struct LineTransform : Radices {
 
   /// The result is the spot of element j of inner transform n.
   KOKKOS_FORCEINLINE_FUNCTION Spot spot(unsigned n, int j) const {
-    const int shorter_run = middle == 1 ? 0 : static_cast<int>(n / outer), first = static_cast<int>(n);
-    return {first + outer * middle * j, first - shorter_run * outer, shorter_run * inner + j};
+    const int first = static_cast<int>(n), run = by_outer.divide(n);
+    return {first + outer * middle * j, run, static_cast<int>(n) * inner + j};
   }
 
-  /// The call is body(std::integral_constant<int, radix>), for a radix that is one of the Choices.
+  /// The call is body(std::integral_constant<int, radix>), for a radix that is one of the Choices. They
+  /// ascend.
   template <int... Choices, class Body>
   KOKKOS_FORCEINLINE_FUNCTION static void with(int radix, const Body& body) {
-    static_cast<void>(
-        ((Choices <= LargestRadix && radix == Choices &&
-          (body(std::integral_constant<int, (Choices < LargestRadix ? Choices : LargestRadix)>()), true)) ||
-         ...));
+    bisect<0, ((Choices <= LargestRadix ? 1 : 0) + ...), Choices...>(radix, body);
+  }
+
+  template <int First, int End, int... Choices, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION static void bisect(int radix, const Body& body) {
+    constexpr int choices[] = {Choices...}, half = (First + End) / 2, choice = choices[half];
+    if constexpr (End - First == 1) {
+      body(std::integral_constant<int, choice>());
+    } else if (radix < choice) {
+      bisect<First, half, Choices...>(radix, body);
+    } else {
+      bisect<half, End, Choices...>(radix, body);
+    }
   }
 };
 
@@ -59,10 +78,14 @@ template <class Real>
 class LinePlan {
  public:
   LinePlan(const ExecutionSpace& space, Radices radices) : m_view{radices, nullptr} {
-    const int length = m_view.length();
-    std::vector<Kokkos::complex<Real>> twiddles(length);
-    for (int k = 0; k < length; ++k)
-      twiddles[k] = Kokkos::complex(twiddle_cosine(k, length), twiddle_sine(k, length));
+    std::vector<Kokkos::complex<Real>> twiddles;
+    for (const auto& [radix, run] :
+         {std::pair(radices.outer, m_view.run_length()), {radices.middle, radices.inner}}) {
+      for (int j = 0; j < run; ++j) {
+        for (int k = 0; k < twiddle_pitch(radix); ++k)
+          twiddles.emplace_back(twiddle_cosine(j * k, radix * run), twiddle_sine(j * k, radix * run));
+      }
+    }
     m_twiddles = upload(space, "miniapp::local_hamiltonian::twiddles", twiddles);
     m_view.twiddles = m_twiddles.data();
   }
@@ -80,6 +103,16 @@ using ValueOf = std::decay_t<std::invoke_result_t<Function, Arguments...>>;
 /// The sphere occupies at most half of an axis, and so only this many runs.
 constexpr int occupied_runs(int outer) { return (outer + 1) / 2; }
 
+/// The result is line[index * step], or zero outside [begin, end), which is then read at `begin`. A GPU's
+/// thread would wait for one conditional load before it issued the next.
+template <class Complex>
+KOKKOS_FORCEINLINE_FUNCTION Complex read_within(const Complex* line, int index, int begin, int end,
+                                                int step = 1) {
+  const bool inside = index >= begin && index < end;
+  const Complex value = line[(inside ? index : begin) * step];
+  return {inside ? value.real() : 0, inside ? value.imag() : 0};
+}
+
 /// read(index) gives a coefficient.
 template <class Transform, class ForEach, class Read, class At>
 KOKKOS_FORCEINLINE_FUNCTION void spread(const Transform& fft, const ForEach& for_each, const Read& read,
@@ -93,8 +126,9 @@ KOKKOS_FORCEINLINE_FUNCTION void spread(const Transform& fft, const ForEach& for
       for (int a = 0; a < p; ++a)
         v[a] = a < occupied_runs(p) ? read(a * fft.run_length() + j) : neutral_zero<Value>();
       small_dft<+1>(v);
+      const auto* const twiddles = fft.twiddles + j * twiddle_pitch(p);
       MINIAPP_UNROLL
-      for (int k = 0; k < p; ++k) at(k, j) = k == 0 ? v[k] : v[k] * fft.twiddles[j * k];
+      for (int k = 0; k < p; ++k) at(k, j) = k == 0 ? v[k] : v[k] * twiddles[k];
     });
   });
 }
@@ -107,8 +141,9 @@ KOKKOS_FORCEINLINE_FUNCTION void collect(const Transform& fft, const ForEach& fo
     constexpr int p = decltype(radix)::value;
     for_each(fft.run_length(), [&](int j) {
       ValueOf<At, int, int> v[p];
+      const auto* const twiddles = fft.twiddles + j * twiddle_pitch(p);
       MINIAPP_UNROLL
-      for (int k = 0; k < p; ++k) v[k] = k == 0 ? at(k, j) : at(k, j) * Kokkos::conj(fft.twiddles[j * k]);
+      for (int k = 0; k < p; ++k) v[k] = k == 0 ? at(k, j) : at(k, j) * Kokkos::conj(twiddles[k]);
       small_dft<-1>(v);
       constexpr int occupied = occupied_runs(p);
       MINIAPP_UNROLL
@@ -120,20 +155,21 @@ KOKKOS_FORCEINLINE_FUNCTION void collect(const Transform& fft, const ForEach& fo
 /// It does nothing to a line of two stages.
 template <int Sign, class Transform, class ForEach, class At>
 KOKKOS_FORCEINLINE_FUNCTION void middle_stage(const Transform& fft, const ForEach& for_each, const At& at) {
+  if (fft.middle == 1) return;
   Transform::template with<MINIAPP_MIDDLE_RADICES>(fft.middle, [&](auto radix) {
     constexpr int m = decltype(radix)::value;
     for_each(fft.outer * fft.inner, [&](unsigned n) {
-      const int j = static_cast<int>(n / fft.outer), run = static_cast<int>(n) - j * fft.outer;
+      const int run = fft.by_outer.divide(n), j = static_cast<int>(n);
+      const auto* const twiddles = fft.twiddles + outer_twiddles(fft) + j * twiddle_pitch(m);
       ValueOf<At, int, int> v[m];
       MINIAPP_UNROLL
       for (int k = 0; k < m; ++k) {
         v[k] = at(run, k * fft.inner + j);
-        if (Sign < 0 && k > 0) v[k] = v[k] * Kokkos::conj(fft.twiddles[fft.outer * j * k]);
+        if (Sign < 0 && k > 0) v[k] = v[k] * Kokkos::conj(twiddles[k]);
       }
       small_dft<Sign>(v);
       MINIAPP_UNROLL
-      for (int k = 0; k < m; ++k)
-        at(run, k * fft.inner + j) = Sign > 0 && k > 0 ? v[k] * fft.twiddles[fft.outer * j * k] : v[k];
+      for (int k = 0; k < m; ++k) at(run, k * fft.inner + j) = Sign > 0 && k > 0 ? v[k] * twiddles[k] : v[k];
     });
   });
 }

@@ -15,9 +15,12 @@ namespace {
 
 constexpr int warp_threads = 32;
 constexpr int cache_line = 128;
-constexpr int most_threads = 512;
 constexpr int most_squads = 15;    // A block has 16 barriers, and one is for all its threads.
 constexpr int largest_radix = 16;  // A plane that needs a larger one leaves room for too few squads.
+constexpr int largest_light_radix = 10;
+
+/// A kernel for the lighter radices alone has fewer registers, and so more threads.
+constexpr int most_threads(int radix) { return radix <= largest_light_radix ? 768 : 512; }
 
 /// A squad's lines fill the banks of shared memory once.
 template <class Real>
@@ -30,9 +33,8 @@ struct PlaneShape {
   Radices columns, rows;
   int squads;
 
-  constexpr int squad_threads() const {
-    return round_up(squad_lines<Real> * std::max(columns.outer, rows.outer), warp_threads);
-  }
+  constexpr int radix() const { return std::max(columns.outer, rows.outer); }
+  constexpr int squad_threads() const { return round_up(squad_lines<Real> * radix(), warp_threads); }
   constexpr int height() const { return occupied_runs(columns.outer) * columns.inner; }
   /// The pitch is odd, so that threads on neighbouring rows use different banks.
   constexpr int pitch() const { return (rows.outer * rows.inner + squads * squad_lines<Real>) | 1; }
@@ -50,8 +52,8 @@ __device__ auto only(bool active, int part) {
 }
 
 /// A block takes the planes of the first `slots` slots in turn with the others.
-template <class Real>
-__global__ void __launch_bounds__(most_threads, 1)
+template <class Real, int LargestRadix>
+__global__ void __launch_bounds__(most_threads(LargestRadix), 1)
     convolve_planes(const Sticks<Real> sticks, int slots, const PlaneShape<Real> shape,
                     const Kokkos::complex<Real>* column_twiddles, const Kokkos::complex<Real>* row_twiddles,
                     const Real* __restrict__ field) {
@@ -65,9 +67,9 @@ __global__ void __launch_bounds__(most_threads, 1)
   const int of_columns = outer_twiddles(shape.columns);
   for (int i = threadIdx.x; i < of_columns + outer_twiddles(shape.rows); i += blockDim.x)
     twiddles[i] = i < of_columns ? column_twiddles[i] : row_twiddles[i - of_columns];
-  const LineTransform<Real, largest_radix> columns{{shape.columns.outer, 1, shape.columns.inner}, twiddles};
-  const LineTransform<Real, largest_radix> rows{{shape.rows.outer, 1, shape.rows.inner},
-                                                twiddles + of_columns};
+  const LineTransform<Real, LargestRadix> columns{{shape.columns.outer, 1, shape.columns.inner}, twiddles};
+  const LineTransform<Real, LargestRadix> rows{{shape.rows.outer, 1, shape.rows.inner},
+                                               twiddles + of_columns};
   __syncthreads();
 
   const unsigned squad = threadIdx.x / shape.squad_threads(), member = threadIdx.x % shape.squad_threads();
@@ -93,8 +95,7 @@ __global__ void __launch_bounds__(most_threads, 1)
       const StickRow range = sticks.rows[min(j, occupied_rows - 1)];
       spread(
           rows, only(stick_line < lines && j < occupied_rows, stick_part),
-          [&](int k) { return k >= range.begin && k < range.end ? global[range.offset + k] : Real(0); },
-          in_row(j));
+          [&](int k) { return read_within(global + range.offset, k, range.begin, range.end); }, in_row(j));
       wait_for_squad();
       inner_stage<+1>(rows, only(first + line < occupied_rows, part), reading(in_row(first + line)),
                       writing(in_row(first + line)));
@@ -154,6 +155,27 @@ void shuffle(const ExecutionSpace& space, const LineTransform<Real>& rows, Value
 }
 
 template <class Real>
+auto kernel_for(const PlaneShape<Real>& shape) {
+  return shape.radix() <= largest_light_radix ? convolve_planes<Real, largest_light_radix>
+                                              : convolve_planes<Real, largest_radix>;
+}
+
+template <class Real>
+int resident_blocks(const ExecutionSpace& space, const PlaneShape<Real>& shape) {
+  return backend::resident_blocks(space, kernel_for(shape), shape.squads * shape.squad_threads(),
+                                  shape.bytes());
+}
+
+/// A squad goes through this many rounds of lines for a batch. With fewer squads in a block, fewer idle in
+/// the last round, and small planes leave room for more blocks.
+template <class Real>
+int rounds(const ExecutionSpace& space, const Sticks<Real>& sticks, const PlaneShape<Real>& shape) {
+  const int lines = shape.squads * squad_lines<Real>;
+  return divide_up(sticks.planes(), resident_blocks(space, shape)) *
+         (divide_up(sticks.extent[1], lines) + divide_up(sticks.grid[2], lines));
+}
+
+template <class Real>
 class SharedPlanes final : public NativePlanes<Real> {
  public:
   SharedPlanes(const ExecutionSpace& space, const Sticks<Real>& sticks, const PlaneShape<Real>& shape)
@@ -162,8 +184,7 @@ class SharedPlanes final : public NativePlanes<Real> {
         m_shape(shape),
         m_columns(space, shape.columns),
         m_rows(space, shape.rows),
-        m_blocks(backend::resident_blocks(space, convolve_planes<Real>, shape.squads * shape.squad_threads(),
-                                          shape.bytes())),
+        m_blocks(resident_blocks(space, shape)),
         m_shuffled_field(
             allocate<Real*>(space, "miniapp::local_hamiltonian::shuffled_field", point_count(sticks.grid))) {}
 
@@ -173,7 +194,7 @@ class SharedPlanes final : public NativePlanes<Real> {
     backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
                          {dim3(std::min(m_blocks, slots * m_sticks.grid[0])),
                           m_shape.squad_threads() * m_shape.squads, m_shape.bytes()},
-                         convolve_planes<Real>, m_sticks, slots, m_shape, m_columns.view().twiddles,
+                         kernel_for(m_shape), m_sticks, slots, m_shape, m_columns.view().twiddles,
                          m_rows.view().twiddles, m_shuffled_field.data());
   }
 
@@ -195,14 +216,18 @@ std::unique_ptr<NativePlanes<Real>> make_native_planes(const Context& context, c
       std::max(columns->outer, rows->outer) > largest_radix)
     return nullptr;
 
-  PlaneShape<Real> shape{*columns, *rows, 0};
-  const int threads =
-      context.launch->get("local_hamiltonian.plane_threads", most_threads, 128, most_threads, 32);
-  shape.squads = std::clamp(threads / shape.squad_threads(), 1, most_squads);
-  while (shape.squads > 0 && shape.bytes() > context.space.cuda_device_prop().sharedMemPerBlockOptin)
-    --shape.squads;
-  if (shape.squads == 0) return nullptr;
-  return std::make_unique<SharedPlanes<Real>>(context.space, sticks, shape);
+  const ExecutionSpace& space = context.space;
+  constexpr int most = most_threads(largest_light_radix);
+  const int threads = std::min(context.launch->get("local_hamiltonian.plane_threads", most, 128, most, 32),
+                               most_threads(std::max(columns->outer, rows->outer)));
+  std::optional<PlaneShape<Real>> best;
+  for (PlaneShape<Real> shape{*columns, *rows, 1};
+       shape.squads <= std::clamp(threads / shape.squad_threads(), 1, most_squads) &&
+       shape.bytes() <= space.cuda_device_prop().sharedMemPerBlockOptin;
+       ++shape.squads) {
+    if (!best || rounds(space, sticks, shape) <= rounds(space, sticks, *best)) best = shape;
+  }
+  return best ? std::make_unique<SharedPlanes<Real>>(space, sticks, *best) : nullptr;
 }
 
 template std::unique_ptr<NativePlanes<float>> make_native_planes(const Context&, const Sticks<float>&);

@@ -14,8 +14,8 @@ namespace miniapp {
 constexpr double twiddle_cosine(int k, int n, int quarters = 0) {
   const int fourths = wrap(4 * k - quarters * n, 4 * n);  // A full turn is 4 n of these units of angle.
   const int folded = fourths > 2 * n ? 4 * n - fourths : fourths;
-  if (3 * folded == 2 * n || 3 * folded == 4 * n)
-    return folded < n ? 0.5 : -0.5;            // The series is an ulp off.
+  // The series would miss a half by its last place.
+  if (3 * folded == 2 * n || 3 * folded == 4 * n) return folded < n ? 0.5 : -0.5;
   const double x = pi / 2 * (n - folded) / n;  // The cosine is sin(x), with |x| <= pi / 2.
   constexpr int taylor_degree = 27;
   double sum = 1;

@@ -35,4 +35,14 @@ KOKKOS_FORCEINLINE_FUNCTION Word afresh(Word number) {
   return number;
 }
 
+/// A pointer to device memory is likewise taken as it is, instead of being summed anew for each element.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T* afresh(T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
 }  // namespace miniapp::backend

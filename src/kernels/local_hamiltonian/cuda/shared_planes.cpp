@@ -17,10 +17,9 @@ constexpr int warp_threads = 32;
 constexpr int cache_line = 128;
 constexpr int most_squads = 15;    // A block has 16 barriers, and one is for all its threads.
 constexpr int largest_radix = 16;  // A plane that needs a larger one leaves room for too few squads.
-constexpr int largest_light_radix = 10;
 
 /// A kernel for the lighter radices alone has fewer registers, and so more threads.
-constexpr int most_threads(int radix) { return radix <= largest_light_radix ? 768 : 512; }
+constexpr int most_threads(int radix) { return radix <= 10 ? 768 : (radix <= 12 ? 640 : 512); }
 
 /// A squad's lines fill the banks of shared memory once.
 template <class Real>
@@ -54,9 +53,9 @@ __device__ auto only(bool active, int part) {
 /// A block takes the planes of the first `slots` slots in turn with the others.
 template <class Real, int LargestRadix>
 __global__ void __launch_bounds__(most_threads(LargestRadix), 1)
-    convolve_planes(const Sticks<Real> sticks, int slots, const PlaneShape<Real> shape,
+    convolve_planes(const Sticks<Real> sticks, Divisor slots, const PlaneShape<Real> shape,
                     const Kokkos::complex<Real>* column_twiddles, const Kokkos::complex<Real>* row_twiddles,
-                    const Real* __restrict__ field) {
+                    const Real* field) {
   using Complex = Kokkos::complex<Real>;
   constexpr int lines = squad_lines<Real>;
   extern __shared__ __align__(16) char shared[];
@@ -75,33 +74,43 @@ __global__ void __launch_bounds__(most_threads(LargestRadix), 1)
   const unsigned squad = threadIdx.x / shape.squad_threads(), member = threadIdx.x % shape.squad_threads();
   const int first_line = squad * lines, turn = shape.squads * lines;
   const auto wait_for_squad = [&] { __barrier_sync_count(squad + 1, shape.squad_threads()); };
-  // Neighbouring threads have neighbouring lines, except where they read and write the sticks of a row.
   const int line = member % lines, part = member / lines;
-  const int stick_line = member / rows.inner, stick_part = member % rows.inner;
+  // Where they read and write sticks, neighbouring threads go along a row instead. A few parts that are left
+  // over once it has filled the banks would clash with the next row's, so those still go across the rows.
+  const int in_order =
+      rows.inner > lines && rows.inner % lines <= lines / 2 ? rows.inner / lines * lines : rows.inner;
+  const int stick_line = part < in_order ? member / in_order : line,
+            stick_part = part < in_order ? member % in_order : part;
   const auto in_row = [&](int j) {
     return [start = plane + j * pitch, length = rows.inner](int run, int offset) -> Complex& {
       return start[run * length + offset];
     };
   };
-  const auto number_of = [&](int item) { return item / slots * sticks.slots + item % slots; };
+  // The call leaves the plane's index along axis 0 in `item`.
+  const auto take_plane = [&](unsigned& item) {
+    const int slot = slots.divide(item);
+    return sticks.plane(item * sticks.slots + slot);
+  };
 
-  for (int item = blockIdx.x, items = sticks.grid[0] * slots; item < items; item += gridDim.x) {
+  for (unsigned item = blockIdx.x, items = sticks.grid[0] * slots.value(); item < items; item += gridDim.x) {
     // The strides of every radix would not fit in registers.
     pitch = backend::afresh(pitch);
     n2 = backend::afresh(n2);
-    Complex* const global = sticks.plane(number_of(item));
+    unsigned index = item;
+    Complex* const global = take_plane(index);
     for (int first = first_line; first < occupied_rows; first += turn) {
       const int j = first + stick_line;
       const StickRow range = sticks.rows[min(j, occupied_rows - 1)];
+      Complex* const row = backend::afresh(global + range.offset);
       spread(
-          rows, only(stick_line < lines && j < occupied_rows, stick_part),
-          [&](int k) { return read_within(global + range.offset, k, range.begin, range.end); }, in_row(j));
+          rows, only(j < occupied_rows, stick_part), [&](int k) { return sticks.read(row, k, range.has(k)); },
+          in_row(j));
       wait_for_squad();
       inner_stage<+1>(rows, only(first + line < occupied_rows, part), reading(in_row(first + line)),
                       writing(in_row(first + line)));
     }
-    if (item + gridDim.x < items) {
-      const Complex* const next = sticks.plane(number_of(item + gridDim.x));
+    if (unsigned next_item = item + gridDim.x; next_item < items) {
+      const Complex* const next = take_plane(next_item);
       for (int n = threadIdx.x * lines; n < sticks.count; n += blockDim.x * lines)
         asm volatile("prefetch.global.L2 [%0];" : : "l"(next + n));
     }
@@ -115,12 +124,13 @@ __global__ void __launch_bounds__(most_threads(LargestRadix), 1)
         return plane[(run * columns.inner + offset) * pitch +
                      (run < kept ? column : n2 + first_line + line - kept * columns.inner * pitch)];
       };
-      const Real* const factors = field + point_index(sticks.grid, item / slots, 0, column);
       spread(
           columns, own, [&](int j) { return j < occupied_rows ? plane[j * pitch + column] : Real(0); },
           in_column);
       wait_for_squad();
-      inner_convolution(columns, own, in_column, [&](int j) { return factors[j * n2]; });
+      const Real* const factors = field + point_index(sticks.grid, index, 0, 0);
+      inner_convolution(columns, own, in_column,
+                        [&](int j) { return __ldg(factors + unsigned(j * n2 + column)); });
       wait_for_squad();
       collect(columns, own, in_column,
               [&](int j, const Complex& value) { plane[j * pitch + column] = value; });
@@ -131,13 +141,13 @@ __global__ void __launch_bounds__(most_threads(LargestRadix), 1)
     for (int first = first_line; first < occupied_rows; first += turn) {
       const int j = first + stick_line;
       const StickRow range = sticks.rows[min(j, occupied_rows - 1)];
+      Complex* const row = backend::afresh(global + range.offset);
       inner_stage<-1>(rows, only(first + line < occupied_rows, part), reading(in_row(first + line)),
                       writing(in_row(first + line)));
       wait_for_squad();
-      collect(rows, only(stick_line < lines && j < occupied_rows, stick_part), in_row(j),
-              [&](int k, const Complex& value) {
-                if (k >= range.begin && k < range.end) global[range.offset + k] = value;
-              });
+      collect(rows, only(j < occupied_rows, stick_part), in_row(j), [&](int k, const Complex& value) {
+        if (range.has(k)) row[k] = value;
+      });
     }
   }
 }
@@ -156,8 +166,8 @@ void shuffle(const ExecutionSpace& space, const LineTransform<Real>& rows, Value
 
 template <class Real>
 auto kernel_for(const PlaneShape<Real>& shape) {
-  return shape.radix() <= largest_light_radix ? convolve_planes<Real, largest_light_radix>
-                                              : convolve_planes<Real, largest_radix>;
+  if (shape.radix() <= 10) return convolve_planes<Real, 10>;
+  return shape.radix() <= 12 ? convolve_planes<Real, 12> : convolve_planes<Real, largest_radix>;
 }
 
 template <class Real>
@@ -194,7 +204,7 @@ class SharedPlanes final : public NativePlanes<Real> {
     backend::launch_cuda(m_space, "miniapp::local_hamiltonian::cuda::convolve_planes",
                          {dim3(std::min(m_blocks, slots * m_sticks.grid[0])),
                           m_shape.squad_threads() * m_shape.squads, m_shape.bytes()},
-                         kernel_for(m_shape), m_sticks, slots, m_shape, m_columns.view().twiddles,
+                         kernel_for(m_shape), m_sticks, Divisor(slots), m_shape, m_columns.view().twiddles,
                          m_rows.view().twiddles, m_shuffled_field.data());
   }
 
@@ -217,7 +227,7 @@ std::unique_ptr<NativePlanes<Real>> make_native_planes(const Context& context, c
     return nullptr;
 
   const ExecutionSpace& space = context.space;
-  constexpr int most = most_threads(largest_light_radix);
+  constexpr int most = most_threads(1);
   const int threads = std::min(context.launch->get("local_hamiltonian.plane_threads", most, 128, most, 32),
                                most_threads(std::max(columns->outer, rows->outer)));
   std::optional<PlaneShape<Real>> best;

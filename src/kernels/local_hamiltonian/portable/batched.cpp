@@ -69,9 +69,11 @@ class BatchedEngine final : public Engine<Real> {
     m_places = upload(m_space, "miniapp::local_hamiltonian::places", map.places);
     m_mirrored_places = upload(m_space, "miniapp::local_hamiltonian::mirrored_places", map.mirrored_places);
     m_data = allocate<Complex*>(m_space, "miniapp::local_hamiltonian::sticks", waves.grid()[0] * lines);
+    m_zero = zeros<Complex*>(m_space, "miniapp::local_hamiltonian::zero", 1);
     m_sticks = {waves.grid(),    map.extent,       slots,           map.own_sticks,
                 map.used_sticks, nullptr,          waves.real(),    map.origin,
-                m_rows.data(),   m_sources.data(), m_places.data(), m_mirrored_places.data()};
+                m_rows.data(),   m_sources.data(), m_places.data(), m_mirrored_places.data(),
+                m_zero.data()};
 
     const bool fuse = context.launch->get("local_hamiltonian.fuse", 1, 0, 1) == 1;
     if constexpr (on_host) {
@@ -174,7 +176,7 @@ class BatchedEngine final : public Engine<Real> {
   View<StickRow*> m_rows;
   View<int*> m_sources;
   View<std::array<int, 2>*> m_places, m_mirrored_places;
-  View<Complex*> m_data;
+  View<Complex*> m_data, m_zero;
   Sticks<Real> m_sticks{};
   /// The sticks' transform is `m_fused` if there is one, and otherwise `m_library`.
   std::optional<FusedSticks<Real>> m_fused;

@@ -23,9 +23,8 @@ struct Stack {
 
   // A column's coefficients are read and written through these.
   KOKKOS_FORCEINLINE_FUNCTION auto reader(const Complex* column) const {
-    return [column, rows = sticks.extent[1], step = pitch](int j) {
-      return read_within(column, j, 0, rows, step);
-    };
+    return
+        [column, all = sticks, step = pitch](int j) { return all.read(column, j * step, j < all.extent[1]); };
   }
   KOKKOS_FORCEINLINE_FUNCTION auto writer(Complex* column) const {
     return [column, rows = sticks.extent[1], step = pitch](int j, const Complex& value) {
@@ -56,17 +55,17 @@ struct TransformRows {
     const int j = by_rows.divide(slot), plane = stack.plane(index, slot);
     thread.active = static_cast<int>(slot) < slots;
     const StickRow range = stack.sticks.rows[j];
-    Complex* const sticks = stack.sticks.plane(plane) + range.offset;
-    Complex* const row = stack.row(plane, j);
+    Complex* const sticks = backend::afresh(stack.sticks.plane(plane) + range.offset);
+    Complex* const row = backend::afresh(stack.row(plane, j));
     if constexpr (Sign > 0) {
-      thread.up_to_inner([&](int k) { return read_within(sticks, k, range.begin, range.end); });
+      thread.up_to_inner([&](int k) { return stack.sticks.read(sticks, k, range.has(k)); });
       inner_stage<+1>(teams.fft, thread.for_each(), reading(thread.at()),
                       [&](Spot spot, const Complex& value) { row[spot.point] = value; });
     } else {
       inner_stage<-1>(
           teams.fft, thread.for_each(), [&](Spot spot) { return row[spot.point]; }, writing(thread.at()));
       thread.on_from_inner([&](int k, const Complex& value) {
-        if (k >= range.begin && k < range.end) sticks[k] = value;
+        if (range.has(k)) sticks[k] = value;
       });
     }
   }
@@ -99,7 +98,7 @@ struct ColumnThread : LineTeams<Real>::Thread {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Real>* column(const Stack<Real>& stack, int slot) const {
-    return stack.row(stack.plane(index, slot), 0) + k;
+    return backend::afresh(stack.row(stack.plane(index, slot), 0) + k);
   }
 };
 
@@ -112,7 +111,7 @@ void convolve_columns(const ExecutionSpace& space, const LineTeams<Real> teams, 
       KOKKOS_LAMBDA(const Team& team) {
         const ColumnThread<Real> thread(teams, share, team);
         Kokkos::complex<Real>* const column = thread.column(stack, thread.turn);
-        const Real* const factors = field.data() + thread.first_point;
+        const Real* const factors = backend::afresh(field.data() + thread.first_point);
         thread.up_to_inner(stack.reader(column));
         inner_convolution(teams.fft, thread.for_each(), thread.at(),
                           [&](int j) { return factors[j * share.grid[2]]; });

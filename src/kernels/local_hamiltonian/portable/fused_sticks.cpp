@@ -52,7 +52,7 @@ void FusedSticks<Real>::from_bands(const Sticks<Real>& sticks, int slots,
         }
         team.team_barrier();
         thread.up_to_inner([&](int i) { return i < sticks.extent[0] ? held[i] : Complex(0); });
-        Complex* const line = sticks.plane(slot) + stick;
+        Complex* const line = backend::afresh(sticks.plane(slot) + stick);
         inner_stage<+1>(teams.fft, thread.for_each(), reading(thread.at()),
                         [&](Spot spot, const Complex& value) { line[spot.point * stride] = value; });
       });
@@ -77,7 +77,7 @@ void FusedSticks<Real>::to_bands(const Sticks<Real>& sticks, int slots,
                   far = sticks.used - 1 - near;
         const int stick = thread.line < side ? near : far;
         thread.active = sticks.real ? near + (thread.line < side ? 0 : 1) <= far : far >= 0;
-        const Complex* const line = sticks.plane(slot) + stick;
+        const Complex* const line = backend::afresh(sticks.plane(slot) + stick);
         Complex* const held = thread.start_of(thread.line);
         inner_stage<-1>(
             teams.fft, thread.for_each(), [&](Spot spot) { return line[spot.point * stride]; },

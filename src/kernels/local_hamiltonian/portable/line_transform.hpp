@@ -103,16 +103,6 @@ using ValueOf = std::decay_t<std::invoke_result_t<Function, Arguments...>>;
 /// The sphere occupies at most half of an axis, and so only this many runs.
 constexpr int occupied_runs(int outer) { return (outer + 1) / 2; }
 
-/// The result is line[index * step], or zero outside [begin, end), which is then read at `begin`. A GPU's
-/// thread would wait for one conditional load before it issued the next.
-template <class Complex>
-KOKKOS_FORCEINLINE_FUNCTION Complex read_within(const Complex* line, int index, int begin, int end,
-                                                int step = 1) {
-  const bool inside = index >= begin && index < end;
-  const Complex value = line[(inside ? index : begin) * step];
-  return {inside ? value.real() : 0, inside ? value.imag() : 0};
-}
-
 /// read(index) gives a coefficient.
 template <class Transform, class ForEach, class Read, class At>
 KOKKOS_FORCEINLINE_FUNCTION void spread(const Transform& fft, const ForEach& for_each, const Read& read,
@@ -127,8 +117,15 @@ KOKKOS_FORCEINLINE_FUNCTION void spread(const Transform& fft, const ForEach& for
         v[a] = a < occupied_runs(p) ? read(a * fft.run_length() + j) : neutral_zero<Value>();
       small_dft<+1>(v);
       const auto* const twiddles = fft.twiddles + j * twiddle_pitch(p);
+      // For all that the compiler knows, a store changes the twiddles. So each is loaded a store ahead.
+      auto next = twiddles[1];
+      at(0, j) = v[0];
       MINIAPP_UNROLL
-      for (int k = 0; k < p; ++k) at(k, j) = k == 0 ? v[k] : v[k] * twiddles[k];
+      for (int k = 1; k < p; ++k) {
+        const auto twiddle = next;
+        if (k + 1 < p) next = twiddles[k + 1];
+        at(k, j) = v[k] * twiddle;
+      }
     });
   });
 }

@@ -16,6 +16,8 @@ namespace miniapp::local {
 struct StickRow {
   int offset;  ///< Index k along axis 2 is stick offset + k.
   int begin, end;
+
+  constexpr bool has(int k) const { return k >= begin && k < end; }
 };
 
 struct StickMap {

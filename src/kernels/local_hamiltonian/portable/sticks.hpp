@@ -26,6 +26,13 @@ struct Sticks {
   const int* sources;
   const std::array<int, 2>* places;
   const std::array<int, 2>* mirrored_places;
+  const Complex* zero;
+
+  /// The result is line[index] if that is `inside`, and otherwise zero. A GPU's thread would wait for one
+  /// conditional load before it issued the next, but has many of these in flight.
+  KOKKOS_FORCEINLINE_FUNCTION Complex read(const Complex* line, int index, bool inside) const {
+    return *(inside ? line + index : zero);
+  }
 
   /// Plane p is slot p % slots at index p / slots.
   KOKKOS_FORCEINLINE_FUNCTION int planes() const { return grid[0] * slots; }

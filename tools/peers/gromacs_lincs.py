@@ -125,7 +125,12 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--steps", type=int, default=100, help="timed, after 20 that are not")
     parser.add_argument("--gpu", action="store_true")
-    parser.add_argument("--save-whole", type=Path, metavar="FILE.h5", help="only write the problem as GROMACS gets it, for miniapp")
+    parser.add_argument(
+        "--save-whole",
+        type=Path,
+        metavar="FILE.h5",
+        help="only write the problem as GROMACS gets it, for miniapp",
+    )
     arguments = parser.parse_args()
     if arguments.save_whole:
         save_whole(arguments.input, arguments.workload, arguments.save_whole)

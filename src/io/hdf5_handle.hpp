@@ -26,7 +26,8 @@ class Handle {
 };
 
 /// These access properties turn off file locks, which many parallel file systems lack. The call also stops
-/// HDF5 from printing its error stacks on the terminal.
+/// HDF5 from printing its error stacks on the terminal. It must come before any use of HDF5, which includes
+/// its constants among the arguments of the same call.
 inline Handle quiet_file_access() {
   H5dont_atexit();  // It would crash on a file that a full disk had kept it from closing.
   H5Eset_auto(H5E_DEFAULT, nullptr, nullptr);

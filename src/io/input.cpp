@@ -122,7 +122,8 @@ Group Group::open_input(const std::string& file) {
   miniapp::require(!std::filesystem::is_directory(file, unknown), "is a folder, not a file");
   miniapp::require(!std::filesystem::is_other(file, unknown), "is a pipe or a device, not a file");
   if (!std::ifstream(file)) throw InputError(fmt::format("cannot be opened: {}", std::strerror(errno)));
-  return checked_root(Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, *quiet_file_access())));
+  const Handle access = quiet_file_access();
+  return checked_root(Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, *access)));
 }
 
 Group Group::open_image(std::string_view bytes) {

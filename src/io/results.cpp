@@ -121,7 +121,8 @@ void write_results(const std::string& file, const Report& report, Transport* ran
   }
   replace_file(file, [&](const std::string& draft) {
     try {
-      Handle root(H5Fcreate(draft.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *quiet_file_access()));
+      const Handle access = quiet_file_access();
+      Handle root(H5Fcreate(draft.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
       check(static_cast<bool>(root));
       write_workloads(root, report, ranks);
       return root.close();

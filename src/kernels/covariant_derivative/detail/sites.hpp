@@ -82,13 +82,13 @@ struct Subdomain {
 
   std::int64_t pairs() const { return std::int64_t{length[0]} * length[1] * length[2] * length[3]; }
 
-  /// `peel` takes away up to `depth` layers from one end, and returns them.
-  Subdomain peel(int axis, bool upper, int depth = 1) {
-    Subdomain layers = *this;
-    layers.length[axis] = std::min(depth, length[axis]);
-    length[axis] -= layers.length[axis];
-    (upper ? layers.first[axis] : first[axis]) += upper ? length[axis] : layers.length[axis];
-    return layers;
+  /// `peel` takes away the layer at one end, if any is left, and returns it.
+  Subdomain peel(int axis, bool upper) {
+    Subdomain layer = *this;
+    layer.length[axis] = std::min(1, length[axis]);
+    length[axis] -= layer.length[axis];
+    (upper ? layer.first[axis] : first[axis]) += upper ? length[axis] : layer.length[axis];
+    return layer;
   }
 };
 

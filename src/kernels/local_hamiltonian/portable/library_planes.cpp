@@ -55,9 +55,7 @@ void expand(const ExecutionSpace& space, const PlaneStack<Real> stack) {
       "miniapp::local_hamiltonian::expand", space, stack.occupied_rows(), stack.sticks.grid[2],
       KOKKOS_LAMBDA(std::int64_t row, int k) {
         const StickRow range = stack.sticks.rows[stack.index_of(row)];
-        stack(row, k) = k >= range.begin && k < range.end
-                            ? stack.sticks.plane(stack.plane_of(row))[range.offset + k]
-                            : Real(0);
+        stack(row, k) = range.has(k) ? stack.sticks.plane(stack.plane_of(row))[range.offset + k] : Real(0);
       });
 }
 
@@ -75,8 +73,7 @@ void compress(const ExecutionSpace& space, const PlaneStack<Real> stack) {
       "miniapp::local_hamiltonian::compress", space, stack.occupied_rows(), stack.sticks.extent[2],
       KOKKOS_LAMBDA(std::int64_t row, int k) {
         const StickRow range = stack.sticks.rows[stack.index_of(row)];
-        if (k >= range.begin && k < range.end)
-          stack.sticks.plane(stack.plane_of(row))[range.offset + k] = stack(row, k);
+        if (range.has(k)) stack.sticks.plane(stack.plane_of(row))[range.offset + k] = stack(row, k);
       });
 }
 

@@ -32,9 +32,8 @@ struct TeamTables {
 template <class Real, bool Triangles, int Fill>
 struct SmallGroupKernel {
   static constexpr int coordinates = 3 * Fill, most_atoms = Triangles ? 3 : 4;
-  /// A thread's coordinates are this far apart, so that one address reaches them all. It divides every team's
-  /// size.
-  static constexpr unsigned stride = 32;
+  /// A thread's coordinates are this far apart, so that one address reaches them all.
+  static constexpr unsigned stride = team_size_step;
 
   Step<Real> step;
   TeamTables<Real> tables;

@@ -101,10 +101,11 @@ template <class Real>
 void add_small_group_solvers(const Context& context, const SmallGroups& groups, Solvers<Real>& solvers);
 
 constexpr int most_groups_per_team = 128;
+constexpr int team_size_step = 32;
 
 inline int look_up_groups_per_team(const Context& context) {
-  return context.launch->get("constraints.groups_per_team", most_groups_per_team, 32, most_groups_per_team,
-                             32);
+  return context.launch->get("constraints.groups_per_team", most_groups_per_team, team_size_step,
+                             most_groups_per_team, team_size_step);
 }
 
 }  // namespace miniapp::constraints

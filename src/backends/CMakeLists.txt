@@ -27,7 +27,7 @@ endif()
 
 miniapp_folder(
   USES core
-  SOURCES variants.cpp host/blas_threads.cpp host/linux.cpp host/processor.cpp host/rapl.cpp ${process_grid} ${small_product}
+  SOURCES variants.cpp host/blas_library.cpp host/linux.cpp host/processor.cpp host/rapl.cpp ${process_grid} ${small_product}
   KOKKOS_SOURCES triangle.cpp ${sources})
 target_link_libraries(${folder_target} PRIVATE ${backend_fft_libraries} ${backend_dense_libraries} ${for_the_program})
 list(LENGTH backend_native_families native_families)

@@ -9,7 +9,7 @@
 #include "backends/dense.hpp"
 #include "backends/device.hpp"
 #include "backends/fft.hpp"
-#include "backends/host/blas_threads.hpp"
+#include "backends/host/blas_library.hpp"
 #include "backends/host/processor.hpp"
 #include "core/kernel.hpp"
 #include "io/build_info.hpp"

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "backends/device.hpp"
-#include "backends/host/blas_threads.hpp"
+#include "backends/host/blas_library.hpp"
 #include "comm/device_buffers.hpp"
 #include "comm/phase.hpp"
 #include "core/kernel.hpp"

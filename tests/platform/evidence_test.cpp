@@ -12,7 +12,7 @@
 
 #include "app/driver.hpp"
 #include "app/table.hpp"
-#include "backends/host/blas_threads.hpp"
+#include "backends/host/blas_library.hpp"
 #include "backends/host/processor.hpp"
 #include "backends/host/rapl.hpp"
 #include "core/host_loops.hpp"

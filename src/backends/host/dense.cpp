@@ -5,7 +5,7 @@
 
 #include <KokkosBlas3_gemm.hpp>
 
-#include "backends/host/blas_threads.hpp"
+#include "backends/host/blas_library.hpp"
 #include "backends/host/small_product.hpp"
 #include "backends/standard_number.hpp"
 

@@ -1,4 +1,4 @@
-#include "backends/host/blas_threads.hpp"
+#include "backends/host/blas_library.hpp"
 
 #include <initializer_list>
 

@@ -147,6 +147,7 @@ io::Machine measure_machine(Transport* ranks) {
                                     {"HDF5", io::hdf5_version()}},
                       .shared_objects = shared_objects()};
   machine.blas_threads = backend::blas_threads();
+  if (const auto openblas = backend::openblas_configuration()) machine.libraries["BLAS"] = *openblas;
   if (ranks)
     machine.libraries["MPI"] =
         ranks->library() +

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import zlib
 
 import h5py
@@ -62,6 +63,15 @@ def test_the_threads_of_kokkos_and_of_the_blas_are_counted(miniapp, monkeypatch)
     assert report["machine"]["threads"] == 1
     if any("openblas" in name for name in report["build"]["shared_objects"]):
         assert report["machine"]["blas_threads"] == 1
+
+
+@pytest.mark.parametrize("processor", ["Nehalem", "Sandybridge"])
+def test_the_report_names_the_kernels_that_openblas_chose(miniapp, monkeypatch, processor):
+    monkeypatch.setenv("OPENBLAS_CORETYPE", processor)
+    build = miniapp.run(miniapp.write(SUM)).report["build"]
+    if platform.machine() != "x86_64" or not any("openblas" in name for name in build["shared_objects"]):
+        pytest.skip("needs a shared OpenBLAS on x86-64")
+    assert processor in build["libraries"]["BLAS"]
 
 
 def test_the_hash_is_of_the_values(miniapp):

@@ -4,6 +4,7 @@
 
 // Each of these functions is null unless its library is in the process.
 extern "C" {
+[[gnu::weak]] char* openblas_get_config();
 [[gnu::weak]] int openblas_get_num_threads();
 [[gnu::weak]] int openblas_get_parallel();
 [[gnu::weak]] void openblas_set_num_threads(int);
@@ -34,6 +35,11 @@ std::optional<int> blas_threads() {
     if (ask != nullptr) return ask();
   }
   return std::nullopt;
+}
+
+std::optional<std::string> openblas_configuration() {
+  if (openblas_get_config == nullptr) return std::nullopt;
+  return openblas_get_config();
 }
 
 }  // namespace miniapp::backend

@@ -3,6 +3,8 @@
 //
 // The block's warps form squads, each of which transforms a few lines at a time and has a barrier of its own.
 // The squads fall out of step, so that one does arithmetic while another waits for shared memory.
+// They all go through every round, even one that has no line for them: otherwise Compute Sanitizer misses the
+// block's next barrier, and reports races across it.
 
 #include "backends/cuda/launch.hpp"
 #include "backends/launch_bounds.hpp"
@@ -98,8 +100,8 @@ __global__ void __launch_bounds__(most_threads(LargestRadix), 1)
     n2 = backend::afresh(n2);
     unsigned index = item;
     Complex* const global = take_plane(index);
-    for (int first = first_line; first < occupied_rows; first += turn) {
-      const int j = first + stick_line;
+    for (int done = 0; done < occupied_rows; done += turn) {
+      const int first = done + first_line, j = first + stick_line;
       const StickRow range = sticks.rows[min(j, occupied_rows - 1)];
       Complex* const row = backend::afresh(global + range.offset);
       spread(
@@ -117,7 +119,8 @@ __global__ void __launch_bounds__(most_threads(LargestRadix), 1)
     __syncthreads();
 
     // A thread collects from the spare places that it will next spread into, so no barrier parts the rounds.
-    for (int column = first_line + line; column - line < n2; column += turn) {
+    for (int done = 0; done < n2; done += turn) {
+      const int column = done + first_line + line;
       const auto own = only(column < n2, part);
       const auto in_column = [&](int run, int offset) -> Complex& {
         const int kept = occupied_runs(columns.outer);
@@ -138,8 +141,8 @@ __global__ void __launch_bounds__(most_threads(LargestRadix), 1)
     __syncthreads();
 
     // Nor does one part these rows from the next plane's.
-    for (int first = first_line; first < occupied_rows; first += turn) {
-      const int j = first + stick_line;
+    for (int done = 0; done < occupied_rows; done += turn) {
+      const int first = done + first_line, j = first + stick_line;
       const StickRow range = sticks.rows[min(j, occupied_rows - 1)];
       Complex* const row = backend::afresh(global + range.offset);
       inner_stage<-1>(rows, only(first + line < occupied_rows, part), reading(in_row(first + line)),

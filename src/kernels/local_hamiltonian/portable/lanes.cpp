@@ -10,6 +10,13 @@ namespace miniapp::local {
 
 namespace {
 
+constexpr int cache_line = 64;
+
+KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* address) {
+  constexpr int to_second_level = 2;
+  __builtin_prefetch(address, 0, to_second_level);
+}
+
 /// Each SIMD lane holds a complex number.
 template <class Real>
 struct Lanes {
@@ -37,7 +44,8 @@ struct Line {
   const LineTransform<Real>& fft;
   Z* data;
 
-  static constexpr auto for_each = [](int count, const auto& body) {
+  /// GCC leaves the larger radices' bodies out of line unless this is flattened too.
+  static constexpr auto for_each = [](int count, const auto& body) __attribute__((flatten)) {
     for (int n = 0; n < count; ++n) body(n);
   };
   auto at() const {
@@ -72,7 +80,7 @@ struct Line {
 };
 
 /// A batch goes through these four passes. A vector holds the batch's slots of `fold` sticks, or of as many
-/// planes. Columns are taken in the order in which the transforms leave them.
+/// planes.
 template <class Real, int Slots>
 struct Passes {
   using Z = Lanes<Real>;
@@ -88,6 +96,11 @@ struct Passes {
   Z* sticks;  ///< [row of planes][own stick]
 
   static void copy_part(const Z& from, int from_part, Z& to, int to_part) {
+    // GCC would copy the bytes in pieces that are narrower than the loads that follow, which then stall.
+    if constexpr (fold == 1) {
+      to = from;
+      return;
+    }
     for (const int half : {0, width}) {
       std::memcpy(reinterpret_cast<Real*>(&to) + half + to_part * Slots,
                   reinterpret_cast<const Real*>(&from) + half + from_part * Slots, Slots * sizeof(Real));
@@ -97,13 +110,20 @@ struct Passes {
     return sticks[std::int64_t{place / fold} * layout.count + stick];
   }
 
-  /// Each band is read in more places at once than the processor can foresee.
-  void prefetch(const Bands<Real>& bands, int i, int first) const {
-    constexpr int per_cache_line = 64 / sizeof(Complex), to_second_level = 2;
+  // The sticks and each band are touched in more places at once than the processor can foresee. GCC drops a
+  // call that only prefetches, unless it is inlined.
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_sticks(int place, int first) const {
+    const char* const start = reinterpret_cast<const char*>(&stick_at(place, 0));
+    const std::size_t end = sizeof(Z) * std::min(first + run, layout.count);
+    for (std::size_t byte = sizeof(Z) * first; byte < end; byte += cache_line) prefetch(start + byte);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_bands(const Bands<Real>& bands, int i, int first) const {
+    constexpr int per_cache_line = cache_line / sizeof(Complex);
     for (int stick = first; stick < std::min(first + run, layout.count); stick += per_cache_line) {
       const int source = layout.source(i, stick);
       for (int band = 0; band < bands.count() && source != StickMap::outside; ++band)
-        __builtin_prefetch(&bands.in(band, wave_of(source)), 0, to_second_level);
+        prefetch(&bands.in(band, wave_of(source)));
     }
   }
 
@@ -111,7 +131,7 @@ struct Passes {
     const int count = std::min(run, layout.count - first);
     Z held[lines][longest_line + 1];  // The odd length spreads the lines over the cache's sets.
     for (int i = 0; i < layout.extent[0]; ++i) {
-      prefetch(packing.bands, i, first + run);
+      prefetch_bands(packing.bands, i, first + run);
       for (int n = 0; n < run; ++n) {
         Real* const parts = reinterpret_cast<Real*>(&held[n / fold][i]) + n % fold * Slots;
         const int source = n < count ? layout.source(i, first + n) : StickMap::outside;
@@ -129,6 +149,7 @@ struct Passes {
     }
     for (int plane = 0; const int place : plane_places) {
       const int position = axes[0].position_of(plane++);
+      prefetch_sticks(place, first + run);
       for (int n = 0; n < count; ++n)
         copy_part(held[n / fold][position], n % fold, stick_at(place, first + n), place % fold);
     }
@@ -147,8 +168,10 @@ struct Passes {
     Z line[longest_line];
     alignas(Z) Real factors[longest_line * width];
     const Line<Real> column{axes[1], line};
-    for (int k = 0; k < n2; ++k) {
-      for (int j = 0, point = axes[2].point_at(k); j < n1; ++j, point += n2) {
+    // In this order, one column after another reads the same cache lines of the field.
+    for (int index = 0; index < n2; ++index) {
+      const int k = axes[2].position_of(index);
+      for (int j = 0, point = index; j < n1; ++j, point += n2) {
         for (int n = 0; n < fold; ++n) std::fill_n(factors + j * width + n * Slots, Slots, fields[n][point]);
       }
       column.spread_from(plane + k, pitch, 0, rows);
@@ -168,6 +191,7 @@ struct Passes {
     Z held[lines][longest_line + 1];
     for (int plane = 0; const int place : plane_places) {
       const int position = axes[0].position_of(plane++);
+      prefetch_sticks(place, first + run);
       for (int n = 0; n < run; ++n)
         copy_part(stick_at(place, first + std::min(n, count - 1)), place % fold, held[n / fold][position],
                   n % fold);

@@ -79,6 +79,12 @@ std::vector<std::string> warnings_about(const Report& report, const std::string&
         fmt::format("the {} threads are not bound to a core each{}", machine.threads,
                     machine.back_end == "OpenMP" ? "; set OMP_PROC_BIND=spread OMP_PLACES=cores" : ""));
   }
+  if (machine.on_host && machine.blas_threads.value_or(machine.threads) < machine.threads) {
+    found.push_back(
+        fmt::format("BLAS uses only {} of the {} threads, which slows the SCFs and lowers the matrix rate; "
+                    "see \"The host's BLAS\" in docs/building.md",
+                    *machine.blas_threads, machine.threads));
+  }
   if (has_two_openmp_runtimes(machine)) {
     found.emplace_back(
         "GCC's OpenMP runtime is loaded beside another, so binding puts every thread in one place; "

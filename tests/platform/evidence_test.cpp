@@ -87,6 +87,23 @@ TEST(Evidence, ThreadsAreBoundOnlyIfEachHasACpuOfItsOwn) {
   EXPECT_EQ(roaming.cpus, (std::vector<std::string>{"0-3,8", "5,7"}));
 }
 
+TEST(Evidence, ACpuRunIsWarnedOfABlasWithFewerThreads) {
+  const auto warnings_with = [](std::optional<int> blas_threads, bool on_host) {
+    io::Report report{};
+    report.machine.on_host = on_host;
+    report.machine.threads = 16;
+    report.machine.binding.bound = true;
+    report.machine.blas_threads = blas_threads;
+    return io::warnings_about(report, "");
+  };
+  const auto warnings = warnings_with(1, true);
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_TRUE(mentions(warnings[0], "BLAS uses only 1 of the 16 threads"));
+  EXPECT_TRUE(warnings_with(16, true).empty());
+  EXPECT_TRUE(warnings_with(std::nullopt, true).empty());
+  EXPECT_TRUE(warnings_with(1, false).empty());
+}
+
 TEST(Evidence, BlasHasNoMoreThreadsThanAreReported) {
   const auto blas_threads = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "openblas_get_num_threads"));
   if (blas_threads == nullptr) GTEST_SKIP() << "needs a shared OpenBLAS";
